@@ -1,0 +1,61 @@
+"""The speech detector against Silero, and on sounds that are not speech.
+
+python -m benchmarks.speech_detection TRIALS_OF_AN4 HOLD_MUSIC_FOLDER
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from training import nonspeech
+from training.silero import silero_probability
+from voxweigh.audio.channels import Channel, simulate
+from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.features.item import Item
+from voxweigh.parallel import map_parallel
+
+SIDES = {
+    "clean": "clean/known",
+    "telephone": "phone-3s/known",
+    "GSM with babble": "case/questioned",
+    "room with rumble": "case/known",
+}
+TELEPHONE = Channel(low_hz=300, high_hz=3600, codec="gsm")
+
+
+def agreement(path: Path) -> np.ndarray:
+    recording = read_audio(path)
+    ours = Item(recording).speech
+    times_s = 0.0125 + np.arange(len(ours)) / 100
+    return ours == (silero_probability(recording.samples(), times_s) > 0.5)
+
+
+def passed(sounds: list[np.ndarray]) -> str:
+    rng = np.random.default_rng(0)
+    shares = []
+    for channel in (Channel(), TELEPHONE):
+        items = [Item(read_audio((simulate(sound, channel, rng), RATE_HZ))) for sound in sounds]
+        shares.append(f"{np.concatenate([item.speech for item in items]).mean():.2%}")
+    return " | ".join(shares)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trials", type=Path)
+    parser.add_argument("music", type=Path)
+    args = parser.parse_args()
+    print("| Copy | Frames that agree with Silero |\n|---|---|")
+    for name, folder in SIDES.items():
+        agreed = map_parallel(agreement, sorted((args.trials / folder).iterdir()))
+        print(f"| {name} | {np.concatenate(agreed).mean():.1%} |")
+    print("\n| Sound | Passed as speech | Through a telephone |\n|---|---|---|")
+    rng = np.random.default_rng(2**40)  # far from the seeds of the training clips
+    for maker in (nonspeech.noise, nonspeech.tones, nonspeech.dtmf):
+        print(f"| {maker.__name__} | {passed([maker(10 * RATE_HZ, rng) for _ in range(40)])} |")
+    music = [read_audio(path).samples() for path in sorted(args.music.glob("*.wav"))]
+    print(f"| hold music | {passed(music)} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,276 @@
+"""The one decoder: a file or an array as blocks of float samples at their own rate."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import IO, Any
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from voxweigh.arrays import Floats, Seconds
+from voxweigh.audio.source import Source
+from voxweigh.errors import ChoiceError, InputError
+from voxweigh.storage import open_input
+
+MAX_DURATION_S = 12 * 3600
+MAX_CHANNELS = 32
+RATES_HZ = range(4000, 768_001)
+ENCODINGS = ("mulaw", "alaw", "gsm", "g722", "s16le", "s16be", "s24le", "s32le", "f32le", "u8")
+
+_HEADERLESS_SUFFIXES = {
+    **dict.fromkeys((".ul", ".ulaw", ".mulaw"), "mulaw"),
+    **dict.fromkeys((".al", ".alaw"), "alaw"),
+    **dict.fromkeys((".sw", ".sln"), "s16le"),
+    ".gsm": "gsm",
+    ".g722": "g722",
+}
+# Self-contained formats only: playlists and scripts would read their neighbours.
+_CONTAINERS = (
+    "wav,w64,aiff,caf,au,nistsphere,flac,wv,ape,tta,mp3,aac,ac3,eac3,ogg,amr,mov,matroska,asf,"
+    "avi,flv,mpeg,mpegts,dss,qcp,voc,rm,oma,ircam"
+)
+_BLOCK_S = 30
+_SMALLEST_GAP_S = 0.1
+_LARGEST_AMR_PAUSE_BYTES = 7
+
+
+@dataclass(frozen=True)
+class Block:
+    samples: Floats  # (samples, channels)
+    rate_hz: int
+
+
+@dataclass
+class Format:
+    """What the decoder learnt; complete once its blocks have been read to the end."""
+
+    container: str = "array"
+    codec: str = "samples"
+    rate_hz: int = 0
+    bit_rate: int | None = None
+    channels: int = 0
+    tracks: int = 1
+    duration_s: Seconds = 0.0
+    damaged_packets: int = 0
+    lost_s: Seconds = 0.0
+    truncated: bool = False
+
+
+def decode(source: Source, track: int, found: Format) -> Iterator[Block]:
+    """Blocks of one track (from 1), with silence where audio was lost so that times hold."""
+    audio = source.audio
+    blocks = (
+        _array_blocks(source, audio)
+        if isinstance(audio, np.ndarray)
+        else _file_blocks(source, track, found)
+    )
+    for block in blocks:
+        count, channels = block.samples.shape
+        if block.rate_hz not in RATES_HZ or channels > MAX_CHANNELS:
+            raise InputError(
+                f"{source.name}: has {channels} channels at {block.rate_hz} Hz. The limits are "
+                f"{MAX_CHANNELS} channels and {RATES_HZ[0]} to {RATES_HZ[-1]} Hz."
+            )
+        if not np.abs(block.samples).max() < 1e10:
+            raise InputError(f"{source.name}: holds samples that are not finite. Export it again.")
+        found.rate_hz = min(found.rate_hz or block.rate_hz, block.rate_hz)
+        found.channels = max(found.channels, channels)
+        found.duration_s += count / block.rate_hz
+        _check_duration(source, found.duration_s)
+        yield block
+    if not found.duration_s:
+        raise InputError(f"{source.name}: holds no audio. Check that it was copied whole.")
+
+
+def resample(blocks: Iterator[Block], rate_hz: int) -> Iterator[Floats]:
+    """Mono blocks, whose rate may change midway, as samples at `rate_hz`."""
+    for rate, group in groupby(blocks, lambda block: block.rate_hz):
+        if rate == rate_hz:
+            yield from (block.samples[:, 0] for block in group)
+            continue
+        resampler = av.AudioResampler("flt", "mono", rate_hz)
+        for block in group:
+            yield from (out.to_ndarray()[0] for out in resampler.resample(as_frame(block)))
+        yield from (out.to_ndarray()[0] for out in resampler.resample(None))
+
+
+def as_frame(block: Block) -> av.AudioFrame:
+    """A mono block as PyAV holds audio."""
+    samples = np.ascontiguousarray(block.samples.T, np.float32)
+    frame = av.AudioFrame.from_ndarray(samples, format="flt", layout="mono")
+    frame.sample_rate = block.rate_hz
+    return frame
+
+
+def _check_duration(source: Source, duration_s: Seconds) -> None:
+    if duration_s > MAX_DURATION_S:
+        raise InputError(
+            f"{source.name}: is longer than the limit of {MAX_DURATION_S // 3600} hours. Split it."
+        )
+
+
+def _array_blocks(source: Source, audio: NDArray[Any]) -> Iterator[Block]:
+    if not source.rate or source.rate < 0:
+        raise InputError("An array needs its rate. Pass (samples, rate).")
+    if audio.ndim not in (1, 2) or audio.dtype.kind not in "fi" or not audio.size:
+        raise InputError(
+            "An array must hold floats or signed integers, of shape (samples,) or "
+            "(samples, channels)."
+        )
+    rate = int(source.rate)
+    full_scale = np.float32(np.iinfo(audio.dtype).max + 1 if audio.dtype.kind == "i" else 1)
+    for start in range(0, len(audio), _BLOCK_S * rate):
+        part = audio[start : start + _BLOCK_S * rate]
+        yield Block(part.reshape(len(part), -1).astype(np.float32) / full_scale, rate)
+
+
+def _file_blocks(source: Source, track: int, found: Format) -> Iterator[Block]:
+    with open_input(source.name) as file, _open_container(source, file) as container:
+        streams = container.streams.audio
+        if not streams:
+            raise InputError(f"{source.name}: has no audio track. Check that it is the right file.")
+        if not 1 <= track <= len(streams):
+            raise InputError(f"{source.name}: has no track {track}, only {len(streams)}.")
+        stream = streams[track - 1]
+        if stream.codec_context is None:
+            raise InputError(f"{source.name}: uses an unknown codec. Export it as WAV.")
+        found.container = container.format.name.split(",")[0]
+        found.codec = stream.codec_context.codec.canonical_name
+        found.bit_rate = stream.codec_context.bit_rate or container.bit_rate or None
+        found.tracks = len(streams)
+        declared_s = float((stream.duration or 0) * (stream.time_base or 0))
+        _check_duration(source, declared_s)
+        yield from _batched(_frames(source, container, stream, found))
+        # An MP3 or ADTS stream's length is often only an estimate from its bit rate.
+        exact = found.container not in ("mp3", "aac", "amr", "mpeg", "mpegts", "asf")
+        found.truncated |= exact and declared_s - found.duration_s > 0.25
+        found.truncated |= _ends_early(file, found.container)
+
+
+class _Unnamed(io.BufferedReader):
+    """Hides a file's name, so that its content alone decides the format."""
+
+    name = "audio"
+
+
+@contextmanager
+def _open_container(source: Source, file: IO[bytes]) -> Iterator[InputContainer]:
+    stream = _Unnamed(io.FileIO(file.fileno(), closefd=False))
+    suffix = Path(source.name).suffix.lower()
+    encoding = source.encoding or _HEADERLESS_SUFFIXES.get(suffix)
+    if encoding is not None and encoding not in ENCODINGS:
+        raise InputError(f"{source.name}: choose an encoding from {', '.join(ENCODINGS)}.")
+    options = {"protocol_whitelist": "none", "format_whitelist": _CONTAINERS}
+    if encoding or suffix in (".raw", ".pcm"):
+        # Raw samples can pass for a stream of MP3 frames, so only a real header counts here.
+        options["format_whitelist"] = "wav,w64,aiff,caf,au,nistsphere,flac,ogg,amr,mov,matroska"
+    try:
+        container = av.open(stream, "r", container_options=options, metadata_errors="replace")
+    except (av.FFmpegError, OSError) as error:
+        if not (source.rate and encoding):
+            raise _unreadable(source, file, encoding) from error
+        stream.seek(0)
+        options = {"protocol_whitelist": "none", "sample_rate": str(source.rate)}
+        try:
+            container = av.open(stream, "r", format=encoding, container_options=options)
+        except av.FFmpegError as error:
+            raise InputError(f"{source.name}: is not {encoding} at {source.rate} Hz.") from error
+    with container:
+        yield container
+
+
+def _unreadable(source: Source, file: IO[bytes], encoding: str | None) -> InputError:
+    if not os.fstat(file.fileno()).st_size:
+        return InputError(f"{source.name}: is empty. Copy it again.")
+    if encoding:
+        return ChoiceError(source.name, "has no header. State its rate, such as {rate}.")
+    return ChoiceError(
+        source.name,
+        "is not audio in a known format, or is damaged beyond reading. "
+        "If it has no header, state its rate and coding, such as {rate} and {encoding}.",
+    )
+
+
+def _frames(
+    source: Source, container: InputContainer, stream: av.AudioStream, found: Format
+) -> Iterator[av.AudioFrame | Seconds]:
+    """Decoded frames, and between them the length of any stretch that gave no audio."""
+    expected_s: Seconds | None = None
+    try:
+        for packet in container.demux(stream):
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:
+                length_s = float((packet.duration or 0) * (packet.time_base or 0))
+                # AMR marks pauses with tiny frames that FFmpeg cannot decode: no damage.
+                if not (found.codec.startswith("amr") and packet.size <= _LARGEST_AMR_PAUSE_BYTES):
+                    found.damaged_packets += 1
+                    found.lost_s += length_s
+                expected_s = None if expected_s is None else expected_s + length_s
+                yield length_s
+                continue
+            for frame in frames:
+                start_s = frame.time
+                if start_s is not None:
+                    gap_s = 0.0 if expected_s is None else start_s - expected_s
+                    if gap_s > _SMALLEST_GAP_S:
+                        _check_duration(source, gap_s)
+                        found.lost_s += gap_s
+                        yield gap_s
+                    expected_s = start_s + frame.samples / frame.sample_rate
+                yield frame
+    except av.FFmpegError:
+        found.truncated = True
+
+
+def _batched(frames: Iterator[av.AudioFrame | Seconds]) -> Iterator[Block]:
+    """Convert in long blocks: one conversion per 20 ms frame would cost more than decoding."""
+    queue, shape, silence_s = av.AudioFifo(), (0, 0, ""), 0.0
+    for frame in frames:
+        if isinstance(frame, float):
+            silence_s += frame
+            continue
+        this_shape = (frame.sample_rate, frame.layout.nb_channels, frame.format.name)
+        if silence_s or this_shape != shape or queue.samples >= _BLOCK_S * shape[0]:
+            yield from _drained(queue)
+            queue, shape = av.AudioFifo(), this_shape
+            yield from _silence(silence_s, *shape[:2])
+        silence_s, frame.pts = 0.0, None
+        queue.write(frame)
+    yield from _drained(queue)
+    if shape[0]:
+        yield from _silence(silence_s, *shape[:2])
+
+
+def _silence(length_s: Seconds, rate_hz: int, channels: int) -> Iterator[Block]:
+    for left in range(round(length_s * rate_hz), 0, -_BLOCK_S * rate_hz):
+        yield Block(np.zeros((min(left, _BLOCK_S * rate_hz), channels), np.float32), rate_hz)
+
+
+def _drained(queue: av.AudioFifo) -> Iterator[Block]:
+    if queue.samples and (frame := queue.read()):
+        # Packed floats: PyAV cannot turn eight or more planes into an array.
+        for packed in av.AudioResampler("flt").resample(frame):
+            samples = packed.to_ndarray().reshape(packed.samples, -1)
+            yield Block(samples, packed.sample_rate)
+
+
+def _ends_early(file: IO[bytes], container: str) -> bool:
+    """Whether a WAV or Ogg file stops short. FFmpeg reads both to the cut and does not say."""
+    size = os.fstat(file.fileno()).st_size
+    if container == "wav":
+        file.seek(4)
+        promised = int.from_bytes(file.read(4), "little")
+        return size + 1 < promised < 0x7FFF0000  # streaming writers leave 0 or a huge number
+    if container == "ogg":
+        file.seek(max(0, size - 65_307))  # the largest page
+        last_page = file.read().rpartition(b"OggS\0")[2]
+        return not last_page or not last_page[0] & 4  # its end-of-stream flag
+    return False

@@ -1,0 +1,191 @@
+"""A Recording: the chosen channel and stretches of a source, as mono samples at 16 kHz."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Seconds, Span
+from voxweigh.audio.decoding import MAX_CHANNELS, Block, Format, decode, resample
+from voxweigh.audio.source import Source, SourceLike, as_source
+from voxweigh.errors import ChoiceError, InputError
+from voxweigh.storage import sha256
+
+RATE_HZ = 16_000
+
+_HELD_VALUES = 16_000_000  # longer audio is decoded again on demand, to bound memory
+_SILENT_POWER = 1e-6  # of the strongest channel's
+_IDENTICAL_CORRELATION = 0.99  # lossy codecs leave copies slightly different
+_END_TOLERANCE_S = 0.5
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Audio that has been checked from end to end.
+
+    Attributes:
+        mix: The weight of each channel in the audio used.
+        spans: The stretches used, in seconds of the file.
+        clipped: The fraction of the used channels' samples that lie at their peak.
+    """
+
+    source: Source
+    sha256: str
+    format: Format
+    track: int
+    mix: tuple[float, ...]
+    spans: tuple[Span, ...]
+    clipped: float
+    held: tuple[Block, ...] | None = field(default=None, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def channels_used(self) -> list[int]:
+        return [number for number, weight in enumerate(self.mix, 1) if weight]
+
+    def blocks(self) -> Iterator[Floats]:
+        """The chosen audio in consecutive pieces of at most about 30 s."""
+        native = self.held or _cut(decode(self.source, self.track, Format()), self.spans)
+        return resample((_mixed(block, self.mix) for block in native), RATE_HZ)
+
+    def samples(self) -> Floats:
+        """The chosen audio in one array."""
+        return np.concatenate(list(self.blocks()))
+
+    def file_time(self, used_s: Seconds) -> Seconds:
+        """Where a moment of the chosen audio lies in the file."""
+        for start, end in self.spans:
+            if used_s < end - start:
+                return start + used_s
+            used_s -= end - start
+        return self.spans[-1][1]
+
+
+def read_audio(given: SourceLike) -> Recording:
+    """Decode and check a source. Raises InputError where it is broken or needs a choice."""
+    source = as_source(given)
+    spans = source.spans()
+    track = 1 if source.track is None else source.track
+    survey = _Survey(source, track, spans)
+    if source.track is None and survey.format.tracks > 1:
+        survey = _only_track(source, survey, spans)
+    duration_s = survey.format.duration_s
+    spans = spans or [(0.0, duration_s)]
+    last_s = spans[-1][1] if np.isfinite(spans[-1][1]) else spans[-1][0]
+    if last_s > duration_s + _END_TOLERANCE_S or not survey.count:
+        raise InputError(
+            f"{source.name}: ends at {duration_s:.1f} s, but the selection runs to {last_s:.1f} s. "
+            "Check that the times or labels belong to this file."
+        )
+    mix = _choose_mix(source, survey)
+    return Recording(
+        source=source,
+        sha256=_digest(source),
+        format=survey.format,
+        track=survey.track,
+        mix=tuple(mix.tolist()),
+        spans=tuple((start, min(end, duration_s)) for start, end in spans if start < duration_s),
+        clipped=survey.clipped(int(np.abs(mix).argmax())),
+        held=None if survey.held is None else tuple(survey.held),
+    )
+
+
+class _Survey:
+    """One pass over a track: how its channels relate, and how often each sits at its peak."""
+
+    def __init__(self, source: Source, track: int, spans: list[Span] | None) -> None:
+        self.track = track
+        self.format = Format()
+        self.count = 0
+        self.held: list[Block] | None = []
+        self.products = np.zeros((MAX_CHANNELS, MAX_CHANNELS))
+        self._peaks: list[list[tuple[float, int]]] = [[] for _ in range(MAX_CHANNELS)]
+        blocks = decode(source, track, self.format)
+        for block in _cut(blocks, spans) if spans else blocks:
+            self._add(block)
+
+    def _add(self, block: Block) -> None:
+        count, channels = block.samples.shape
+        self.count += count
+        if self.held is not None:
+            self.held.append(block)
+            if self.count * channels > _HELD_VALUES:
+                self.held = None
+        rows = np.ascontiguousarray(block.samples.T)
+        centred = rows - rows.mean(axis=1, keepdims=True)
+        reach = channels if channels > 1 else None  # a mono stretch sounds on every channel
+        self.products[:reach, :reach] += centred @ centred.T
+        for peaks, size in zip(self._peaks, np.abs(rows), strict=False):
+            peak = float(size.max())
+            peaks.append((peak, int(np.count_nonzero(size >= 0.99 * peak))))
+
+    def clipped(self, channel: int) -> float:
+        peaks = self._peaks[channel]
+        top = max((peak for peak, _ in peaks), default=0)
+        return sum(count for peak, count in peaks if peak >= 0.99 * top > 0) / self.count
+
+
+def _only_track(source: Source, first: _Survey, spans: list[Span] | None) -> _Survey:
+    """The track to use where the others are silent or exact copies."""
+    tracks = first.format.tracks
+    surveys = [first, *(_Survey(source, track, spans) for track in range(2, tracks + 1))]
+    loudest = max(surveys, key=lambda survey: survey.products.max())
+    for survey in surveys:
+        silent = survey.products.max() <= _SILENT_POWER * loudest.products.max()
+        if not silent and not np.array_equal(survey.products, loudest.products):
+            raise ChoiceError(
+                source.name, f"its {tracks} tracks hold different audio. Choose, as in {{track}}."
+            )
+    return loudest
+
+
+def _choose_mix(source: Source, survey: _Survey) -> Floats:
+    channels = survey.format.channels
+    if source.channel is not None:
+        if not 1 <= source.channel <= channels:
+            raise InputError(f"{source.name}: has no channel {source.channel}, only {channels}.")
+        return np.eye(channels)[source.channel - 1]
+    products = survey.products[:channels, :channels]
+    power = products.diagonal()
+    live = np.flatnonzero(power > _SILENT_POWER * power.max())
+    mix = np.zeros(channels)
+    if not len(live):
+        return np.eye(channels)[0]
+    correlation = products[live[0], live] / np.sqrt(power[live[0]] * power[live])
+    if (np.abs(correlation) < _IDENTICAL_CORRELATION).any():
+        raise ChoiceError(
+            source.name, f"its {channels} channels hold different audio. Choose, as in {{channel}}."
+        )
+    mix[live] = np.sign(correlation) / len(live)  # a copy in anti-phase would cancel
+    return mix
+
+
+def _mixed(block: Block, mix: tuple[float, ...]) -> Block:
+    channels = block.samples.shape[1]
+    if channels == 1:
+        return block
+    weights = np.array((*mix, *[0] * channels)[:channels], np.float32)
+    return Block(block.samples @ weights[:, None], block.rate_hz)
+
+
+def _cut(blocks: Iterable[Block], spans: Iterable[Span]) -> Iterator[Block]:
+    starts, ends = np.array(list(spans)).T
+    now_s = 0.0
+    for block in blocks:
+        length_s = len(block.samples) / block.rate_hz
+        inside = (starts < now_s + length_s) & (ends > now_s)
+        edges = np.clip(np.stack([starts[inside], ends[inside]], axis=1) - now_s, 0, length_s)
+        for first, last in np.rint(edges * block.rate_hz).astype(int):
+            if last > first:
+                yield Block(block.samples[first:last].copy(), block.rate_hz)
+        now_s += length_s
+
+
+def _digest(source: Source) -> str:
+    if isinstance(source.audio, np.ndarray):
+        return hashlib.sha256(np.ascontiguousarray(source.audio).data).hexdigest()
+    return sha256(source.audio)

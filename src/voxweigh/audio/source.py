@@ -1,0 +1,110 @@
+"""Which audio to use: a file or an array, and the part of it."""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxweigh.arrays import Seconds, Span
+from voxweigh.audio.labels import labelled_spans
+from voxweigh.errors import InputError
+from voxweigh.storage import PathLike
+
+_CLOCK = r"\d+(?::[0-5]?\d){0,2}(?:\.\d+)?"
+_RANGE = re.compile(rf"({_CLOCK})\s*[-–]\s*({_CLOCK})?")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Audio and the part of it to use.
+
+    Attributes:
+        audio: A path, or samples of shape (samples,) or (samples, channels).
+        channel, track: Counted from 1. Needed where they hold different audio.
+        times: Ranges in seconds, as pairs or as text such as ``"12-30.5, 1:05-1:40"``.
+        labels: A TextGrid or RTTM file; `tier` and `label` pick its stretches.
+        rate: Samples per second of an array or a headerless file.
+        encoding: The coding of a headerless file, such as ``"mulaw"`` or ``"s16le"``.
+    """
+
+    audio: PathLike | NDArray[Any]
+    _: KW_ONLY
+    channel: int | None = None
+    track: int | None = None
+    times: str | Sequence[Span] | None = None
+    labels: PathLike | None = None
+    tier: str | None = None
+    label: str | None = None
+    rate: int | None = None
+    encoding: str | None = None
+
+    @property
+    def name(self) -> str:
+        return "array" if isinstance(self.audio, np.ndarray) else os.fspath(self.audio)
+
+    def spans(self) -> list[Span] | None:
+        """The chosen stretches, sorted and merged; None for the whole recording."""
+        if self.labels is None and (self.tier or self.label):
+            raise InputError(f"{self.name}: a tier or label needs a label file. Give its labels.")
+        chosen: list[Span] | None = None
+        if self.times is not None:
+            chosen = parse_times(self.times) if isinstance(self.times, str) else list(self.times)
+            if not chosen or not all(0 <= start < end for start, end in chosen):
+                raise InputError(f"{self.name}: each time range must start before it ends.")
+        if self.labels is not None:
+            stem = None if isinstance(self.audio, np.ndarray) else self.name
+            labelled = labelled_spans(self.labels, tier=self.tier, label=self.label, audio=stem)
+            chosen = labelled if chosen is None else _overlaps(chosen, labelled)
+            if not chosen:
+                raise InputError(f"{self.name}: the times and the labels have nothing in common.")
+        return None if chosen is None else merge_spans(chosen)
+
+
+SourceLike: TypeAlias = Source | PathLike | tuple[NDArray[Any], int]
+
+
+def as_source(given: SourceLike) -> Source:
+    """A Source from a path, a ``(samples, rate)`` pair or a Source."""
+    if isinstance(given, Source):
+        return given
+    if isinstance(given, tuple):
+        return Source(given[0], rate=given[1])
+    return Source(given)
+
+
+def parse_times(text: str) -> list[Span]:
+    """Ranges such as ``"12-30.5, 1:05-1:40, 2:00-"``; an open end runs to the end of the file."""
+    spans = []
+    for part in re.split(r"[,;]", text):
+        found = _RANGE.fullmatch(part.strip())
+        if not found:
+            raise InputError(
+                f"Cannot read the times {text!r}. Write ranges such as 12-30.5,1:05-1:40, "
+                "with a decimal point."
+            )
+        spans.append((_seconds(found[1]), _seconds(found[2]) if found[2] else math.inf))
+    return spans
+
+
+def merge_spans(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _seconds(clock: str) -> Seconds:
+    return float(sum(float(part) * 60**place for place, part in enumerate(clock.split(":")[::-1])))
+
+
+def _overlaps(first: Sequence[Span], second: Sequence[Span]) -> list[Span]:
+    common = ((max(a, c), min(b, d)) for a, b in first for c, d in second)
+    return [(start, end) for start, end in common if start < end]

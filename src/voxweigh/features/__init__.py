@@ -1,0 +1,1 @@
+"""From a Recording to arrays: filterbank, speech frames, conditions, cepstra, fingerprint."""

@@ -1,0 +1,94 @@
+"""The conditions of a recording: how much speech, in what band, how noisy and how reverberant."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Mask, Seconds, sigmoid
+from voxweigh.features.filterbank import BANDS, CENTRES_HZ, DB_PER_NEPER, FRAMES_PER_S, bands_between
+from voxweigh.features.speech import FRAMES_PER_STEP, OUTPUTS
+
+SPEECH_BANDS = bands_between(300, 3400)
+TELEPHONE_HZ = 4000
+
+_EDGE_DB = -22  # against the median of the speech bands
+_NARROWBAND_UP_TO_HZ = 4600  # resamplers leave images just above 4 kHz
+_FRAMES_AT_ONCE = 30_000
+_DRY_CLARITY_DB = 25
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """Measured on the speech of one recording.
+
+    Attributes:
+        low_hz, bandwidth_hz: The lowest and highest frequency that carry speech.
+        snr_db: Speech over noise within 300 to 3400 Hz, up to 40 dB.
+        babble: How much the noise is like other voices, from 0 to 1.
+        noise_slope_db: The tilt of steady noise per octave.
+        clarity_db: C50, the sound that arrives within 50 ms over what comes later, up to 30 dB.
+        rt60_s: Reverberation time; 0 where the room is too faint to measure.
+        gsm, celp: How much it sounds like GSM, or like a low-rate CELP codec, from 0 to 1.
+        clipped: The fraction of samples at the peak level.
+    """
+
+    speech_s: Seconds
+    low_hz: float
+    bandwidth_hz: float
+    snr_db: float
+    babble: float
+    noise_slope_db: float
+    clarity_db: float
+    rt60_s: Seconds
+    gsm: float
+    celp: float
+    clipped: float
+
+    @property
+    def narrowband(self) -> bool:
+        return self.bandwidth_hz <= TELEPHONE_HZ
+
+
+def long_term_spectrum(frames: Floats, speech: Mask) -> Floats:
+    """The natural log of each band's mean power over the speech frames."""
+    total = np.zeros(BANDS)
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        part = slice(start, start + _FRAMES_AT_ONCE)
+        total += np.exp(frames[part][speech[part]], dtype=np.float32).sum(axis=0)
+    return np.log(total / np.count_nonzero(speech))
+
+
+def measure_conditions(
+    spectrum: Floats, detections: Floats, speech: Mask, *, rate_hz: int, clipped: float
+) -> Conditions:
+    """From the long-term spectrum and the detector's outputs, of a recording that has speech."""
+    share = np.add.reduceat(speech, np.arange(0, len(speech), FRAMES_PER_STEP), dtype=float)
+    means = dict(zip(OUTPUTS, np.average(detections, axis=0, weights=share), strict=True))
+    low_hz, high_hz = _band_edges(spectrum)
+    high_hz = min(high_hz, TELEPHONE_HZ if high_hz < _NARROWBAND_UP_TO_HZ else rate_hz / 2)
+    return Conditions(
+        speech_s=int(np.count_nonzero(speech)) / FRAMES_PER_S,
+        low_hz=low_hz,
+        bandwidth_hz=min(high_hz, rate_hz / 2),
+        snr_db=min(float(means["snr_db"]), 40),
+        babble=float(sigmoid(means["babble"])),
+        noise_slope_db=float(means["noise_slope_db"]),
+        clarity_db=min(float(means["clarity_db"]), 30),
+        rt60_s=max(float(means["rt60_s"]), 0) if means["clarity_db"] < _DRY_CLARITY_DB else 0.0,
+        gsm=float(sigmoid(means["gsm"])),
+        celp=float(sigmoid(means["celp"])),
+        clipped=clipped,
+    )
+
+
+def _band_edges(spectrum: Floats) -> tuple[float, float]:
+    over = DB_PER_NEPER * (spectrum - np.median(spectrum[SPEECH_BANDS])) - _EDGE_DB
+    first, last = np.flatnonzero(over >= 0)[[0, -1]]
+
+    def crossing(outside: int, inside: int) -> float:
+        return float(np.interp(0, over[[outside, inside]], CENTRES_HZ[[outside, inside]]))
+
+    return (
+        crossing(first - 1, first) if first else float(CENTRES_HZ[0]),
+        crossing(last + 1, last) if last < BANDS - 1 else 8000.0,
+    )

@@ -1,0 +1,70 @@
+"""Kaldi's 80-band log-mel filterbank, on which every other feature is built."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from voxweigh.arrays import Floats
+from voxweigh.audio.recording import RATE_HZ
+
+BANDS = 80
+FRAMES_PER_S = 100
+HOP = RATE_HZ // FRAMES_PER_S
+WINDOW = 400
+DB_PER_NEPER = 10 / float(np.log(10))
+
+_FFT_SIZE = 512
+_PREEMPHASIS = 0.97
+_SMALLEST_POWER = 1e-13
+_FRAMES_AT_ONCE = 256  # keeps the intermediate arrays in the processor's cache
+
+
+def _mel(hertz: Floats) -> Floats:
+    return np.log1p(hertz / 700)
+
+
+_EDGES = np.linspace(*_mel(np.array([20.0, RATE_HZ / 2])), BANDS + 2)
+CENTRES_HZ: Floats = 700 * np.expm1(_EDGES[1:-1])
+_BIN_MELS = _mel(np.fft.rfftfreq(_FFT_SIZE, 1 / RATE_HZ))
+_TRIANGLES = np.maximum(0, 1 - np.abs(_BIN_MELS[:, None] - _EDGES[1:-1]) / np.diff(_EDGES)[0])
+_WEIGHTS = _TRIANGLES.astype(np.float32)
+_POVEY = (np.hanning(WINDOW) ** 0.85).astype(np.float32)
+
+
+def log_mel(samples: Floats) -> Floats:
+    """Natural-log band powers of 16 kHz samples in [-1, 1], shape (frames, 80).
+
+    Frames are 25 ms long, 10 ms apart and lie wholly inside the audio. There is no dither.
+    """
+    count = max(0, 1 + (len(samples) - WINDOW) // HOP)
+    power = np.empty((count, BANDS), np.float32)
+    if not count:
+        return power
+    samples = samples.astype(np.float32, copy=False)
+    # The window is zero at a frame's first sample, so the whole signal can be emphasised at once.
+    emphasised = samples.copy()
+    emphasised[1:] -= _PREEMPHASIS * samples[:-1]
+    frames = sliding_window_view(emphasised, WINDOW)[::HOP]
+    offsets = sliding_window_view(samples, WINDOW)[::HOP].mean(axis=1) * (1 - _PREEMPHASIS)
+    for start in range(0, count, _FRAMES_AT_ONCE):
+        part = slice(start, start + _FRAMES_AT_ONCE)
+        spectrum = np.fft.rfft((frames[part] - offsets[part, None]) * _POVEY, _FFT_SIZE)
+        np.matmul(spectrum.real**2 + spectrum.imag**2, _WEIGHTS, out=power[part])
+    return np.log(np.maximum(power, _SMALLEST_POWER, out=power), out=power)
+
+
+def streamed_log_mel(blocks: Iterable[Floats]) -> Floats:
+    """`log_mel` of consecutive blocks, held in half precision so that hours fit in memory."""
+    pieces: list[Floats] = [np.empty((0, BANDS), np.float16)]
+    left: Floats = np.empty(0, np.float32)
+    for block in blocks:
+        left = np.concatenate([left, block])
+        pieces.append(log_mel(left).astype(np.float16))
+        left = left[len(pieces[-1]) * HOP :]
+    return np.concatenate(pieces)
+
+
+def bands_between(low_hz: float, high_hz: float) -> slice:
+    """The bands whose centres lie in this range."""
+    return slice(*np.searchsorted(CENTRES_HZ, (low_hz, high_hz)).tolist())

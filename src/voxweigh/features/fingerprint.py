@@ -1,0 +1,126 @@
+"""A sketch that finds the same stretch of audio in two recordings, even cut or re-encoded.
+
+Syllable peaks serve as landmarks, and their coarse surroundings propose how two recordings might
+line up. Fine detail then decides: a copy keeps it, and a person repeating a phrase does not.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from voxweigh.arrays import Floats, Integers, Mask, Seconds, unit_length
+from voxweigh.features.filterbank import FRAMES_PER_S, bands_between
+
+_BANDS = slice(bands_between(300, 3400).start, bands_between(300, 3400).start + 40)
+_GROUPS = 8
+_PEAK_RADIUS = 7
+_PATCH = np.arange(-21, 22, 6)
+_DEPTH = 5.0  # nepers below the local peak; quieter cells belong to the channel's noise
+_FRAMES_AT_ONCE = 30_000
+_MARGIN = 64
+_LANDMARKS_AT_ONCE = 256
+_PROPOSING_SIMILARITY = 0.6
+_CHECKED_FRAMES = 200
+_FEWEST_FRAMES = 80
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """Frames of the landmarks (n,), their patches (n, 64), and the detail (frames, 40)."""
+
+    landmarks: Integers
+    patches: Floats
+    detail: Integers
+
+
+def fingerprint(frames: Floats, speech: Mask) -> Fingerprint:
+    """The sketch of log-mel `frames`, with landmarks only where there is speech."""
+    parts = []
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        first, end = max(0, start - _MARGIN), min(len(frames), start + _FRAMES_AT_ONCE)
+        bands = frames[first : end + _MARGIN, _BANDS].astype(np.float32)
+        level = _smoothed(bands.max(axis=1), 2)
+        floor = _smoothed(_running_max(level, 20), 10) - _DEPTH
+        bands = np.maximum(bands, floor[:, None])
+        peaks = first + np.flatnonzero(level == _running_max(level, _PEAK_RADIUS))
+        peaks = peaks[(peaks >= start) & (peaks < end) & speech[peaks]]
+        detail = _detail(bands)[start - first : end - first]
+        parts.append((peaks, _patches(bands, peaks - first), detail))
+    return Fingerprint(*(np.concatenate(part) for part in zip(*parts, strict=True)))
+
+
+def shared_moment(first: Fingerprint, second: Fingerprint) -> tuple[Seconds, Seconds] | None:
+    """A time in each recording at which both hold the same audio, if there is one."""
+    if len(first.landmarks) > len(second.landmarks):
+        found = shared_moment(second, first)
+        return found and (found[1], found[0])
+    for frame, offset in _proposals(first, second):
+        if _agreement(first.detail, second.detail, frame, offset) > 1:
+            return frame / FRAMES_PER_S, max(0, frame + offset) / FRAMES_PER_S
+    return None
+
+
+def _proposals(short: Fingerprint, long: Fingerprint) -> list[tuple[int, int]]:
+    """Frames of `short` and offsets into `long` on which two nearby landmarks agree."""
+    matches: list[tuple[int, int]] = []
+    for start in range(0, len(short.landmarks), _LANDMARKS_AT_ONCE):
+        similarity = short.patches[start : start + _LANDMARKS_AT_ONCE] @ long.patches.T
+        best = similarity.argmax(axis=1)
+        close = np.flatnonzero(similarity[np.arange(len(best)), best] > _PROPOSING_SIMILARITY)
+        frames = short.landmarks[start + close]
+        matches += zip(frames.tolist(), (long.landmarks[best[close]] - frames).tolist(), strict=True)
+    return [
+        ((frame + later) // 2, (offset + other) // 2)
+        for step in (1, 2)
+        for (frame, offset), (later, other) in zip(matches, matches[step:], strict=False)
+        if abs(offset - other) <= 3
+    ]
+
+
+def _agreement(first: Integers, second: Integers, frame: int, offset: int) -> float:
+    """The best correlation of detail near this offset, over what chance and repetition reach."""
+    lowest, highest = max(0, 2 - offset), min(len(first), len(second) - offset - 2)
+    start = max(lowest, min(frame - _CHECKED_FRAMES // 2, highest - _CHECKED_FRAMES))
+    end = min(highest, start + _CHECKED_FRAMES)
+    if end - start < _FEWEST_FRAMES:
+        return 0.0
+    ours = first[start:end].astype(np.float32)
+    theirs = second[start + offset - 2 : end + offset + 2].astype(np.float32).ravel()
+    shifted = sliding_window_view(theirs, ours.size)[:: ours.shape[1]]
+    correlation = float((unit_length(shifted) @ unit_length(ours.ravel())).max())
+    # Few lively frames agree by chance more easily than many.
+    energy = (ours**2).sum(axis=1)
+    lively = energy.sum() ** 2 / max((energy**2).sum(), 1)
+    DEBUG.append((correlation, lively))
+    return correlation / 9
+
+DEBUG=[]
+
+def _patches(bands: Floats, peaks: Integers) -> Floats:
+    coarse = _smoothed(bands @ np.eye(_GROUPS, dtype=np.float32).repeat(40 // _GROUPS, axis=0), 3)
+    patches = coarse[np.clip(peaks[:, None] + _PATCH, 0, len(bands) - 1)]
+    # Without each band's mean the channel is gone, and with less of each moment's the syllable.
+    patches -= patches.mean(axis=1, keepdims=True)
+    patches -= 0.5 * patches.mean(axis=2, keepdims=True)
+    return unit_length(patches.reshape(len(peaks), len(_PATCH) * _GROUPS))
+
+
+def _detail(bands: Floats) -> Integers:
+    quick = _smoothed(bands, 1) - _smoothed(bands, 4)
+    fine = quick - _smoothed(quick.T, 3).T
+    return np.clip(np.rint(fine * 160), -127, 127).astype(np.int8)
+
+
+def _smoothed(values: Floats, radius: int) -> Floats:
+    """The running mean along the first axis."""
+    padded = values[np.clip(np.arange(-radius, len(values) + radius), 0, len(values) - 1)]
+    total = padded[: len(values)].copy()
+    for shift in range(1, 2 * radius + 1):
+        total += padded[shift : shift + len(values)]
+    return total / (2 * radius + 1)
+
+
+def _running_max(values: Floats, radius: int) -> Floats:
+    largest: Floats = sliding_window_view(np.pad(values, radius, "edge"), 2 * radius + 1).max(axis=1)
+    return largest

@@ -1,0 +1,1 @@
+"""From arrays to numbers. Nothing here knows of audio."""

@@ -1,0 +1,122 @@
+"""Reading and atomically writing files, and the pickle-free archive that holds parameters."""
+
+import hashlib
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+
+from voxweigh.arrays import Arrays
+from voxweigh.errors import InputError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+DATA_FOLDER = Path(__file__).parent / "data"
+MAX_TEXT_BYTES = 1_000_000_000
+_HEADER = "header.json"
+
+
+@contextmanager
+def open_input(path: PathLike) -> Iterator[IO[bytes]]:
+    """Open a regular file for reading, or say why not."""
+    path = Path(path)
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: is a folder or a device. Name a file.")
+        file = path.open("rb")
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"{path}: cannot be opened ({cause}). Check the path.") from error
+    with file:
+        yield file
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252."""
+    from charset_normalizer import from_bytes
+
+    with open_input(path) as file:
+        if os.fstat(file.fileno()).st_size > MAX_TEXT_BYTES:
+            raise InputError(f"{path}: is over the limit of {MAX_TEXT_BYTES // 10**6} MB. Split it.")
+        text = from_bytes(file.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path}: is not plain text. Save it as UTF-8 text, such as CSV.")
+    return str(text)
+
+
+def sha256(path: PathLike) -> str:
+    with open_input(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
+    """A binary file that takes the place of `path` only once it is complete."""
+    path = Path(path)
+    partial = path.parent / f".voxweigh-{os.urandom(6).hex()}.part"
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: is a folder or a device. Name a file to write.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror or error}). Choose another place."
+        ) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_archive(path: PathLike, header: Mapping[str, Any], arrays: Arrays) -> None:
+    """A zip of `header.json` and `.npy` files; equal content gives equal bytes."""
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1, allow_nan=False))
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], Arrays]:
+    """The header and arrays of an archive whose header has this `format` and `version`."""
+    with open_input(path) as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                header = json.loads(archive.read(_HEADER))
+                if header["format"] != kind:
+                    raise KeyError("format")
+                if header["version"] != version:
+                    raise InputError(
+                        f"{path}: is a {kind} of version {header['version']}, and this release "
+                        f"reads version {version}. Upgrade voxweigh."
+                    )
+                names = [name for name in archive.namelist() if name.endswith(".npy")]
+                return header, {
+                    name.removesuffix(".npy"): np.load(archive.open(name), allow_pickle=False)
+                    for name in names
+                }
+        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+            raise InputError(
+                f"{path}: is damaged, or is not a {kind}. Restore it from a copy."
+            ) from error
+
+
+def nested(prefix: str, arrays: Arrays) -> Arrays:
+    """`arrays` with each name put under `prefix/`."""
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    """The inverse of `nested`: the arrays under `prefix/`."""
+    start = f"{prefix}/"
+    return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}

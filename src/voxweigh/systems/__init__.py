@@ -1,0 +1,1 @@
+"""Methods of comparing voices, all behind one protocol."""
