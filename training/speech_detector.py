@@ -1,7 +1,7 @@
 """Train the speech detector: python -m training.speech_detector CORPORA MUSIC_FOLDER
 
 Speech labels come from Silero; the condition labels come from the simulation itself.
-The an4 corpus and Asterisk's hold music stay out, as the detector's test material.
+The an4 and AMI corpora and Asterisk's hold music stay out, as the detector's test material.
 """
 
 import argparse
@@ -16,9 +16,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from training import nonspeech
 from training.corpora import excerpt, read_talks
+from training.forked import map_forked
 from training.random_channels import random_channel
 from training.silero import silero_probability
-from voxweigh.audio.channels import Channel, simulate
+from voxweigh.audio.channels import Channel, babble, simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.audio.source import Source
 from voxweigh.features import speech
@@ -30,14 +31,13 @@ from voxweigh.storage import write_archive
 CORPORA = {
     "librispeech": 0.3,
     "librispeech-background": 0.3,
-    "speechocean": 0.13,
-    "emodb": 0.08,
-    "dspspeech": 0.09,
-    "ami": 0.07,
+    "speechocean": 0.16,
+    "emodb": 0.1,
+    "dspspeech": 0.11,
     "fsdd": 0.03,
 }
-UNKNOWN_ROOMS = ("ami", "dspspeech")
-CLIPS, STEPS, EPOCHS, BATCH, WIDTH = 9000, 150, 24, 32, 96
+UNKNOWN_ROOMS = ("dspspeech",)
+CLIPS, STEPS, EPOCHS, BATCH, WIDTH = 9000, 150, 26, 32, 96
 LENGTH = (STEPS * speech.FRAMES_PER_STEP - 1) * HOP + WINDOW
 STEP_TIMES_S = ((np.arange(STEPS) * speech.FRAMES_PER_STEP + 1.5) * HOP + WINDOW / 2) / RATE_HZ
 BEST_SNR_DB, BEST_CLARITY_DB = 40, 30
@@ -85,15 +85,19 @@ class Clips:
         noise = self._other_sound(rng) if unusual else None
         heard = simulate(clean, channel, rng, voices=self.voices, noise=noise)
         in_gap = gap[(STEP_TIMES_S * RATE_HZ).astype(int)] & (teacher < 0.5)
-        # Silero on the degraded clip says what is audible; on the clean one, what is foreground.
-        blend = 0.5 * (teacher + silero_probability(heard, STEP_TIMES_S))
-        targets[:, 0] = np.where(in_gap, 0, blend)
+        # Silero on the clean clip says what is foreground, and on the degraded one what is
+        # audible. In babble it takes other voices for speech, which a comparison must not.
+        in_babble = channel.babble_voices and math.isfinite(channel.snr_db)
+        audible = teacher if in_babble else silero_probability(heard, STEP_TIMES_S)
+        targets[:, 0] = np.where(in_gap, 0, (teacher + audible) / 2)
         targets[teacher > 0.5, 1:] = _condition_targets(channel, own_snr_db, unusual, corpus)
         return heard
 
     def _other_sound(self, rng: np.random.Generator) -> np.ndarray:
+        if rng.random() < 0.08:
+            return _peak_scaled(babble(self.voices, rng.integers(6, 20), LENGTH, rng))
         makers = (None, nonspeech.noise, nonspeech.tones, nonspeech.dtmf, nonspeech.tune)
-        if maker := makers[rng.choice(5, p=(0.55, 0.17, 0.12, 0.04, 0.12))]:
+        if maker := makers[rng.choice(5, p=(0.5, 0.16, 0.2, 0.03, 0.11))]:
             return _peak_scaled(maker(LENGTH, rng))
         piece = _retuned(self.music[rng.integers(len(self.music))], 0.6, rng)
         return _peak_scaled(np.resize(excerpt(piece, LENGTH, rng)[1], LENGTH))
@@ -194,8 +198,9 @@ def train(inputs: torch.Tensor, targets: torch.Tensor) -> Detector:
             # Varied lengths teach the edges of short files; a gain per band, other microphones.
             first = int(torch.randint(STEPS - 25, ())) if torch.rand(()) < 0.2 else 0
             gains = 0.08 * torch.randn(BATCH, 1, BANDS).repeat(1, 1, speech.FRAMES_PER_STEP)
-            outputs = detector(inputs[batch, first:].float() + gains * torch.rand(BATCH, 1, 1))
-            losses = _losses(outputs, targets[batch, first:])
+            with torch.autocast("cpu", torch.bfloat16):
+                outputs = detector(inputs[batch, first:].float() + gains * torch.rand(BATCH, 1, 1))
+            losses = _losses(outputs.float(), targets[batch, first:])
             optimiser.zero_grad()
             (losses @ LOSS_WEIGHTS).backward()
             optimiser.step()
@@ -210,11 +215,10 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("music", type=Path, help="a folder of .ogg files without singing")
     args = parser.parse_args()
-    clips = map_parallel(Clips(args.corpora, args.music), range(CLIPS), progress="clips")
+    clips = map_forked(Clips(args.corpora, args.music), CLIPS)
     inputs, targets = (torch.from_numpy(np.stack(part)) for part in zip(*clips, strict=True))
-    kind, version = speech.DETECTOR_FORMAT
     arrays = train(inputs, targets).arrays()
-    write_archive(speech.DETECTOR_FILE, {"format": kind, "version": version}, arrays)
+    write_archive(speech.DETECTOR_FILE, *speech.DETECTOR_FORMAT, {}, arrays)
 
 
 if __name__ == "__main__":

@@ -78,8 +78,11 @@ def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
             partial.unlink()
 
 
-def write_archive(path: PathLike, header: Mapping[str, Any], arrays: Arrays) -> None:
+def write_archive(
+    path: PathLike, kind: str, version: int, header: Mapping[str, Any], arrays: Arrays
+) -> None:
     """A zip of `header.json` and `.npy` files; equal content gives equal bytes."""
+    header = {"format": kind, "version": version, **header}
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1, allow_nan=False))
         for name, array in arrays.items():

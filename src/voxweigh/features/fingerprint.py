@@ -20,9 +20,11 @@ _DEPTH = 5.0  # nepers below the local peak; quieter cells belong to the channel
 _FRAMES_AT_ONCE = 30_000
 _MARGIN = 64
 _LANDMARKS_AT_ONCE = 256
-_PROPOSING_SIMILARITY = 0.6
-_CHECKED_FRAMES = 200
-_FEWEST_FRAMES = 80
+_PROPOSING_SIMILARITY = 0.72
+# Frames to check, the fewest that will do, and the correlation that marks a copy. A repeated
+# word can reach 0.6, but over seconds the timing drifts apart.
+_CHECKS = ((200, 80, 0.65), (400, 350, 0.42))
+_HOPELESS = 0.25
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,12 @@ def shared_moment(first: Fingerprint, second: Fingerprint) -> tuple[Seconds, Sec
         found = shared_moment(second, first)
         return found and (found[1], found[0])
     for frame, offset in _proposals(first, second):
-        if _agreement(first.detail, second.detail, frame, offset) > 1:
-            return frame / FRAMES_PER_S, max(0, frame + offset) / FRAMES_PER_S
+        for length, fewest, threshold in _CHECKS:
+            checked, correlation = _agreement(first.detail, second.detail, frame, offset, length)
+            if checked >= fewest and correlation > threshold:
+                return frame / FRAMES_PER_S, max(0, frame + offset) / FRAMES_PER_S
+            if correlation < _HOPELESS:
+                break
     return None
 
 
@@ -78,24 +84,20 @@ def _proposals(short: Fingerprint, long: Fingerprint) -> list[tuple[int, int]]:
     ]
 
 
-def _agreement(first: Integers, second: Integers, frame: int, offset: int) -> float:
-    """The best correlation of detail near this offset, over what chance and repetition reach."""
+def _agreement(
+    first: Integers, second: Integers, frame: int, offset: int, length: int
+) -> tuple[int, float]:
+    """How many frames around `frame` overlap, and their best correlation near `offset`."""
     lowest, highest = max(0, 2 - offset), min(len(first), len(second) - offset - 2)
-    start = max(lowest, min(frame - _CHECKED_FRAMES // 2, highest - _CHECKED_FRAMES))
-    end = min(highest, start + _CHECKED_FRAMES)
-    if end - start < _FEWEST_FRAMES:
-        return 0.0
+    start = max(lowest, min(frame - length // 2, highest - length))
+    end = min(highest, start + length)
+    if end <= start:
+        return 0, 0.0
     ours = first[start:end].astype(np.float32)
-    theirs = second[start + offset - 2 : end + offset + 2].astype(np.float32).ravel()
-    shifted = sliding_window_view(theirs, ours.size)[:: ours.shape[1]]
-    correlation = float((unit_length(shifted) @ unit_length(ours.ravel())).max())
-    # Few lively frames agree by chance more easily than many.
-    energy = (ours**2).sum(axis=1)
-    lively = energy.sum() ** 2 / max((energy**2).sum(), 1)
-    DEBUG.append((correlation, lively))
-    return correlation / 9
+    theirs = second[start + offset - 2 : end + offset + 2].astype(np.float32)
+    best = max(np.vdot(ours, theirs[shift : shift + end - start]) for shift in range(5))
+    return end - start, float(best / max(1, np.sqrt(np.vdot(ours, ours) * np.vdot(theirs, theirs))))
 
-DEBUG=[]
 
 def _patches(bands: Floats, peaks: Integers) -> Floats:
     coarse = _smoothed(bands @ np.eye(_GROUPS, dtype=np.float32).repeat(40 // _GROUPS, axis=0), 3)

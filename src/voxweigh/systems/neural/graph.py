@@ -14,6 +14,7 @@ from voxweigh.systems.neural.runtime import openvino
 
 Node: TypeAlias = Any
 
+CHANNELS = 512
 FRAMES_PER_OUTPUT = 2
 
 _BLOCKS = ((12, 1), (24, 2), (16, 2))  # layers and dilation

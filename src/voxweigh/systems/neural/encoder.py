@@ -1,0 +1,136 @@
+"""Running CAM++ on all cores, over windows of a few fixed lengths.
+
+Static shapes run about 40% faster than dynamic ones, memory stays flat however long the
+recording, and on speech windows of 3 to 5 s separate speakers as well as whole recordings do.
+"""
+
+import hashlib
+import threading
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Arrays, Floats, Integers
+from voxweigh.errors import InputError
+from voxweigh.home import cache_folder
+from voxweigh.parallel import cores
+from voxweigh.storage import read_archive, write_archive
+from voxweigh.systems.neural import graph
+from voxweigh.systems.neural.runtime import openvino
+from voxweigh.systems.neural.weights import SHA256, read_weights
+
+SHORT, LONG = WINDOW_FRAMES = (300, 500)
+
+_CACHE_FORMAT = ("voxweigh compiled encoder", 1)
+_LOCKS = {frames: threading.Lock() for frames in WINDOW_FRAMES}
+
+
+def plan_windows(count: int) -> list[Integers]:
+    """Windows of frame numbers that cover `count` frames with the least overlap."""
+    if count <= SHORT:
+        return [np.arange(SHORT) % count]
+    plans = [[LONG] * -(-max(0, count - SHORT * n) // LONG) + [SHORT] * n for n in range(5)]
+    sizes = np.array(min((plan for plan in plans if plan[0] <= count), key=sum))
+    overlaps = np.linspace(0, sizes.sum() - count, len(sizes)).astype(int)
+    starts = np.cumsum(sizes) - sizes - overlaps
+    return [np.arange(start, start + size) for start, size in zip(starts, sizes, strict=True)]
+
+
+def encode(windows: Iterable[Floats], *, exact: bool) -> tuple[Floats, Floats]:
+    """The embedding (192,) of mean-removed log-mel windows, and the statistics (1024,) behind it.
+
+    Without `exact`, it computes in bfloat16 where the processor has that.
+    """
+    running: deque[tuple[_Network, Any]] = deque()
+    totals, count = np.zeros((2, graph.CHANNELS)), 0
+    for window in windows:
+        if len(running) == cores():
+            totals += _Network.finish(*running.popleft())
+        network = load_network(len(window), exact=exact)
+        running.append((network, network.start(window)))
+        count += len(window) // graph.FRAMES_PER_OUTPUT
+    totals += sum(_Network.finish(*started) for started in running)
+    mean = totals[0] / count
+    deviation = np.sqrt(np.maximum(totals[1] - count * mean**2, 0) / (count - 1))
+    pooled = np.concatenate([mean, deviation]).astype(np.float32)
+    return pooled @ network.projection + network.offset, pooled
+
+
+def load_network(frames: int, *, exact: bool) -> "_Network":
+    with _LOCKS[frames]:
+        return _network(frames, _precision(exact))
+
+
+class _Network:
+    """The compiled graph for one window length, with a pool of requests that threads share."""
+
+    def __init__(self, compiled: Any, arrays: Arrays) -> None:
+        self.projection, self.offset = arrays["projection"], arrays["offset"]
+        self._compiled = compiled
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+
+    def start(self, window: Floats) -> Any:
+        try:
+            request = self._idle.get_nowait()
+        except Empty:
+            request = self._compiled.create_infer_request()
+        request.get_input_tensor().data[0] = window
+        request.start_async()
+        return request
+
+    def finish(self, request: Any) -> Floats:
+        """The sum and the sum of squares of each channel's outputs."""
+        request.wait()
+        outputs = request.get_output_tensor().data[0, :, 0]
+        sums = np.stack([outputs.sum(axis=1), np.vecdot(outputs, outputs)])
+        self._idle.put(request)
+        return sums
+
+
+@cache
+def _core() -> Any:
+    return openvino().Core()
+
+
+@cache
+def _precision(exact: bool) -> str:
+    fast = not exact and "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return "bf16" if fast else "f32"
+
+
+@cache
+def _network(frames: int, precision: str) -> _Network:
+    settings = {
+        "INFERENCE_PRECISION_HINT": precision,
+        "NUM_STREAMS": cores(),
+        "INFERENCE_NUM_THREADS": cores(),
+        "ENABLE_CPU_PINNING": False,
+    }
+    path = _cache_path(frames, precision)
+    # A missing or damaged cache is rebuilt; the archive's checksums tell.
+    with suppress(InputError, KeyError, RuntimeError):
+        arrays = read_archive(path, *_CACHE_FORMAT)[1]
+        blob = openvino().Tensor(arrays["compiled"], shared_memory=True)
+        network = _Network(_core().import_model(blob, "CPU", settings), arrays)
+        network.blob = arrays["compiled"]
+        return network
+    weights = read_weights()
+    compiled = _core().compile_model(graph.build_graph(weights, frames), "CPU", settings)
+    arrays = dict(zip(("projection", "offset"), graph.projection(weights), strict=True))
+    with suppress(InputError):  # a read-only home only costs time
+        blob = np.frombuffer(compiled.export_model().getbuffer(), np.uint8)
+        write_archive(path, *_CACHE_FORMAT, {}, {**arrays, "compiled": blob})
+    return _Network(compiled, arrays)
+
+
+def _cache_path(frames: int, precision: str) -> Path:
+    processor = _core().get_property("CPU", "FULL_DEVICE_NAME")
+    key = hashlib.sha256(f"{SHA256} {openvino().get_version()} {processor}".encode())
+    key.update(Path(graph.__file__).read_bytes())
+    return cache_folder() / "encoder" / f"{frames}-{precision}-{key.hexdigest()[:16]}.zip"
