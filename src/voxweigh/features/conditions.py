@@ -10,6 +10,7 @@ from voxweigh.features.speech import FRAMES_PER_STEP, OUTPUTS
 
 SPEECH_BANDS = bands_between(300, 3400)
 TELEPHONE_HZ = 4000
+HANDICAPS = ("narrow", "noise", "echo", "short", "gsm", "celp", "babble", "no_bass", "clipping")
 
 _EDGE_DB = -22  # against the median of the speech bands
 _NARROWBAND_UP_TO_HZ = 4600  # resamplers leave images just above 4 kHz
@@ -92,3 +93,23 @@ def _band_edges(spectrum: Floats) -> tuple[float, float]:
         crossing(first - 1, first) if first else float(CENTRES_HZ[0]),
         crossing(last + 1, last) if last < BANDS - 1 else 8000.0,
     )
+
+
+def handicaps(conditions: Conditions) -> Floats:
+    """The conditions as distances from a long studio recording, in the order of `HANDICAPS`.
+
+    Each is about 1 in ordinary casework, and is capped where the training data end.
+    """
+    noise = (32 - conditions.snr_db) / 20
+    distances = (
+        min(1, (7000 - conditions.bandwidth_hz) / 3000),
+        noise,
+        (28 - conditions.clarity_db) / 18,
+        2 / min(conditions.speech_s, 60) ** 0.5,
+        conditions.gsm,
+        conditions.celp,
+        noise * conditions.babble,
+        (conditions.low_hz - 100) / 120,
+        min(1, 20 * conditions.clipped) ** 0.5,
+    )
+    return np.clip(distances, 0, (1, 1.7, 1.5, 2, 1, 1, 1.7, 2, 1))

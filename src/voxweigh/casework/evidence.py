@@ -1,0 +1,131 @@
+"""The two sides of a trial, and what the systems and the conditions say about a pair of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+
+from voxweigh.arrays import Arrays, Floats, Integers
+from voxweigh.features.conditions import Conditions, handicaps
+from voxweigh.stats.calibration import Evidence
+from voxweigh.systems.protocol import Sample, System
+
+_PROBES_AT_ONCE = 256
+_MOST_NOVELTY = 12.0
+
+
+@dataclass(frozen=True)
+class Side:
+    """A questioned sample or a known speaker, made ready for each system."""
+
+    conditions: Conditions
+    recordings: int
+    prepared: Mapping[str, Arrays]
+    novelty: Mapping[str, float]
+
+
+def questioned_side(systems: Mapping[str, System], sample: Sample) -> Side:
+    return _side(systems, [sample], {name: s.probe(sample) for name, s in systems.items()})
+
+
+def known_side(systems: Mapping[str, System], samples: Sequence[Sample]) -> Side:
+    return _side(systems, samples, {name: s.enrol(samples) for name, s in systems.items()})
+
+
+def pooled_conditions(conditions: Sequence[Conditions]) -> Conditions:
+    """The conditions of several recordings together: all their speech, and means by its length."""
+    if len(conditions) == 1:
+        return conditions[0]
+    lengths = [each.speech_s for each in conditions]
+    means = np.average([astuple(each) for each in conditions], axis=0, weights=lengths)
+    return replace(Conditions(*means.tolist()), speech_s=round(sum(lengths), 2))
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Scores and novelty by system, each (trials, streams), and the terms of the conditions."""
+
+    scores: Mapping[str, Floats]
+    novelty: Mapping[str, Floats]
+    terms: Floats
+    clearness: Floats
+    abstentions: Mapping[int, str]
+
+    def evidence(self, systems: Sequence[str]) -> Evidence:
+        scores = np.hstack([self.scores[name] for name in systems])
+        novelty = np.hstack([self.novelty[name] for name in systems])
+        return Evidence(scores, novelty, self.terms, self.clearness)
+
+
+def run_trials(
+    systems: Mapping[str, System], questioned: Sequence[Side], known: Sequence[Side], pairs: Integers
+) -> Trials:
+    """Score `pairs` of indices into `questioned` and `known`, shape (trials, 2)."""
+    scores, novelty, abstentions = {}, {}, dict[int, str]()
+    for name, system in systems.items():
+        probes, models = ([side.prepared[name] for side in sides] for sides in (questioned, known))
+        scores[name] = _paired_scores(system, probes, models, pairs, abstentions)
+        first, second = (
+            np.array([_unfamiliarity(side.novelty[name]) for side in sides])[indices]
+            for sides, indices in zip((questioned, known), pairs.T, strict=True)
+        )
+        # Strangers look alike only where both sides are unfamiliar.
+        novelty[name] = np.broadcast_to(np.sqrt(first * second)[:, None], scores[name].shape)
+    return Trials(scores, novelty, *_terms(questioned, known, pairs), abstentions)
+
+
+def _side(
+    systems: Mapping[str, System], samples: Sequence[Sample], prepared: Mapping[str, Arrays]
+) -> Side:
+    conditions = [sample.conditions for sample in samples]
+    lengths = [each.speech_s for each in conditions]
+    novelty = {
+        name: float(np.average([system.novelty(sample) for sample in samples], weights=lengths))
+        for name, system in systems.items()
+    }
+    return Side(pooled_conditions(conditions), len(samples), prepared, novelty)
+
+
+def _unfamiliarity(deviations: float) -> float:
+    """Near 0 for a familiar sample, and near its novelty beyond one standard deviation."""
+    return float(np.logaddexp(0, 2 * min(deviations, _MOST_NOVELTY)) / 2)
+
+
+def _paired_scores(
+    system: System,
+    probes: Sequence[Arrays],
+    models: Sequence[Arrays],
+    pairs: Integers,
+    abstentions: dict[int, str],
+) -> Floats:
+    """Block by block, so that a sparse list over many files never needs their whole matrix."""
+    order = np.argsort(pairs[:, 0], kind="stable")
+    edges = np.flatnonzero(np.diff(pairs[order, 0] // _PROBES_AT_ONCE)) + 1
+    pieces = []
+    for block in np.split(order, edges):
+        used_probes, rows = np.unique(pairs[block, 0], return_inverse=True)
+        used_models, columns = np.unique(pairs[block, 1], return_inverse=True)
+        found = system.score([probes[i] for i in used_probes], [models[i] for i in used_models])
+        pieces.append(np.stack([matrix[rows, columns] for matrix in found.matrices.values()], axis=1))
+        for (row, column), reason in found.abstentions.items():
+            abstentions.update(dict.fromkeys(block[(rows == row) & (columns == column)].tolist(), reason))
+    return np.concatenate(pieces, dtype=float)[np.argsort(order)]
+
+
+def _terms(
+    questioned: Sequence[Side], known: Sequence[Side], pairs: Integers
+) -> tuple[Floats, Floats]:
+    """Functions of the conditions that treat both sides alike, and each trial's clearness."""
+    first, second = (
+        np.array([_side_terms(side.conditions) for side in sides])[indices]
+        for sides, indices in zip((questioned, known), pairs.T, strict=True)
+    )
+    total, product = first + second, (first * second)[:, :4]
+    clearness = np.exp(-0.25 * total[:, :4].sum(axis=1))
+    further_known = 1 - 1 / np.array([side.recordings for side in known])[pairs[:, 1]]
+    return np.column_stack([np.ones(len(pairs)), total, product, clearness, further_known]), clearness
+
+
+def _side_terms(conditions: Conditions) -> list[float]:
+    narrow, noise, echo, short, gsm, celp, *_ = handicaps(conditions).tolist()
+    return [narrow, noise, echo, short, gsm + celp, narrow * noise, short * (noise + echo)]

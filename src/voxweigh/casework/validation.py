@@ -1,0 +1,68 @@
+"""The record that says how far a profile's likelihood ratios can be trusted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.features.conditions import Conditions
+from voxweigh.stats.bounds import elub
+from voxweigh.stats.metrics import measure
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Cross-validated performance on trials in like conditions. Rates are fractions.
+
+    Attributes:
+        conditions: The conditions of those trials, in words.
+        misleading_same: Same-speaker trials with an LR below 1.
+        misleading_different: Different-speaker trials with an LR above 1.
+        speakers: How many speakers gave the same-speaker trials.
+    """
+
+    conditions: str
+    cllr: float
+    cllr_min: float
+    eer: float
+    misleading_same: float
+    misleading_different: float
+    same_trials: int
+    different_trials: int
+    speakers: int
+
+
+def validate_trials(conditions: str, ln_lr: Floats, speakers: Integers) -> Validation:
+    """From each trial's ln LR and the numbers of its two speakers, shape (trials, 2)."""
+    same = speakers[:, 0] == speakers[:, 1]
+    found = measure(ln_lr, same)
+    shared = {name: getattr(found, name) for name in Validation.__annotations__ if hasattr(found, name)}
+    return Validation(conditions=conditions, speakers=len(np.unique(speakers[same])), **shared)
+
+
+def supported_bounds(ln_lr: Floats, speakers: Integers, sessions: Integers) -> tuple[float, float]:
+    """The log10 bounds that trials support once shared speakers and copies are discounted.
+
+    The set counts as one trial per pair of speakers, and one per pair of a speaker's sessions.
+    """
+    same: Mask = speakers[:, 0] == speakers[:, 1]
+    speaker_pairs = distinct_pairs(speakers[~same])
+    worth = min(distinct_pairs(sessions[same]), speaker_pairs), speaker_pairs
+    return elub(ln_lr, same, independent=worth)
+
+
+def distinct_pairs(pairs: Integers) -> int:
+    """How many unordered pairs occur in the rows."""
+    return len(np.unique(pairs.min(axis=1) * (pairs.max() + 1) + pairs.max(axis=1)))
+
+
+def condition_class(conditions: Conditions) -> str:
+    """The broad class of conditions under which the built-in profiles record their validation."""
+    band = "telephone band" if conditions.narrowband else "wide band"
+    clear = conditions.snr_db >= 22 and conditions.clarity_db >= 18
+    length = ("under 4 s", "4 to 12 s", "over 12 s")[np.digitize(conditions.speech_s, (4, 12))]
+    return f"{band}, {'clear' if clear else 'noisy or reverberant'}, {length}"
+
+
+def class_pair(first: str, second: str) -> str:
+    return f"{first}, on both sides" if first == second else " against ".join(sorted((first, second)))

@@ -1,0 +1,90 @@
+"""Calibration that depends on the recordings' conditions and on how unfamiliar they are.
+
+Strangers who share an accent or a channel that training never met score too high. Trials from
+left-out corpora show by how much, for a given novelty. That shift is taken off the score, and the
+LR is weakened by the extra spread that remains. Both use different-speaker trials alone.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Mask
+from voxweigh.stats.logistic import fit_logistic
+
+_DOUBT = 2e-4
+_LEAST_CAUTION = 0.02
+_MOST_SHIFT = 0.6  # of the way from a typical stranger's score to the ceiling
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of each of n trials.
+
+    Attributes:
+        scores: Shape (n, k), for k score streams.
+        novelty: For each stream, how far both sides lie from its training data: (n, k), from 0.
+        terms: Functions of the conditions, the first of them constant: (n, d).
+        clearness: From 0 to 1, how much of a voice survives the conditions: (n,).
+    """
+
+    scores: Floats
+    novelty: Floats
+    terms: Floats
+    clearness: Floats
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Per stream: a stranger's score, the highest usual score, and the shift's coefficients."""
+
+    baseline: Floats
+    ceiling: Floats
+    shift: Floats
+    caution: Floats
+    coefficients: Floats
+
+    @classmethod
+    def fit(cls, evidence: Evidence, same: Mask, weights: Floats) -> "Calibration":
+        root = np.sqrt(weights[~same, None])
+        shifts, cautions, baselines = [], [], []
+        for scores, novelty in zip(evidence.scores.T, evidence.novelty.T, strict=True):
+            drivers = _shift_terms(novelty, evidence.clearness)[~same]
+            inputs = np.hstack([drivers, evidence.terms[~same]])
+            fitted = _least_squares(inputs, scores[~same], root)
+            shifts.append(fitted[: drivers.shape[1]])
+            baselines.append(np.average(scores[~same] - drivers @ shifts[-1], weights=root[:, 0] ** 2))
+            spread = (scores[~same] - inputs @ fitted) ** 2
+            powers = np.vander(novelty[~same] ** 2, 2, increasing=True)
+            usual, extra = _least_squares(powers, spread, root)
+            cautions.append(max(extra / usual, _LEAST_CAUTION))
+        ceiling = np.quantile(evidence.scores[same], 0.999, axis=0)
+        parts = np.array(baselines), ceiling, np.array(shifts), np.array(cautions)
+        inputs = cls(*parts, np.empty(0))._inputs(evidence)
+        return cls(*parts, fit_logistic(inputs, same, weights=weights, doubt=_DOUBT))
+
+    def ln_lr(self, evidence: Evidence) -> Floats:
+        """Before bounding and weakening."""
+        return self._inputs(evidence) @ self.coefficients
+
+    def trust(self, evidence: Evidence) -> Floats:
+        """The factor, from 0 to 1, by which each trial's log LR and bounds are weakened."""
+        trust: Floats = 1 / (1 + (self.caution * evidence.novelty**2).mean(axis=1))
+        return trust
+
+    def _inputs(self, evidence: Evidence) -> Floats:
+        drivers = _shift_terms(evidence.novelty, evidence.clearness[:, None])
+        reach = self.ceiling - self.baseline
+        shift = np.clip(np.vecdot(drivers, self.shift) / reach, 0, _MOST_SHIFT)
+        # What two recordings share lifts low scores most, and one near the ceiling hardly at all.
+        scores = ((evidence.scores - self.baseline) / reach - shift) / (1 - shift)
+        return np.hstack([evidence.terms, *(evidence.terms * s[:, None] for s in scores.T)])
+
+
+def _shift_terms(novelty: Floats, clearness: Floats) -> Floats:
+    levelled = 3 * np.tanh(novelty / 3)
+    return np.stack([levelled, levelled * clearness], axis=-1)
+
+
+def _least_squares(inputs: Floats, targets: Floats, root_weights: Floats) -> Floats:
+    return np.linalg.lstsq(inputs * root_weights, targets * root_weights[:, 0])[0]

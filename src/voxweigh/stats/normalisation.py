@@ -1,0 +1,65 @@
+"""Taking out of vectors and scores what is not the speaker."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers
+
+
+def ridge(inputs: Floats, targets: Floats, penalty: float = 3.0) -> Floats:
+    """Least-squares coefficients with an L2 penalty, shape (inputs, targets)."""
+    gram = inputs.T.astype(float) @ inputs + penalty * np.eye(inputs.shape[1])
+    return np.linalg.solve(gram, inputs.T.astype(targets.dtype) @ targets).astype(np.float32)
+
+
+def group_means(vectors: Floats, groups: Integers) -> Floats:
+    """The mean vector of each group, for groups numbered from 0 without gaps."""
+    members = (groups == np.arange(groups.max() + 1)[:, None]).astype(vectors.dtype)
+    means: Floats = members @ vectors / members.sum(axis=1, keepdims=True)
+    return means
+
+
+def principal_axes(rows: Floats, rank: int) -> tuple[Floats, Floats]:
+    """The largest variances of centred `rows`, falling, and their axes (features, rank)."""
+    width = min(rank + 30, *rows.shape)
+    basis = np.random.default_rng(0).standard_normal((rows.shape[1], width), np.float32)
+    for _ in range(3):
+        basis = np.linalg.qr(rows.T @ (rows @ basis))[0]
+    projected = (rows @ basis).astype(float)
+    variances, turns = np.linalg.eigh(projected.T @ projected / len(rows))
+    return variances[::-1][:rank], (basis @ turns[:, ::-1][:, :rank]).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Whitening:
+    """Shrinks the axes along which nuisance is strong, and leaves the others alone.
+
+    This is within-class whitening, shrunk toward the identity and kept to low rank.
+    """
+
+    axes: Floats
+    removed: Floats
+
+    @classmethod
+    def fit(cls, nuisance: Floats, rank: int, shrinkage: float) -> "Whitening":
+        """`shrinkage` times the mean nuisance variance is added to every variance."""
+        variances, axes = principal_axes(nuisance, rank)
+        variances = np.maximum(variances, 0) + shrinkage * float(np.mean(nuisance**2))
+        return cls(axes, (1 - np.sqrt(variances[-1] / variances)).astype(np.float32))
+
+    def __call__(self, vectors: Floats) -> Floats:
+        return vectors - (vectors @ self.axes * self.removed) @ self.axes.T
+
+
+def cohort_statistics(cohort_scores: Floats, top: int) -> Floats:
+    """Mean and deviation of the `top` highest scores in each row, shape (..., 2)."""
+    nearest = np.sort(cohort_scores, axis=-1)[..., -top:]
+    return np.stack([nearest.mean(axis=-1), np.maximum(nearest.std(axis=-1), 1e-6)], axis=-1)
+
+
+def s_norm(scores: Floats, probes: Floats, models: Floats) -> Floats:
+    """Adaptive symmetric normalisation of a score matrix by each side's `cohort_statistics`."""
+    by_probe = (scores - probes[:, :1]) / probes[:, 1:]
+    normalised: Floats = (by_probe + (scores - models[:, 0]) / models[:, 1]) / 2
+    return normalised

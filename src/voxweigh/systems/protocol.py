@@ -1,0 +1,64 @@
+"""What every system does, so that calibration, validation and reporting are written once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol, Self
+
+from voxweigh.arrays import Arrays, Floats
+from voxweigh.features.conditions import Conditions
+from voxweigh.features.item import Item
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What is kept of an item once its audio is gone: each system's features, by system name."""
+
+    conditions: Conditions
+    features: Mapping[str, Arrays]
+
+
+@dataclass(frozen=True)
+class Member:
+    """A sample from a population. Speakers of one `domain` share a source, accent and style."""
+
+    sample: Sample
+    speaker: str
+    session: str
+    sex: str
+    domain: str = ""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Named matrices (probes, models), higher for one speaker, and why any pair has no score."""
+
+    matrices: Mapping[str, Floats]
+    abstentions: Mapping[tuple[int, int], str] = field(default_factory=dict)
+
+
+class System(Protocol):
+    """A method of comparing voices. It is its `parameters`, and no method changes them."""
+
+    name: ClassVar[str]
+    description: ClassVar[str]
+    parameters: Arrays
+
+    def __init__(self, parameters: Arrays) -> None: ...
+
+    def extract(self, item: Item, *, exact: bool) -> Arrays:
+        """An item's features. They do not depend on what `fit` learns."""
+
+    def fit(self, population: Sequence[Member]) -> Self:
+        """This system, trained on a population."""
+
+    def probe(self, sample: Sample) -> Arrays:
+        """A questioned sample, made ready for scoring."""
+
+    def enrol(self, samples: Sequence[Sample]) -> Arrays:
+        """One speaker's model, from one or more known samples."""
+
+    def score(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
+        """Every probe against every model. No score depends on the other probes or models."""
+
+    def novelty(self, sample: Sample) -> float:
+        """How far a sample lies from the training data, in its standard deviations."""
