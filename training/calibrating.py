@@ -4,11 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import combinations
 
 import numpy as np
 
 from voxweigh.casework.evidence import known_side, questioned_side, run_trials
-from voxweigh.casework.profile import Fusion, Profile
+from voxweigh.casework.profile import Fusion, Profile, bounds_at
 from voxweigh.casework.validation import (
     class_pair,
     condition_class,
@@ -23,7 +24,11 @@ SUBSETS = (("neural",), ("gmm",), ("neural", "gmm"))
 # Only here does `session` mean another day, so only this domain gives same-speaker trials.
 CROSS_SESSION_DOMAIN = "librispeech"
 FOLDS = 2
-WIDEST_BOUND = 3.0
+QUANTILES = 300
+# In log10. Strangers who say the same words into one microphone can look like one speaker to the
+# Gaussian mixtures, and their novelty does not show it: alone, they may say no more than 20.
+WIDEST_BOUND, WIDEST_BOUND_WITHOUT_NEURAL = 3.0, 1.3
+CLEARNESS_QUANTILES = (0.4, 0.75, 0.93)  # where the trials are divided for bounding
 SAME_TRIALS, DIFFERENT_TRIALS = 60_000, 60_000
 # The weight of each kind of different-speaker trial.
 SHARES = {"cross-session domain": 0.5, "other domain in training": 0.15, "domain left out": 0.35}
@@ -41,7 +46,6 @@ class HeldOut:
     sessions: np.ndarray
     classes: np.ndarray
     weights: np.ndarray
-    familiar: np.ndarray
 
     def evidence(self, subset: Sequence[str], rows: np.ndarray) -> Evidence:
         columns = [SUBSETS[-1].index(name) for name in subset]
@@ -50,9 +54,15 @@ class HeldOut:
 
 
 def train_profile(
-    untrained: Mapping[str, System], members: Sequence[Member], background: set[str]
+    untrained: Mapping[str, System],
+    members: Sequence[Member],
+    background: set[str],
+    clean: Sequence[Member],
 ) -> Profile:
-    """Both built-in profiles in one. Speakers in `background` are never held out."""
+    """Both built-in profiles in one. Speakers in `background` are never held out.
+
+    `clean` holds undegraded recordings, two a session, of the cross-session domain.
+    """
     trials, folds = held_out_trials(untrained, members, background)
     speakers = len({member.speaker for member in members})
     population = (
@@ -60,7 +70,9 @@ def train_profile(
         "heard through simulated rooms, noise and telephone channels"
     )
     fusions = {subset: fuse(subset, trials, folds) for subset in SUBSETS}
-    return Profile("built-in", population, _fitted(untrained, members), fusions, SUBSETS[0])
+    systems = _fitted(untrained, members)
+    retention = {name: _retention(system, clean) for name, system in systems.items()}
+    return Profile("built-in", population, systems, fusions, SUBSETS[0], retention)
 
 
 def held_out_trials(
@@ -99,15 +111,44 @@ def fuse(subset: Sequence[str], trials: HeldOut, folds: np.ndarray) -> Fusion:
         evidence = trials.evidence(subset, inside[:, 0])
         ln_lr[inside[:, 0]] = calibration.ln_lr(evidence)
         trust[inside[:, 0]] = calibration.trust(evidence)
-    lower, upper = supported_bounds(ln_lr * trust, trials.speakers, trials.sessions)
-    bounds = max(lower, -WIDEST_BOUND), min(upper, WIDEST_BOUND)
-    reported = trust * np.clip(ln_lr, *np.multiply(bounds, LN10))
+    widest = WIDEST_BOUND if "neural" in subset else WIDEST_BOUND_WITHOUT_NEURAL
+    bounds = _bounds_by_clearness(ln_lr * trust, trials, widest)
+    reported = trust * np.clip(ln_lr, *(LN10 * bounds_at(bounds, trials.clearness).T))
     names, classes = np.unique(trials.classes, return_inverse=True)
-    validations = {
-        name: validate_trials(name, reported[classes == number], trials.speakers[classes == number])
-        for number, name in enumerate(names.tolist())
-    }
-    return Fusion(calibrated(np.ones(len(same), bool)), bounds, validations)
+    validations, scores = {}, {}
+    for number, name in enumerate(names.tolist()):
+        rows = classes == number
+        validations[name] = validate_trials(name, reported[rows], trials.speakers[rows])
+        scores[name] = _quantile_trials(reported[rows] / LN10, same[rows])
+    return Fusion(calibrated(np.ones(len(same), bool)), bounds, validations, scores)
+
+
+def _quantile_trials(log10_lr: np.ndarray, same: np.ndarray) -> np.ndarray:
+    levels = (np.arange(QUANTILES) + 0.5) / QUANTILES
+    values = np.concatenate([np.quantile(log10_lr[same == flag], levels) for flag in (True, False)])
+    return np.column_stack([values, np.repeat([1, 0], QUANTILES)]).astype(np.float16)
+
+
+def _retention(system: System, clean: Sequence[Member]) -> list[float]:
+    """Quantiles of the cosine between a speaker's sessions, over the cosine within them."""
+    by_speaker = defaultdict(lambda: defaultdict(list))
+    for member in clean:
+        by_speaker[member.speaker][member.session].append(system.probe(member.sample)["vector"])
+    ratios = [
+        2 * np.mean(np.inner(first, second)) / (first[0] @ first[1] + second[0] @ second[1])
+        for sessions in by_speaker.values()
+        for first, second in combinations([v for v in sessions.values() if len(v) == 2], 2)
+    ]
+    return np.minimum(np.quantile(ratios, (np.arange(20) + 0.5) / 20), 1).round(3).tolist()
+
+
+def _bounds_by_clearness(ln_lr: np.ndarray, trials: HeldOut, widest: float) -> np.ndarray:
+    table = []
+    order = np.argsort(trials.clearness)
+    for rows in np.split(order, (np.array(CLEARNESS_QUANTILES) * len(order)).astype(int)):
+        ends = supported_bounds(ln_lr[rows], trials.speakers[rows], trials.sessions[rows])
+        table.append([np.median(trials.clearness[rows]), *np.clip(ends, -widest, widest)])
+    return np.array(table)
 
 
 def _fitted(untrained: Mapping[str, System], members: Sequence[Member]) -> dict[str, System]:
@@ -166,7 +207,6 @@ def _trials(
         sessions=sessions[both],
         classes=np.array([class_pair(names[0][q], names[1][k]) for q, k in pairs], object),
         weights=weights,
-        familiar=np.full(len(pairs), cross_session),
     )
 
 

@@ -47,4 +47,6 @@ class Copies:
         length_s = math.exp(rng.uniform(math.log(SHORTEST_S), math.log(LONGEST_S)))
         speech = excerpt(self.talks[number].samples, int(length_s * RATE_HZ), rng)[1]
         channel = Channel() if rng.random() < 0.1 else random_channel(rng)
-        return np.rint(simulate(speech, channel, rng, voices=self._voices) * 30_000).astype(np.int16)
+        return np.rint(simulate(speech, channel, rng, voices=self._voices) * 30_000).astype(
+            np.int16
+        )

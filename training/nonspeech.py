@@ -20,7 +20,9 @@ def noise(length: int, rng: np.random.Generator) -> Floats:
     kind = rng.integers(4)
     if kind == 1:
         knots = rng.normal(0, rng.uniform(0.3, 2), int(rng.uniform(0.5, 10) * length / RATE_HZ) + 2)
-        sound = sound * np.exp(np.interp(np.linspace(0, len(knots), length), range(len(knots)), knots))
+        sound = sound * np.exp(
+            np.interp(np.linspace(0, len(knots), length), range(len(knots)), knots)
+        )
     elif kind == 2:
         sound = sound * (_gate(length, rng) + rng.uniform(0, 0.1))
     elif kind == 3:

@@ -1,0 +1,63 @@
+"""Forensic voice comparison with calibrated, validated likelihood ratios.
+
+>>> result = voxweigh.compare("questioned.m4a", "known.wav")  # doctest: +SKIP
+>>> result.log10_lr, result.verbal  # doctest: +SKIP
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Names are imported on first use, so that the command line starts at once.
+_HOMES = {
+    "audio.source": ("Source",),
+    "casework.basis": ("Population",),
+    "casework.calibrate": ("calibrate",),
+    "casework.case_files": ("export_case", "reproduce", "save_case"),
+    "casework.compare": ("Case", "Comparison", "RefusedError", "compare"),
+    "casework.evaluate": ("evaluate",),
+    "casework.exhibit": ("inspect",),
+    "casework.profile": ("Profile",),
+    "casework.profile_files": ("load_profile",),
+    "casework.score": ("score",),
+    "casework.validate": ("train", "validate"),
+    "errors": ("InputError", "UnsuitableError", "VoxweighError"),
+    "report.write": ("write_report",),
+    "systems.neural.models": ("add_model", "download_model", "list_models"),
+}
+__all__ = [name for names in _HOMES.values() for name in names]
+
+if TYPE_CHECKING:
+    from voxweigh.audio.source import Source as Source
+    from voxweigh.casework.basis import Population as Population
+    from voxweigh.casework.calibrate import calibrate as calibrate
+    from voxweigh.casework.case_files import export_case as export_case
+    from voxweigh.casework.case_files import reproduce as reproduce
+    from voxweigh.casework.case_files import save_case as save_case
+    from voxweigh.casework.compare import Case as Case
+    from voxweigh.casework.compare import Comparison as Comparison
+    from voxweigh.casework.compare import RefusedError as RefusedError
+    from voxweigh.casework.compare import compare as compare
+    from voxweigh.casework.evaluate import evaluate as evaluate
+    from voxweigh.casework.exhibit import inspect as inspect
+    from voxweigh.casework.profile import Profile as Profile
+    from voxweigh.casework.profile_files import load_profile as load_profile
+    from voxweigh.casework.score import score as score
+    from voxweigh.casework.validate import train as train
+    from voxweigh.casework.validate import validate as validate
+    from voxweigh.errors import InputError as InputError
+    from voxweigh.errors import UnsuitableError as UnsuitableError
+    from voxweigh.errors import VoxweighError as VoxweighError
+    from voxweigh.report.write import write_report as write_report
+    from voxweigh.systems.neural.models import add_model as add_model
+    from voxweigh.systems.neural.models import download_model as download_model
+    from voxweigh.systems.neural.models import list_models as list_models
+else:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"voxweigh.{module}"), name)
+        raise AttributeError(f"module 'voxweigh' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

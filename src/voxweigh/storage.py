@@ -5,7 +5,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -43,8 +43,12 @@ def read_text(path: PathLike) -> str:
 
     with open_input(path) as file:
         if os.fstat(file.fileno()).st_size > MAX_TEXT_BYTES:
-            raise InputError(f"{path}: is over the limit of {MAX_TEXT_BYTES // 10**6} MB. Split it.")
-        text = from_bytes(file.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+            raise InputError(
+                f"{path}: is over the limit of {MAX_TEXT_BYTES // 10**6} MB. Split it."
+            )
+        text = from_bytes(
+            file.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+        ).best()
     if text is None or "\0" in str(text):
         raise InputError(f"{path}: is not plain text. Save it as UTF-8 text, such as CSV.")
     return str(text)
@@ -55,14 +59,28 @@ def sha256(path: PathLike) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
 
 
+def check_output(path: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace an input."""
+    path = Path(path)
+    if path.exists():
+        if not path.is_file():
+            raise InputError(f"{path}: is a folder or a device. Name a file to write.")
+        if any(os.path.exists(given) and path.samefile(given) for given in inputs):  # noqa: PTH110
+            raise InputError(
+                f"{path}: is one of the inputs, which are never changed. Name another."
+            )
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path}: cannot be written in {folder}. Choose another place.")
+
+
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
     """A binary file that takes the place of `path` only once it is complete."""
     path = Path(path)
     partial = path.parent / f".voxweigh-{os.urandom(6).hex()}.part"
     try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path}: is a folder or a device. Name a file to write.")
+        check_output(path, ())
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             yield file

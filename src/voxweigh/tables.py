@@ -36,7 +36,9 @@ class Table:
 
     def column(self, name: str) -> list[str]:
         """The cells under `name`, whatever its letter case and spacing; empty ones if absent."""
-        found = [at for at, title in enumerate(self.header) if column_key(title) == column_key(name)]
+        found = [
+            at for at, title in enumerate(self.header) if column_key(title) == column_key(name)
+        ]
         if len(found) > 1:
             raise InputError(f"{self.path}: has {len(found)} columns named {name!r}. Keep one.")
         return [row[found[0]] for row in self.rows] if found else [""] * len(self.rows)
@@ -128,7 +130,9 @@ def _find_header(path: PathLike, text: Iterable[str], required: Sequence[str]) -
     rank = (-1, 0)
     for number, line in enumerate(islice(text, _HEADER_WITHIN_LINES)):
         for separator in _SEPARATORS:
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+            cells = next(
+                csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []
+            )
             found = wanted.intersection(map(column_key, cells))
             # Only a line without any other separator can be a header that spaces divide.
             if separator == " " and set(line) & set(_SEPARATORS[:-1]):
@@ -139,11 +143,15 @@ def _find_header(path: PathLike, text: Iterable[str], required: Sequence[str]) -
                 closest, rank = cells, (len(found), len(cells))
     missing = [name for name in required if column_key(name) not in map(column_key, closest)]
     seen = ", ".join(repr(cell[:30]) for cell in closest[:12]) or "nothing"
-    raise InputError(f"{path}: needs a column named {' and '.join(missing)}. Its header has {seen}.")
+    raise InputError(
+        f"{path}: needs a column named {' and '.join(missing)}. Its header has {seen}."
+    )
 
 
 def _escaped(cell: object) -> object:
-    risky = isinstance(cell, str) and cell.startswith(_FORMULA_START) and not _NUMBER.fullmatch(cell)
+    risky = (
+        isinstance(cell, str) and cell.startswith(_FORMULA_START) and not _NUMBER.fullmatch(cell)
+    )
     return f"'{cell}" if risky else cell
 
 

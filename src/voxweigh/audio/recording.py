@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from voxweigh.arrays import Floats, Seconds, Span
-from voxweigh.audio.decoding import MAX_CHANNELS, Block, Format, decode, resample
+from voxweigh.audio.decoding import MAX_CHANNELS, MAX_DURATION_S, Block, Format, decode, resample
 from voxweigh.audio.source import Source, SourceLike, as_source
 from voxweigh.errors import ChoiceError, InputError
 from voxweigh.storage import sha256
@@ -52,9 +52,14 @@ class Recording:
         native = self.held or _cut(decode(self.source, self.track, Format()), self.spans)
         return resample((_mixed(block, self.mix) for block in native), RATE_HZ)
 
-    def samples(self) -> Floats:
-        """The chosen audio in one array."""
-        return np.concatenate(list(self.blocks()))
+    def samples(self, longest_s: Seconds = MAX_DURATION_S) -> Floats:
+        """The chosen audio in one array, or as much of its start as `longest_s` allows."""
+        pieces, left = [], round(longest_s * RATE_HZ)
+        for block in self.blocks():
+            pieces.append(block[:left])
+            if not (left := left - len(pieces[-1])):
+                break
+        return np.concatenate([np.empty(0, np.float32), *pieces])
 
     def file_time(self, used_s: Seconds) -> Seconds:
         """Where a moment of the chosen audio lies in the file."""

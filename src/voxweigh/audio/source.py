@@ -15,6 +15,18 @@ from voxweigh.audio.labels import labelled_spans
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike
 
+# What a user can set on a source, and the type of each setting when it is typed as text.
+SETTINGS: dict[str, type] = {
+    "channel": int,
+    "track": int,
+    "times": str,
+    "labels": str,
+    "tier": str,
+    "label": str,
+    "rate": int,
+    "encoding": str,
+}
+
 _CLOCK = r"\d+(?::[0-5]?\d){0,2}(?:\.\d+)?"
 _RANGE = re.compile(rf"({_CLOCK})\s*[-–]\s*({_CLOCK})?")
 

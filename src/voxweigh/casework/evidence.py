@@ -11,7 +11,6 @@ from voxweigh.stats.calibration import Evidence
 from voxweigh.systems.protocol import Sample, System
 
 _PROBES_AT_ONCE = 256
-_MOST_NOVELTY = 12.0
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,10 @@ class Trials:
 
 
 def run_trials(
-    systems: Mapping[str, System], questioned: Sequence[Side], known: Sequence[Side], pairs: Integers
+    systems: Mapping[str, System],
+    questioned: Sequence[Side],
+    known: Sequence[Side],
+    pairs: Integers,
 ) -> Trials:
     """Score `pairs` of indices into `questioned` and `known`, shape (trials, 2)."""
     scores, novelty, abstentions = {}, {}, dict[int, str]()
@@ -69,8 +71,7 @@ def run_trials(
             np.array([_unfamiliarity(side.novelty[name]) for side in sides])[indices]
             for sides, indices in zip((questioned, known), pairs.T, strict=True)
         )
-        # Strangers look alike only where both sides are unfamiliar.
-        novelty[name] = np.broadcast_to(np.sqrt(first * second)[:, None], scores[name].shape)
+        novelty[name] = np.broadcast_to((first + second)[:, None] / 2, scores[name].shape)
     return Trials(scores, novelty, *_terms(questioned, known, pairs), abstentions)
 
 
@@ -87,8 +88,8 @@ def _side(
 
 
 def _unfamiliarity(deviations: float) -> float:
-    """Near 0 for a familiar sample, and near its novelty beyond one standard deviation."""
-    return float(np.logaddexp(0, 2 * min(deviations, _MOST_NOVELTY)) / 2)
+    """Near 0 for a familiar sample, and rising with novelty from half a standard deviation."""
+    return float(np.logaddexp(0, 2 * deviations - 1) / 2)
 
 
 def _paired_scores(
@@ -106,9 +107,13 @@ def _paired_scores(
         used_probes, rows = np.unique(pairs[block, 0], return_inverse=True)
         used_models, columns = np.unique(pairs[block, 1], return_inverse=True)
         found = system.score([probes[i] for i in used_probes], [models[i] for i in used_models])
-        pieces.append(np.stack([matrix[rows, columns] for matrix in found.matrices.values()], axis=1))
+        pieces.append(
+            np.stack([matrix[rows, columns] for matrix in found.matrices.values()], axis=1)
+        )
         for (row, column), reason in found.abstentions.items():
-            abstentions.update(dict.fromkeys(block[(rows == row) & (columns == column)].tolist(), reason))
+            abstentions.update(
+                dict.fromkeys(block[(rows == row) & (columns == column)].tolist(), reason)
+            )
     return np.concatenate(pieces, dtype=float)[np.argsort(order)]
 
 
@@ -123,7 +128,9 @@ def _terms(
     total, product = first + second, (first * second)[:, :4]
     clearness = np.exp(-0.25 * total[:, :4].sum(axis=1))
     further_known = 1 - 1 / np.array([side.recordings for side in known])[pairs[:, 1]]
-    return np.column_stack([np.ones(len(pairs)), total, product, clearness, further_known]), clearness
+    return np.column_stack(
+        [np.ones(len(pairs)), total, product, clearness, further_known]
+    ), clearness
 
 
 def _side_terms(conditions: Conditions) -> list[float]:

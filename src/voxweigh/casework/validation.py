@@ -7,6 +7,7 @@ import numpy as np
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.features.conditions import Conditions
 from voxweigh.stats.bounds import elub
+from voxweigh.stats.crossvalidation import cllr_interval
 from voxweigh.stats.metrics import measure
 
 
@@ -16,6 +17,7 @@ class Validation:
 
     Attributes:
         conditions: The conditions of those trials, in words.
+        cllr_interval: 95%, from a bootstrap over speakers.
         misleading_same: Same-speaker trials with an LR below 1.
         misleading_different: Different-speaker trials with an LR above 1.
         speakers: How many speakers gave the same-speaker trials.
@@ -23,6 +25,7 @@ class Validation:
 
     conditions: str
     cllr: float
+    cllr_interval: tuple[float, float]
     cllr_min: float
     eer: float
     misleading_same: float
@@ -36,8 +39,15 @@ def validate_trials(conditions: str, ln_lr: Floats, speakers: Integers) -> Valid
     """From each trial's ln LR and the numbers of its two speakers, shape (trials, 2)."""
     same = speakers[:, 0] == speakers[:, 1]
     found = measure(ln_lr, same)
-    shared = {name: getattr(found, name) for name in Validation.__annotations__ if hasattr(found, name)}
-    return Validation(conditions=conditions, speakers=len(np.unique(speakers[same])), **shared)
+    shared = {
+        name: getattr(found, name) for name in Validation.__annotations__ if hasattr(found, name)
+    }
+    return Validation(
+        conditions=conditions,
+        cllr_interval=cllr_interval(ln_lr, speakers),
+        speakers=len(np.unique(speakers[same])),
+        **shared,
+    )
 
 
 def supported_bounds(ln_lr: Floats, speakers: Integers, sessions: Integers) -> tuple[float, float]:
@@ -65,4 +75,6 @@ def condition_class(conditions: Conditions) -> str:
 
 
 def class_pair(first: str, second: str) -> str:
-    return f"{first}, on both sides" if first == second else " against ".join(sorted((first, second)))
+    return (
+        f"{first}, on both sides" if first == second else " against ".join(sorted((first, second)))
+    )

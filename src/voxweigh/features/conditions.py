@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxweigh.arrays import Floats, Mask, Seconds, sigmoid
-from voxweigh.features.filterbank import BANDS, CENTRES_HZ, DB_PER_NEPER, FRAMES_PER_S, bands_between
+from voxweigh.features.filterbank import (
+    BANDS,
+    CENTRES_HZ,
+    DB_PER_NEPER,
+    FRAMES_PER_S,
+    bands_between,
+)
 from voxweigh.features.speech import FRAMES_PER_STEP, OUTPUTS
 
 SPEECH_BANDS = bands_between(300, 3400)
@@ -16,6 +22,8 @@ _EDGE_DB = -22  # against the median of the speech bands
 _NARROWBAND_UP_TO_HZ = 4600  # resamplers leave images just above 4 kHz
 _FRAMES_AT_ONCE = 30_000
 _DRY_CLARITY_DB = 25
+_TILT_BANDS = bands_between(400, 3000)
+_USUAL_TILT_DB = -1.5  # after the filterbank's pre-emphasis
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Conditions:
 
     Attributes:
         low_hz, bandwidth_hz: The lowest and highest frequency that carry speech.
+        tilt_db: The slope of the spectrum per octave from 400 to 3000 Hz; 0 is usual for speech.
         snr_db: Speech over noise within 300 to 3400 Hz, up to 40 dB.
         babble: How much the noise is like other voices, from 0 to 1.
         noise_slope_db: The tilt of steady noise per octave.
@@ -36,6 +45,7 @@ class Conditions:
     speech_s: Seconds
     low_hz: float
     bandwidth_hz: float
+    tilt_db: float
     snr_db: float
     babble: float
     noise_slope_db: float
@@ -71,6 +81,7 @@ def measure_conditions(
         speech_s=int(np.count_nonzero(speech)) / FRAMES_PER_S,
         low_hz=low_hz,
         bandwidth_hz=min(high_hz, rate_hz / 2),
+        tilt_db=_tilt(spectrum),
         snr_db=min(float(means["snr_db"]), 40),
         babble=float(sigmoid(means["babble"])),
         noise_slope_db=float(means["noise_slope_db"]),
@@ -80,6 +91,11 @@ def measure_conditions(
         celp=float(sigmoid(means["celp"])),
         clipped=clipped,
     )
+
+
+def _tilt(spectrum: Floats) -> float:
+    slope = np.polyfit(np.log2(CENTRES_HZ[_TILT_BANDS]), spectrum[_TILT_BANDS], 1)[0]
+    return float(DB_PER_NEPER * slope - _USUAL_TILT_DB)
 
 
 def _band_edges(spectrum: Floats) -> tuple[float, float]:

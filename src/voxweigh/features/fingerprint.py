@@ -75,7 +75,9 @@ def _proposals(short: Fingerprint, long: Fingerprint) -> list[tuple[int, int]]:
         best = similarity.argmax(axis=1)
         close = np.flatnonzero(similarity[np.arange(len(best)), best] > _PROPOSING_SIMILARITY)
         frames = short.landmarks[start + close]
-        matches += zip(frames.tolist(), (long.landmarks[best[close]] - frames).tolist(), strict=True)
+        matches += zip(
+            frames.tolist(), (long.landmarks[best[close]] - frames).tolist(), strict=True
+        )
     return [
         ((frame + later) // 2, (offset + other) // 2)
         for step in (1, 2)
@@ -124,5 +126,7 @@ def _smoothed(values: Floats, radius: int) -> Floats:
 
 
 def _running_max(values: Floats, radius: int) -> Floats:
-    largest: Floats = sliding_window_view(np.pad(values, radius, "edge"), 2 * radius + 1).max(axis=1)
+    largest: Floats = sliding_window_view(np.pad(values, radius, "edge"), 2 * radius + 1).max(
+        axis=1
+    )
     return largest

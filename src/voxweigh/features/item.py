@@ -23,7 +23,17 @@ class Item:
         self.frames: Floats = streamed_log_mel(recording.blocks())
         self.detections: Floats = detect(self.frames)
         self.speech: Mask = speech_frames(self.detections, len(self.frames))
-        self.speech_s: Seconds = int(np.count_nonzero(self.speech)) / FRAMES_PER_S
+
+    def only(self, frames: Integers) -> "Item":
+        """The same recording, with just these frames taken for its speech."""
+        part = Item.__new__(Item)
+        part.recording, part.frames, part.detections = self.recording, self.frames, self.detections
+        part.speech = np.isin(np.arange(len(self.frames)), frames)
+        return part
+
+    @cached_property
+    def speech_s(self) -> Seconds:
+        return len(self.speech_indices) / FRAMES_PER_S
 
     @cached_property
     def spectrum(self) -> Floats:
@@ -51,12 +61,16 @@ class Item:
     @cached_property
     def voice_mean(self) -> Floats:
         """Each band's mean over `voice_frames` of all the speech."""
-        total = sum(self.voice_frames(part).sum(axis=0, dtype=float) for part in self.speech_parts())
+        total = sum(
+            self.voice_frames(part).sum(axis=0, dtype=float) for part in self.speech_parts()
+        )
         return (np.asarray(total) / len(self.speech_indices)).astype(np.float32)
 
     def speech_parts(self) -> Iterator[Integers]:
         """The indices of the speech frames, in pieces small enough to expand in memory."""
-        yield from np.array_split(self.speech_indices, len(self.speech_indices) // _FRAMES_AT_ONCE + 1)
+        yield from np.array_split(
+            self.speech_indices, len(self.speech_indices) // _FRAMES_AT_ONCE + 1
+        )
 
     def voice_frames(self, indices: Integers) -> Floats:
         """These log-mel frames over a floor set by the speech, so that level has no effect."""

@@ -31,7 +31,9 @@ _SILENCE = -16.0  # a band power below the rounding noise of 16-bit audio
 
 def detector_input(frames: Floats) -> Floats:
     """Frames relative to the loudest moment nearby, stacked in fours: shape (steps, 320)."""
-    frames = np.pad(frames.astype(np.float32), ((0, -len(frames) % FRAMES_PER_STEP), (0, 0)), "edge")
+    frames = np.pad(
+        frames.astype(np.float32), ((0, -len(frames) % FRAMES_PER_STEP), (0, 0)), "edge"
+    )
     steps = frames.reshape(-1, FRAMES_PER_STEP, BANDS)
     peaks = np.pad(steps[:, :, _LEVEL_BANDS].max(axis=2).max(axis=1), _LEVEL_STEPS, "edge")
     level = np.maximum(sliding_window_view(peaks, 2 * _LEVEL_STEPS + 1).max(axis=1), _SILENCE)

@@ -13,7 +13,7 @@ from voxweigh.arrays import Floats, Mask
 from voxweigh.stats.logistic import fit_logistic
 
 _DOUBT = 2e-4
-_LEAST_CAUTION = 0.02
+_LEAST_CAUTION = 0.2  # a handful of corpora cannot show how far the next one will stray
 _MOST_SHIFT = 0.6  # of the way from a typical stranger's score to the ceiling
 
 
@@ -24,7 +24,8 @@ class Evidence:
     Attributes:
         scores: Shape (n, k), for k score streams.
         novelty: For each stream, how far both sides lie from its training data: (n, k), from 0.
-        terms: Functions of the conditions, the first of them constant: (n, d).
+        terms: Functions of the conditions, (n, d). The first is constant, and the last is
+            1 - 1 / the number of known recordings.
         clearness: From 0 to 1, how much of a voice survives the conditions: (n,).
     """
 
@@ -53,7 +54,9 @@ class Calibration:
             inputs = np.hstack([drivers, evidence.terms[~same]])
             fitted = _least_squares(inputs, scores[~same], root)
             shifts.append(fitted[: drivers.shape[1]])
-            baselines.append(np.average(scores[~same] - drivers @ shifts[-1], weights=root[:, 0] ** 2))
+            baselines.append(
+                np.average(scores[~same] - drivers @ shifts[-1], weights=root[:, 0] ** 2)
+            )
             spread = (scores[~same] - inputs @ fitted) ** 2
             powers = np.vander(novelty[~same] ** 2, 2, increasing=True)
             usual, extra = _least_squares(powers, spread, root)

@@ -23,8 +23,6 @@ COMPONENTS = 128
 COEFFICIENTS, DELTAS = 32, 20
 RELEVANCE = 10.0
 
-_CONTEXT_COEFFICIENTS = 6
-
 
 class GmmSystem(VectorSystem):
     name = "gmm"
@@ -32,6 +30,7 @@ class GmmSystem(VectorSystem):
     nuisance_rank = 70
     nuisance_shrinkage = 0.0
     normalises_scores = True
+    novelty_weights = (0.5, 0.5)
 
     @classmethod
     def with_background(cls, frames: Floats) -> Self:
@@ -45,9 +44,8 @@ class GmmSystem(VectorSystem):
         offsets = background.adapted_offsets(statistics, RELEVANCE)
         expected = background.weights * statistics.counts.sum()
         occupancy = np.log((statistics.counts + 2) / (expected + 2))
-        context = np.column_stack([occupancy, offsets[:, :_CONTEXT_COEFFICIENTS]])
         vector = unit_length((offsets * np.sqrt(background.weights)[:, None]).ravel())
-        return {"vector": vector.astype(np.float32), "context": context.astype(np.float32).ravel()}
+        return {"vector": vector.astype(np.float32), "context": occupancy.astype(np.float32)}
 
     @cached_property
     def _background(self) -> Mixture:

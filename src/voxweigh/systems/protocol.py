@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol, Self
+from typing import Protocol, Self
 
 from voxweigh.arrays import Arrays, Floats
 from voxweigh.features.conditions import Conditions
@@ -39,11 +39,9 @@ class Scores:
 class System(Protocol):
     """A method of comparing voices. It is its `parameters`, and no method changes them."""
 
-    name: ClassVar[str]
-    description: ClassVar[str]
+    name: str
+    description: str
     parameters: Arrays
-
-    def __init__(self, parameters: Arrays) -> None: ...
 
     def extract(self, item: Item, *, exact: bool) -> Arrays:
         """An item's features. They do not depend on what `fit` learns."""
@@ -62,3 +60,6 @@ class System(Protocol):
 
     def novelty(self, sample: Sample) -> float:
         """How far a sample lies from the training data, in its standard deviations."""
+
+    def apparent_sex(self, sample: Sample) -> float:
+        """Near 1 for a typical woman's voice, and near -1 for a typical man's."""

@@ -15,24 +15,26 @@ from voxweigh.stats.normalisation import (
     Whitening,
     cohort_statistics,
     group_means,
-    principal_axes,
     ridge,
     s_norm,
 )
+from voxweigh.stats.novelty import Novelty
+from voxweigh.storage import nested, under
 from voxweigh.systems.protocol import Member, Sample, Scores
 
 _DOMAIN_WEIGHT = 3.0
-_NOVELTY_RANK = 200
 _NEAREST = 100
+_SEX_SIGNS = {"f": 1.0, "m": -1.0}
 
 
 class VectorSystem:
     """Subclasses extract a `vector` for scoring, and a `context` that also shows the channel."""
 
-    name: ClassVar[str]
+    name: str
     nuisance_rank: ClassVar[int]
     nuisance_shrinkage: ClassVar[float]
     normalises_scores: ClassVar[bool]
+    novelty_weights: ClassVar[tuple[float, float]]
 
     def __init__(self, parameters: Arrays) -> None:
         self.parameters = parameters
@@ -54,9 +56,12 @@ class VectorSystem:
         nuisance = np.vstack([vectors - voices[speakers], kinds])
         whitening = Whitening.fit(nuisance, self.nuisance_rank, self.nuisance_shrinkage)
         learnt = {"centres": centres, "axes": whitening.axes, "removed": whitening.removed}
+        signs = np.array([_SEX_SIGNS.get(member.sex, 0.0) for member in population], np.float32)
+        learnt["sex_axis"] = _sex_axis(voices, group_means(signs[:, None], speakers)[:, 0])
         if self.normalises_scores:
             learnt["cohort"] = unit_length(whitening(voices))
-        return type(self)(self.parameters | learnt | _fit_novelty(terms, contexts))
+        novelty = Novelty.fit(contexts, terms, speakers, _numbered([m.domain for m in population]))
+        return type(self)(self.parameters | learnt | nested("novelty", vars(novelty)))
 
     def probe(self, sample: Sample) -> Arrays:
         return self.enrol([sample])
@@ -67,7 +72,9 @@ class VectorSystem:
         vectors = np.stack([self._vector(sample) for sample in samples])
         model = {"vector": unit_length((lengths / (lengths + 5)) @ vectors)}
         if self.normalises_scores:
-            model["cohort"] = cohort_statistics(self.parameters["cohort"] @ model["vector"], _NEAREST)
+            model["cohort"] = cohort_statistics(
+                self.parameters["cohort"] @ model["vector"], _NEAREST
+            )
         return model
 
     def score(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
@@ -81,15 +88,21 @@ class VectorSystem:
         return Scores({self.name: scores})
 
     def novelty(self, sample: Sample) -> float:
-        terms, context = _condition_terms(sample.conditions), sample.features[self.name]["context"]
-        distance = _distance(context - terms @ self.parameters["context_centres"], self.parameters)
-        usual = terms @ self.parameters["usual_distance"]
-        return float((distance - usual) / self.parameters["distance_spread"])
+        novelty = Novelty(**under("novelty", self.parameters))
+        signs = novelty(sample.features[self.name]["context"], _condition_terms(sample.conditions))
+        return float(signs @ self.novelty_weights)
+
+    def apparent_sex(self, sample: Sample) -> float:
+        return float(self._centred(sample) @ self.parameters["sex_axis"])
+
+    def _centred(self, sample: Sample) -> Floats:
+        centre = _condition_terms(sample.conditions) @ self.parameters["centres"]
+        centred: Floats = sample.features[self.name]["vector"] - centre
+        return centred
 
     def _vector(self, sample: Sample) -> Floats:
-        centre = _condition_terms(sample.conditions) @ self.parameters["centres"]
         whitening = Whitening(self.parameters["axes"], self.parameters["removed"])
-        return unit_length(whitening(sample.features[self.name]["vector"] - centre))
+        return unit_length(whitening(self._centred(sample)))
 
 
 def _condition_terms(conditions: Conditions) -> Floats:
@@ -99,22 +112,13 @@ def _condition_terms(conditions: Conditions) -> Floats:
     return np.concatenate([terms, terms * np.float32(narrow)])
 
 
-def _fit_novelty(terms: Floats, contexts: Floats) -> Arrays:
-    centres = ridge(terms, contexts)
-    residuals = contexts - terms @ centres
-    scale = residuals.std(axis=0) + 0.01
-    variances, axes = principal_axes(residuals / scale, _NOVELTY_RANK)
-    whitened = axes / scale[:, None] / np.sqrt(np.maximum(variances, 0) + 0.05)
-    learnt = {"context_centres": centres, "context_axes": whitened.astype(np.float32)}
-    distances = _distance(residuals, learnt)
-    usual = ridge(terms, distances, penalty=1)
-    return learnt | {"usual_distance": usual, "distance_spread": (distances - terms @ usual).std()}
-
-
-def _distance(residuals: Floats, parameters: Arrays) -> Floats:
-    """The log of the Mahalanobis distance."""
-    distance: Floats = np.log(np.mean((residuals @ parameters["context_axes"]) ** 2, axis=-1))
-    return distance
+def _sex_axis(voices: Floats, signs: Floats) -> Floats:
+    """Ridge regression in its dual form: there are fewer speakers than dimensions."""
+    known = voices[signs != 0]
+    gram = known @ known.T
+    penalty = 3 * gram.diagonal().mean() * np.eye(len(gram), dtype=np.float32)
+    axis: Floats = known.T @ np.linalg.solve(gram + penalty, signs[signs != 0])
+    return axis
 
 
 def _numbered(names: Sequence[str]) -> Integers:

@@ -36,7 +36,9 @@ def build_graph(weights: Arrays, frames: int) -> Any:
             x = ops.concat([x, grown], 1)
         transit = f"xvector.transit{block}"
         last_norm = "xvector.out_nonlinear.batchnorm" if block == len(_BLOCKS) else None
-        x = net.conv(net.norm_relu(x, f"{transit}.nonlinear.batchnorm"), f"{transit}.linear", last_norm)
+        x = net.conv(
+            net.norm_relu(x, f"{transit}.nonlinear.batchnorm"), f"{transit}.linear", last_norm
+        )
     return openvino().Model([ops.relu(x)], [features], "campplus")
 
 

@@ -15,9 +15,12 @@ class NeuralSystem(VectorSystem):
     nuisance_shrinkage = 3.0
     # Score normalisation gains nothing here, and lifts the scores of unfamiliar voices.
     normalises_scores = False
+    novelty_weights = (1.0, 0.0)
 
     def extract(self, item: Item, *, exact: bool) -> Arrays:
         frames = item.speech_indices
-        windows = (item.voice_frames(frames[w]) - item.voice_mean for w in plan_windows(len(frames)))
+        windows = (
+            item.voice_frames(frames[w]) - item.voice_mean for w in plan_windows(len(frames))
+        )
         embedding, pooled = encode(windows, exact=exact)
         return {"vector": unit_length(embedding), "context": np.log(pooled + 0.02)}

@@ -1,0 +1,5 @@
+import sys
+
+from voxweigh.cli import main
+
+sys.exit(main())

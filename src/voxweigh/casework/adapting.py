@@ -1,0 +1,295 @@
+"""From a matched population to a profile: adapt, calibrate, cross-validate and bound."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from itertools import combinations
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers, Mask, unit_length
+from voxweigh.casework.matching import Matched, Target
+from voxweigh.casework.profile import Fusion, Match, Profile
+from voxweigh.casework.validation import supported_bounds, validate_trials
+from voxweigh.errors import UnsuitableError
+from voxweigh.features.conditions import Conditions
+from voxweigh.stats.adaptation import VARIANTS, Adaptation, Vectors
+from voxweigh.stats.crossvalidation import adapting_scorer, assign_folds, cross_validate
+from voxweigh.stats.fusion import KAPPA, Fuser, PopulationCalibration
+from voxweigh.stats.metrics import LN10
+from voxweigh.stats.normalisation import group_means
+from voxweigh.systems.adapted import AdaptedSystem
+from voxweigh.systems.protocol import Sample, System
+
+FEWEST_SPEAKERS = 20
+FEWEST_RETURNING = 12  # speakers with same-speaker trials
+
+_MOST_TRIALS = 40_000  # of each kind
+_SAME_PERSON_DEVIATIONS = 4.7
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to calibrate. `known_counts` are the numbers of known recordings to allow for."""
+
+    name: str
+    description: str
+    method: str
+    known_counts: tuple[int, ...]
+    stated: tuple[bool, bool]
+    within_session: bool
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Examples:
+    """One side's samples. An `occasion` is a session or, for want of two, a part of one."""
+
+    samples: list[Sample]
+    sittings: Integers
+    speakers: Integers
+    occasions: Integers
+
+    def vectors(self, system: System) -> Vectors:
+        return Vectors(np.stack([system.probe(s)["vector"] for s in self.samples]), self.speakers)
+
+
+def adapt_profile(
+    base: Profile, matched: Sequence[Matched], targets: tuple[Target, Target], recipe: Recipe
+) -> Profile:
+    """Raises UnsuitableError where the population cannot support a likelihood ratio."""
+    matched = [each for each in matched if any(each.samples.get(target) for target in targets)]
+    names = sorted({each.sitting.speaker for each in matched})
+    _require(len(names), FEWEST_SPEAKERS, "speakers who are usable in these conditions", recipe)
+    questioned, known = _examples(matched, names, targets, recipe.within_session)
+    sexes = _sexes(base.systems[base.chosen[0]], matched, names)
+    groups = _enrolments(known, recipe.known_counts)
+    pairs = _pairs(questioned, known, groups, sexes)
+    firsts = np.array([group[0] for group in groups], int)
+    rows = pairs[:, 0], firsts[pairs[:, 1]]
+    speakers = np.column_stack([questioned.speakers[rows[0]], known.speakers[rows[1]]])
+    same = speakers[:, 0] == speakers[:, 1]
+    returning = np.isin(np.arange(len(names)), speakers[same, 0])
+    _require(int(returning.sum()), FEWEST_RETURNING, "speakers with same-speaker trials", recipe)
+
+    vectors = {}
+    for name, system in base.active.items():
+        models = [system.enrol([known.samples[i] for i in group])["vector"] for group in groups]
+        enrolled = Vectors(np.stack(models), known.speakers[firsts])
+        vectors[name] = questioned.vectors(system), known.vectors(system), enrolled
+    folds = assign_folds(list(zip(returning.tolist(), sexes.tolist(), strict=True)))
+    retention = _retention(base, len(names)) if recipe.within_session else None
+    scorer = adapting_scorer([*vectors.values()], pairs, folds, retention)
+    further_known = 1 - 1 / np.array([len(group) for group in groups])[pairs[:, 1], None]
+    occasions = np.column_stack([questioned.occasions[rows[0]], known.occasions[rows[1]]])
+    title = " against ".join(str(target.cell) for target in targets)
+
+    def fit(scores: Floats, labels: Mask) -> Fuser:
+        return Fuser.fit(scores, labels, method=recipe.method, doubt=KAPPA / (2 * len(names)))
+
+    fusions, variants = {}, dict[str, int]()
+    for subset in (s for n in range(len(base.chosen)) for s in combinations(base.chosen, n + 1)):
+        columns = [base.chosen.index(name) for name in subset]
+        result = cross_validate(
+            lambda left_out, part, columns=columns: scorer(left_out, part)[:, columns],  # type: ignore[misc]
+            folds[speakers],
+            same,
+            fit,
+            covariates=further_known,
+        )
+        variants |= zip(subset, result.variants.tolist(), strict=True)
+        bounds = supported_bounds(result.ln_lr, speakers, occasions)
+        bounded = np.clip(result.ln_lr / LN10, *bounds)
+        fusions[subset] = Fusion(
+            PopulationCalibration(**vars(result.fuser)),
+            np.array([[0, *bounds]]),
+            {title: validate_trials(title, bounded * LN10, speakers)},
+            {title: np.column_stack([bounded, same])},
+        )
+
+    first_questioned, first_known, _ = vectors[base.chosen[0]]
+    same_person = _same_person(first_known, known.occasions, sexes, recipe.within_session)
+    match = Match(
+        sittings=[[each.sitting.speaker, each.sitting.session] for each in matched],
+        sexes=dict(Counter(sexes.tolist())),
+        hashes=sorted({digest for each in matched for digest in each.hashes}),
+        cells=[str(target.cell) for target in targets],
+        conditions=[_median(side.samples) for side in (questioned, known)],
+        stated=recipe.stated,
+        method=recipe.method,
+        adaptations={name: [*VARIANTS][variant] for name, variant in variants.items()},
+        notes=[*recipe.notes, *_doubles(first_known, same_person, names)],
+        same_person=same_person,
+        kinship=np.array([_kinship(side) for side in (first_questioned, first_known)]),
+        trials=np.column_stack([questioned.sittings[rows[0]], known.sittings[rows[1]]]),
+        members=first_known.rows,
+        member_sittings=known.sittings,
+        means=np.stack([side.rows.mean(axis=0) for side in (first_questioned, first_known)]),
+    )
+    samples = questioned.samples + known.samples
+    systems = {
+        name: _adapted(system, *vectors[name][:2], variants[name], samples)
+        for name, system in base.active.items()
+    }
+    description = f"{len(names)} speakers of {recipe.description}"
+    return Profile(
+        recipe.name,
+        description,
+        systems,
+        fusions,
+        base.chosen,
+        base.retention,
+        match,
+        base.sha256,
+        base.path,
+    )
+
+
+def _require(found: int, needed: int, what: str, recipe: Recipe) -> None:
+    if found < needed:
+        raise UnsuitableError(
+            f"The population is too small: it has {found} {what}, and at least {needed} are needed. "
+            + " ".join(
+                [
+                    *(n for n in recipe.notes if "left out" in n),
+                    "Add speakers or loosen the filter.",
+                ]
+            )
+        )
+
+
+def _examples(
+    matched: Sequence[Matched],
+    names: Sequence[str],
+    targets: Sequence[Target],
+    within_session: bool,
+) -> list[_Examples]:
+    numbers = {name: number for number, name in enumerate(names)}
+    occasions: dict[object, int] = {}
+    sides = []
+    for target in targets:
+        samples, rows = [], []
+        for index, each in enumerate(matched):
+            for part, sample in each.samples.get(target, {}).items():
+                where = (
+                    (index, part)
+                    if within_session
+                    else (each.sitting.speaker, each.sitting.session)
+                )
+                samples.append(sample)
+                rows.append(
+                    (
+                        index,
+                        numbers[each.sitting.speaker],
+                        occasions.setdefault(where, len(occasions)),
+                    )
+                )
+        sides.append(_Examples(samples, *np.array(rows, int).reshape(-1, 3).T))
+    return sides
+
+
+def _sexes(system: System, matched: Sequence[Matched], names: Sequence[str]) -> Floats:
+    """As stated or, failing that, as heard: pairs across the sexes would flatter the system."""
+    stated, heard = {}, dict.fromkeys(names, 0.0)
+    for each in matched:
+        stated[each.sitting.speaker] = each.sitting.sex
+        if not each.sitting.sex:
+            samples = (sample for parts in each.samples.values() for sample in parts.values())
+            heard[each.sitting.speaker] += sum(map(system.apparent_sex, samples))
+    return np.array([stated[name] or ("f" if heard[name] > 0 else "m") for name in names])
+
+
+def _enrolments(known: _Examples, counts: Sequence[int]) -> list[list[int]]:
+    """Models of up to each count of samples, which leave the speaker one occasion for probes."""
+    by_speaker = defaultdict(list)
+    for index, speaker in enumerate(known.speakers.tolist()):
+        by_speaker[speaker].append(index)
+    groups = {}
+    for count in counts:
+        for index, speaker in enumerate(known.speakers.tolist()):
+            own = known.occasions[index]
+            others = sorted({int(known.occasions[i]) for i in by_speaker[speaker]} - {own})
+            spared = others[index % len(others)] if others else -1
+            peers = [i for i in by_speaker[speaker] if i != index and known.occasions[i] != spared]
+            peers.sort(key=lambda i: bool(known.occasions[i] == own))
+            group = [index, *peers[: count - 1]]
+            groups[frozenset(group)] = group
+    return list(groups.values())
+
+
+def _pairs(
+    questioned: _Examples, known: _Examples, groups: Sequence[list[int]], sexes: Floats
+) -> Integers:
+    """Same-sex trials, of which the same-speaker ones span two occasions."""
+    rng = np.random.default_rng(0)
+    share = min(1, 2 * _MOST_TRIALS / max(1, len(groups) * len(questioned.samples)))
+    probe_sexes, same, different = sexes[questioned.speakers], [], []
+    for model, group in enumerate(groups):
+        speaker = known.speakers[group[0]]
+        own = questioned.speakers == speaker
+        fresh = own & ~np.isin(questioned.occasions, known.occasions[group])
+        strangers = ~own & (probe_sexes == sexes[speaker]) & (rng.random(len(own)) < share)
+        same += [(probe, model) for probe in np.flatnonzero(fresh).tolist()]
+        different += [(probe, model) for probe in np.flatnonzero(strangers).tolist()]
+    kept = rng.permutation(np.array(same, int).reshape(-1, 2))[:_MOST_TRIALS]
+    return np.concatenate([kept, np.array(different, int).reshape(-1, 2)])
+
+
+def _retention(base: Profile, speakers: int) -> Floats:
+    """For each speaker and system, the share of a same-session score that another day would keep."""
+    table = np.array([base.retention[name] for name in base.chosen]).T
+    return table[np.random.default_rng(0).permutation(speakers) * len(table) // speakers]
+
+
+def _adapted(
+    system: System, questioned: Vectors, known: Vectors, variant: int, samples: Sequence[Sample]
+) -> AdaptedSystem:
+    whiten, normalise = [*VARIANTS.values()][variant]
+    adaptation = Adaptation.fit(questioned, known, whiten=whiten)
+    novelties = np.array([system.novelty(sample) for sample in samples])
+    return AdaptedSystem.of(
+        system, adaptation if normalise else adaptation.without_cohorts(), novelties
+    )
+
+
+def _median(samples: Sequence[Sample]) -> Conditions:
+    return Conditions(
+        *np.median([astuple(sample.conditions) for sample in samples], axis=0).tolist()
+    )
+
+
+def _cosines(side: Vectors) -> Floats:
+    centred = unit_length(side.rows - side.rows.mean(axis=0))
+    return centred @ centred.T
+
+
+def _same_person(known: Vectors, occasions: Integers, sexes: Floats, within_session: bool) -> float:
+    """A cosine that strangers all but never reach, and that most returning speakers do."""
+    cosines, same = _cosines(known), known.speakers[:, None] == known.speakers
+    strangers = cosines[~same & (sexes[known.speakers][:, None] == sexes[known.speakers])]
+    beyond_strangers = float(strangers.mean() + _SAME_PERSON_DEVIATIONS * strangers.std())
+    returns = cosines[same & (occasions[:, None] != occasions)]
+    if within_session or not len(returns):
+        return beyond_strangers
+    return max(beyond_strangers, float(np.quantile(returns, 0.1)))
+
+
+def _doubles(known: Vectors, threshold: float, names: Sequence[str]) -> list[str]:
+    alike = np.argwhere((_cosines(known) > threshold) & (known.speakers[:, None] < known.speakers))
+    found = [f"{names[a]} and {names[b]}" for a, b in np.unique(known.speakers[alike], axis=0)]
+    if not found:
+        return []
+    return [
+        f"The population's speakers {'; '.join(found[:5])}{' and others' * (len(found) > 5)} may be "
+        "one person. They count as different, which can only weaken support for one speaker."
+    ]
+
+
+def _kinship(side: Vectors) -> tuple[float, float]:
+    own = np.unique(side.speakers, return_inverse=True)[1]
+    counts = np.bincount(own)[own, None]
+    others = (side.rows.sum(axis=0) - group_means(side.rows, own)[own] * counts) / (
+        len(own) - counts
+    )
+    closeness = np.vecdot(side.rows, others)
+    return float(closeness.mean()), float(closeness.std())

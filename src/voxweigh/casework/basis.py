@@ -1,0 +1,263 @@
+"""What stands behind a likelihood ratio: a ready profile, or the examiner's own population."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Floats, runs
+from voxweigh.audio.recording import RATE_HZ
+from voxweigh.casework.adapting import FEWEST_RETURNING, Recipe, adapt_profile
+from voxweigh.casework.cells import Cell, measured_cell, stated_cell
+from voxweigh.casework.evidence import Side, pooled_conditions
+from voxweigh.casework.exhibit import Exhibit
+from voxweigh.casework.fitness import check_fit, holds_case_audio
+from voxweigh.casework.matching import LONGEST_SITTING_S, Matched, Matcher, Target
+from voxweigh.casework.population import ROLES, read_population
+from voxweigh.casework.profile import Profile
+from voxweigh.errors import InputError, UnsuitableError
+from voxweigh.features.fingerprint import shared_moment
+from voxweigh.screening.findings import Finding
+from voxweigh.stats.fusion import METHODS
+from voxweigh.storage import PathLike
+
+_MOST_KNOWN_ALLOWED_FOR = 4
+_PAUSE_MARGIN_S, _SHORTEST_PAUSE_S, _LEAST_NOISE_S = 0.1, 0.1, 1.0
+
+
+@dataclass(frozen=True)
+class Population:
+    """The relevant population, and how to match it to a case.
+
+    Attributes:
+        manifest: A table with `path` and `speaker`, or a folder with a subfolder for each speaker.
+        where: Filters on its columns, such as ``"sex=m"`` or ``"speaker!=a,b"``.
+        description: Who these people are, in the examiner's words.
+        questioned_conditions, known_conditions: Stated conditions that override measured ones,
+            such as ``"band=telephone,noise=babble,snr=12"``.
+        as_recorded: The recordings already match the case, so only their length is changed.
+        case_noise: A case folder. With it, noise comes from the case's own pauses, and whatever
+            is made with that noise is kept there and nowhere else.
+        calibration: ``"logistic"`` or ``"bigaussian"``.
+    """
+
+    manifest: PathLike
+    _: KW_ONLY
+    where: Sequence[str] = ()
+    description: str | None = None
+    questioned_conditions: str | None = None
+    known_conditions: str | None = None
+    as_recorded: bool = False
+    case_noise: PathLike | None = None
+    calibration: str = "logistic"
+
+    @property
+    def filters(self) -> list[str]:
+        return [self.where] if isinstance(self.where, str) else list(self.where)
+
+    @property
+    def stated(self) -> tuple[str | None, str | None]:
+        return self.questioned_conditions, self.known_conditions
+
+
+class ProfileBasis:
+    """One profile for every trial."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.base = profile
+
+    def key(self, exhibits: Sequence[Exhibit], side: str) -> Hashable:
+        return None
+
+    def prepare(self, keys: Sequence[Hashable]) -> None:
+        """A ready profile needs nothing."""
+
+    def profile(self, questioned: Hashable, known: Hashable) -> Profile:
+        return informative(self.base) if self.base.match else self.base
+
+    def check(
+        self, profile: Profile, exhibits: Sequence[Exhibit], side: Side, role: str
+    ) -> list[Finding]:
+        return check_fit(profile, exhibits, side, role)
+
+
+class PopulationBasis:
+    """A profile for each pair of cells, adapted to the population in those conditions."""
+
+    def __init__(
+        self, base: Profile, population: Population, *, exact: bool, by: Sequence[str] = ()
+    ) -> None:
+        if base.match:
+            raise InputError(f"{base.name} already has its population. Give one or the other.")
+        if population.calibration not in METHODS:
+            raise InputError(f"The calibration must be {' or '.join(METHODS)}.")
+        for text in filter(None, population.stated):
+            stated_cell(Cell(10), text)  # a typing error should not wait for the long work
+        self.base, self.population = base, population
+        sittings = read_population(population.manifest, population.filters, by)
+        sessions = defaultdict(set)
+        for sitting in sittings:
+            sessions[sitting.speaker].add(sitting.session)
+        self._within_session = sum(len(each) > 1 for each in sessions.values()) < FEWEST_RETURNING
+        case_folder = Path(population.case_noise) if population.case_noise else None
+        self._matcher = Matcher(
+            sittings, base.active, exact=exact, halve=self._within_session, case_folder=case_folder
+        )
+        self._shared_audio: dict[int, list[Finding]] = {}
+        self._repeats: str | None = None
+
+    @property
+    def matched(self) -> list[Matched]:
+        return [each for each in self._matcher.matched if not each.problem]
+
+    def key(self, exhibits: Sequence[Exhibit], side: str) -> tuple[Target, tuple[int, ...]]:
+        conditions = pooled_conditions([exhibit.voice.sample.conditions for exhibit in exhibits])
+        conditions = replace(conditions, speech_s=conditions.speech_s / len(exhibits))
+        longest = max(exhibits, key=lambda exhibit: exhibit.speech_s)
+        target = self.target(measured_cell(conditions, longest.recording.format), side)
+        if self.population.case_noise and target.cell.noise != "none":
+            noise = _pause_noise(longest)
+            target = replace(
+                target, noise=noise, noise_digest=hashlib.sha256(noise.data).hexdigest()
+            )
+        return target, (min(len(exhibits), _MOST_KNOWN_ALLOWED_FOR),)
+
+    def target(self, cell: Cell, side: str) -> Target:
+        """The cell to simulate for one side, once the examiner's settings are applied."""
+        if self.population.as_recorded:
+            cell = Cell(cell.speech_s, as_recorded=True)
+        text = self.population.stated[ROLES.index(side)]
+        return Target(stated_cell(cell, text) if text else cell, side)
+
+    def survey(self) -> None:
+        """Measure every sitting as it was recorded."""
+        self._matcher.match([])
+
+    def prepare(self, keys: Sequence[Any]) -> None:
+        if keys:
+            self._matcher.match(list(dict.fromkeys(target for target, _ in keys)))
+
+    def profile(self, questioned: Any, known: Any) -> Profile:
+        return informative(self.adapted(questioned[0], *known))
+
+    def adapted(self, questioned: Target, known: Target, known_counts: tuple[int, ...]) -> Profile:
+        """The profile for two prepared targets, however well it validates."""
+        if self._repeats is None:
+            self._repeats = _repeated_audio(self.matched)
+        if self._repeats:
+            raise UnsuitableError(self._repeats)
+        population = self.population
+        listed = ", ".join([Path(population.manifest).name, *population.filters])
+        recipe = Recipe(
+            name=self.base.name,
+            description=f"{listed}: {population.description}" if population.description else listed,
+            method=population.calibration,
+            known_counts=known_counts,
+            stated=(bool(population.questioned_conditions), bool(population.known_conditions)),
+            within_session=self._within_session,
+            notes=self.notes(),
+        )
+        return adapt_profile(self.base, self.matched, (questioned, known), recipe)
+
+    def check(
+        self, profile: Profile, exhibits: Sequence[Exhibit], side: Side, role: str
+    ) -> list[Finding]:
+        shared = [finding for exhibit in exhibits for finding in self._find_audio(exhibit)]
+        return shared or check_fit(profile, exhibits, side, role)
+
+    def _find_audio(self, exhibit: Exhibit) -> list[Finding]:
+        if id(exhibit) not in self._shared_audio:
+            self._shared_audio[id(exhibit)] = [
+                holds_case_audio(
+                    exhibit.recording.name, f", under the speaker {each.sitting.speaker}"
+                )
+                for each in self.matched
+                if each.fingerprint and shared_moment(exhibit.voice.fingerprint, each.fingerprint)
+            ][:1]
+        return self._shared_audio[id(exhibit)]
+
+    def notes(self) -> tuple[str, ...]:
+        notes = []
+        if problems := [each.problem for each in self._matcher.matched if each.problem]:
+            notes.append(
+                f"{len(problems)} of the population's sessions were left out. The first: {problems[0]}"
+            )
+        if self._within_session:
+            notes.append(
+                "Too few speakers are listed with two sessions, so same-speaker trials lie within "
+                "one. Their scores were lowered by the variation between sessions measured on the "
+                "built-in population. A `session` column with real second sessions is better."
+            )
+        return tuple(notes)
+
+
+def informative(profile: Profile) -> Profile:
+    """The profile, if its validation beats giving no answer."""
+    (validation,) = profile.fusions[profile.chosen].validations.values()
+    if validation.cllr >= 1 or not profile.fusions[profile.chosen].bounds[0, 1:].all():
+        raise UnsuitableError(
+            f"In these conditions the method validates at Cllr {validation.cllr:.2f} on the "
+            "population, no better than giving no answer. Check its speaker labels, or use "
+            "better recordings or another system."
+        )
+    return profile
+
+
+def _repeated_audio(matched: Sequence[Matched]) -> str:
+    """A recording that is listed twice would pass for a perfect same-speaker trial."""
+    seen: dict[object, str] = {}
+    by_speaker = defaultdict(list)
+    remedy = "in the population hold the same audio. List each recording once."
+    for each in matched:
+        by_speaker[each.sitting.speaker].append(each)
+        for source, digest in zip(each.sitting.sources, each.hashes, strict=True):
+            key = digest, source.channel, source.track, str(source.spans())
+            if key in seen:
+                return f"{seen[key]} and {source.name} {remedy}"
+            seen[key] = source.name
+    for first, second in (pair for group in by_speaker.values() for pair in combinations(group, 2)):
+        if (
+            first.fingerprint
+            and second.fingerprint
+            and shared_moment(first.fingerprint, second.fingerprint)
+        ):
+            sessions = f"{first.sitting.session} and {second.sitting.session}"
+            return f"The sessions {sessions} of {first.sitting.speaker} {remedy}"
+    return ""
+
+
+def _pause_noise(exhibit: Exhibit) -> Floats:
+    audio = exhibit.recording.samples(LONGEST_SITTING_S)
+    quiet = np.ones(len(audio), bool)
+    for start, end in exhibit.speech_spans:
+        quiet[
+            max(0, int((start - _PAUSE_MARGIN_S) * RATE_HZ)) : int(
+                (end + _PAUSE_MARGIN_S) * RATE_HZ
+            )
+        ] = False
+    pauses = [
+        audio[start:end] for start, end in runs(quiet) if end - start > _SHORTEST_PAUSE_S * RATE_HZ
+    ]
+    if sum(map(len, pauses)) < _LEAST_NOISE_S * RATE_HZ:
+        raise InputError(
+            f"{exhibit.recording.name}: has under {_LEAST_NOISE_S:.0f} s of pauses to take noise "
+            "from. Leave out the case noise, and like noise is simulated."
+        )
+    return np.concatenate(pauses)
+
+
+def make_basis(
+    profile: Profile, population: Population | PathLike | None, *, exact: bool
+) -> ProfileBasis | PopulationBasis:
+    if population is None:
+        return ProfileBasis(profile)
+    return PopulationBasis(profile, as_population(population), exact=exact)
+
+
+def as_population(given: Population | PathLike) -> Population:
+    return given if isinstance(given, Population) else Population(given)

@@ -1,0 +1,253 @@
+"""Case files, which let anyone repeat a comparison, and exports for an opposing expert."""
+
+import hashlib
+import json
+import math
+import os
+import platform
+import wave
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxweigh.audio.recording import RATE_HZ
+from voxweigh.audio.source import SETTINGS, Source
+from voxweigh.casework.basis import Population
+from voxweigh.casework.compare import Case, Comparison, RefusedError, compare
+from voxweigh.casework.exhibit import Exhibit
+from voxweigh.casework.profile_files import BUILT_IN
+from voxweigh.errors import InputError
+from voxweigh.storage import PathLike, atomic_write, check_output, read_text
+from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
+from voxweigh.tables import write_table
+
+CASE_FORMAT, CASE_VERSION = "voxweigh case", 1
+TOLERANCE = 0.01  # in log10 LR
+
+_PACKAGES = ("voxweigh", "numpy", "scipy", "av", "openvino", "soundfile")
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """`differences` break the reproduction; `changes`, such as newer software, only might."""
+
+    recorded_log10_lr: float | None
+    comparison: Comparison
+    differences: list[str]
+    changes: list[str]
+    tolerance: float
+
+    @property
+    def reproduced(self) -> bool:
+        return not self.differences
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {name: value for name, value in vars(self).items() if name != "comparison"}
+        return {"reproduced": self.reproduced, "log10_lr": self.comparison.log10_lr, **parts}
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+
+
+def input_files(comparison: Comparison) -> Iterator[PathLike]:
+    for exhibit in (comparison.questioned, *comparison.known):
+        source = exhibit.recording.source
+        yield from filter(None, (source.name, source.labels))
+    if comparison.population:
+        yield comparison.population.manifest
+
+
+def population_digest(comparison: Comparison) -> str | None:
+    """One hash over the population's recordings, speakers and sessions."""
+    match = comparison.profile.match
+    return match and hashlib.sha256(json.dumps([match.hashes, match.sittings]).encode()).hexdigest()
+
+
+def save_case(comparison: Comparison, path: PathLike) -> None:
+    """Write the inputs, hashes, settings and result. Paths in it are relative to the file."""
+    check_output(path, input_files(comparison))
+    text = json.dumps(_record(comparison, Path(path).parent), indent=1, allow_nan=False)
+    with atomic_write(path) as file:
+        file.write(text.encode())
+
+
+def reproduce(path: PathLike, *, tolerance: float = TOLERANCE) -> Reproduction:
+    """Run a case file again, and name whatever differs."""
+    folder = Path(path).parent
+    try:
+        record = json.loads(read_text(path))
+        if record["format"] != CASE_FORMAT:
+            raise KeyError("format")
+        if record["version"] != CASE_VERSION:
+            raise InputError(
+                f"{path}: is a case file of version {record['version']}. Upgrade voxweigh."
+            )
+        sources = [_source(entry, folder) for entry in (record["questioned"], *record["known"])]
+        settings = _settings(record, folder)
+        before = dict(_facts(record))
+        recorded = record["result"]["log10_lr"] and float(record["result"]["log10_lr"])
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}: is damaged, or is not a case file. Restore it from a copy."
+        ) from error
+    try:
+        comparison = compare(*sources, **settings)
+    except RefusedError as error:
+        comparison = error.comparison
+    again = _record(comparison, folder)
+    differences = [
+        f"{name} was {before.get(name)} and is now {value}."
+        for name, value in _facts(again)
+        if before.get(name) != value
+    ]
+    now = comparison.log10_lr
+    if (recorded is None) != (now is None) or abs((recorded or 0) - (now or 0)) > tolerance:
+        said = ["a refusal" if value is None else f"{value:+.3f}" for value in (recorded, now)]
+        differences.append(f"The log10 LR was {said[0]} and is now {said[1]}.")
+    changes = [
+        f"{name} was {record.get('versions', {}).get(name)} and is now {value}."
+        for name, value in again["versions"].items()
+        if record.get("versions", {}).get(name) != value
+    ]
+    return Reproduction(recorded, comparison, differences, changes, tolerance)
+
+
+def export_case(comparison: Comparison, folder: PathLike) -> list[Path]:
+    """Write the exact audio analysed, where its speech lies, and the validation scores."""
+    exhibits = {"questioned": comparison.questioned}
+    exhibits |= {f"known-{number}": each for number, each in enumerate(comparison.known, 1)}
+    names = [*(f"{name}.wav" for name in exhibits), "speech.csv", "validation.csv"]
+    paths = [Path(folder, name) for name in names[: None if comparison.validation else -1]]
+    for path in paths:
+        check_output(path, input_files(comparison))
+    for path, exhibit in zip(paths, exhibits.values(), strict=False):
+        _write_audio(path, exhibit)
+    spans = [
+        (f"{name}.wav", *span) for name, each in exhibits.items() for span in each.speech_spans
+    ]
+    write_table(Path(folder, "speech.csv"), ["file", "start_s", "end_s"], spans)
+    if comparison.validation:
+        profile = comparison.profile
+        scores = profile.fusions[profile.chosen].scores[comparison.validation.conditions]
+        header = ["log10_lr", "same_speaker"]
+        rows = [[f"{value:.6f}", int(same)] for value, same in scores.tolist()]
+        if match := profile.match:
+            header += [
+                f"{side}_{part}"
+                for side in ("questioned", "known")
+                for part in ("speaker", "session")
+            ]
+            for row, (first, second) in zip(rows, match.trials.tolist(), strict=True):
+                row += [*match.sittings[first], *match.sittings[second]]
+        write_table(paths[-1], header, rows)
+    return paths
+
+
+def _write_audio(path: Path, exhibit: Exhibit) -> None:
+    """32-bit samples, scaled down only where resampling or a float file overshoots full scale."""
+    recording = exhibit.recording
+    peak = max(1.0, *(float(np.abs(block).max(initial=0)) for block in recording.blocks()))
+    with atomic_write(path) as file, wave.open(file, "wb") as out:
+        out.setparams((1, 4, RATE_HZ, 0, "NONE", ""))
+        for block in recording.blocks():
+            out.writeframesraw(
+                np.rint(block.astype(float) * (2**31 - 1) / peak).astype("<i4").tobytes()
+            )
+
+
+def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
+    def relative(path: PathLike | None) -> str | None:
+        return (
+            None
+            if path is None
+            else Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
+        )
+
+    def entry(exhibit: Exhibit) -> dict[str, Any]:
+        recording, source = exhibit.recording, exhibit.recording.source
+        if isinstance(source.audio, np.ndarray):
+            raise InputError(
+                "A case file can name only recordings that are files. Save the array first."
+            )
+        settings = {name: getattr(source, name) for name in SETTINGS} | {
+            "labels": relative(source.labels)
+        }
+        if source.times is not None and not isinstance(source.times, str):
+            settings["times"] = ",".join(
+                f"{a:f}-{f'{b:f}' * math.isfinite(b)}" for a, b in source.times
+            )
+        spans = np.round(recording.spans, 2).tolist()
+        return {
+            "path": relative(source.audio),
+            "sha256": recording.sha256,
+            "spans_s": spans,
+            "settings": settings,
+        }
+
+    profile, population = comparison.profile, comparison.population
+    scale = [[top if math.isfinite(top) else None, word] for top, word in comparison.case.scale]
+    return {
+        "format": CASE_FORMAT,
+        "version": CASE_VERSION,
+        "case": asdict(comparison.case) | {"scale": scale},
+        "questioned": entry(comparison.questioned),
+        "known": [entry(exhibit) for exhibit in comparison.known],
+        "profile": {"name": profile.name, "path": relative(profile.path), "sha256": profile.sha256},
+        "systems": list(profile.chosen),
+        "weights_sha256": WEIGHTS_SHA256 if "neural" in profile.chosen else None,
+        "population": population
+        and vars(population)
+        | {
+            "manifest": relative(population.manifest),
+            "case_noise": relative(population.case_noise),
+            "where": population.filters,
+        },
+        "population_sha256": population_digest(comparison),
+        "versions": versions(),
+        "result": comparison.to_dict(),
+    }
+
+
+def _source(entry: Mapping[str, Any], folder: Path) -> Source:
+    settings = entry["settings"]
+    return Source(
+        folder / entry["path"],
+        **settings | {"labels": settings["labels"] and folder / settings["labels"]},
+    )
+
+
+def _settings(record: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    population, profile = record["population"], record["profile"]
+    if population:
+        paths = {
+            key: population[key] and folder / population[key] for key in ("manifest", "case_noise")
+        }
+        population = Population(**population | paths)
+    if not profile["path"] and profile["name"] not in BUILT_IN:
+        raise InputError(
+            f"The profile {profile['name']} was never saved, so the case cannot be run again."
+        )
+    scale = [(top or math.inf, word) for top, word in record["case"]["scale"]]
+    return {
+        "population": population,
+        "profile": folder / profile["path"] if profile["path"] else profile["name"],
+        "systems": record["systems"],
+        "case": Case(**record["case"] | {"scale": scale}),
+    }
+
+
+def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
+    for entry in (record["questioned"], *record["known"]):
+        yield f"The SHA-256 of {entry['path']}", entry["sha256"]
+        yield (
+            f"The selection from {entry['path']} {entry['settings']['times'] or ''}".strip(),
+            entry["spans_s"],
+        )
+    yield "The profile's SHA-256", record["profile"]["sha256"]
+    yield "The neural weights' SHA-256", record["weights_sha256"]
+    yield "The population's SHA-256", record["population_sha256"]

@@ -1,0 +1,184 @@
+"""One questioned recording against one known speaker."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from voxweigh.audio.source import SourceLike
+from voxweigh.casework import wording
+from voxweigh.casework.basis import Population, as_population, make_basis
+from voxweigh.casework.evidence import known_side, pooled_conditions, questioned_side, run_trials
+from voxweigh.casework.exhibit import Exhibit, examine
+from voxweigh.casework.profile import Profile
+from voxweigh.casework.profile_files import load_profile
+from voxweigh.casework.validation import Validation
+from voxweigh.casework.weighing import weigh
+from voxweigh.errors import InputError, UnsuitableError
+from voxweigh.parallel import map_parallel
+from voxweigh.screening.findings import Finding, refusal
+from voxweigh.storage import PathLike
+
+MAX_KNOWN = 200
+BUILT_IN_NOTE = (
+    "The built-in population is general. Casework needs the examiner's own relevant population, "
+    "in the conditions of the case."
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    """The examiner's own words. None of them changes the number.
+
+    Attributes:
+        same, different: The two propositions, each as a clause that can follow "if".
+        scale: The verbal bands as pairs of an upper LR and a word, rising to infinity.
+    """
+
+    _: KW_ONLY
+    identifier: str = ""
+    examiner: str = ""
+    same: str = wording.SAME
+    different: str = wording.DIFFERENT
+    scale: wording.Scale = wording.VERBAL_SCALE
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The outcome of `compare`. Where it was `refused`, `log10_lr` and `bounds` are None.
+
+    Attributes:
+        systems: Each system's raw `score`, and the `log10_lr` that it would give alone.
+        population: The settings of the examiner's population, if one was given.
+    """
+
+    log10_lr: float | None
+    bounds: tuple[float, float] | None
+    questioned: Exhibit
+    known: Sequence[Exhibit]
+    findings: Sequence[Finding]
+    case: Case
+    population: Population | None
+    profile: Profile = field(repr=False)
+    systems: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    validation: Validation | None = None
+
+    @property
+    def refused(self) -> str | None:
+        return refusal(self.findings)
+
+    @property
+    def verbal(self) -> str | None:
+        return None if self.log10_lr is None else wording.verbal(self.log10_lr, self.case.scale)
+
+    @property
+    def statement(self) -> str | None:
+        if self.log10_lr is None:
+            return None
+        return wording.statement(self.log10_lr, self.case.same, self.case.different)
+
+    @property
+    def at_bound(self) -> bool:
+        return self.bounds is not None and self.log10_lr in self.bounds
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know beside the number."""
+        flags = [finding.message for finding in self.findings if not finding.refuses]
+        if self.profile.match:
+            return [*dict.fromkeys(flags), *self.profile.match.notes]
+        return [*dict.fromkeys(flags), *[BUILT_IN_NOTE] * (not self.refused)]
+
+    def to_dict(self) -> dict[str, Any]:
+        match = self.profile.match
+        return {
+            "log10_lr": self.log10_lr,
+            "bounds": self.bounds and list(self.bounds),
+            "verbal": self.verbal,
+            "statement": self.statement,
+            "refused": self.refused,
+            "propositions": {"same": self.case.same, "different": self.case.different},
+            "profile": self.profile.name,
+            "population": None if self.population and not match else self.profile.population,
+            "matched": match
+            and {
+                "speakers": match.speakers,
+                "questioned": {"cell": match.cells[0], "conditions": asdict(match.conditions[0])},
+                "known": {"cell": match.cells[1], "conditions": asdict(match.conditions[1])},
+                "adaptations": match.adaptations,
+                "calibration": match.method,
+            },
+            "systems": self.systems,
+            "validation": self.validation and asdict(self.validation),
+            "questioned": self.questioned.to_dict(),
+            "known": [exhibit.to_dict() for exhibit in self.known],
+            "notes": self.notes,
+        }
+
+
+class RefusedError(UnsuitableError):
+    """`compare` gives no likelihood ratio. `comparison` holds what it found, for a report."""
+
+    def __init__(self, message: str, comparison: Comparison) -> None:
+        super().__init__(message)
+        self.comparison = comparison
+
+
+def compare(
+    questioned: SourceLike,
+    known: SourceLike | list[SourceLike],
+    *more_known: SourceLike,
+    population: Population | PathLike | None = None,
+    profile: Profile | PathLike | None = None,
+    systems: str | Sequence[str] | None = None,
+    case: Case | None = None,
+) -> Comparison:
+    """How strong the evidence is that the known speaker spoke the questioned recording.
+
+    Each recording is a path, a ``(samples, rate)`` pair or a `Source`. Several known recordings
+    make one speaker model. With a `population`, the LR is calibrated and validated on it.
+
+    Raises:
+        InputError: A file cannot be read, or needs a choice.
+        RefusedError: A likelihood ratio would mislead.
+    """
+    sources = [questioned, *(known if isinstance(known, list) else [known]), *more_known]
+    if not 2 <= len(sources) <= MAX_KNOWN + 1:
+        raise InputError(f"Give from 1 to {MAX_KNOWN} known recordings.")
+    base = load_profile(profile, systems)
+    settings = None if population is None else as_population(population)
+    basis = make_basis(base, settings, exact=True)
+    first, *others = map_parallel(
+        lambda at: examine(sources[at], base.active, side="known" if at else "questioned"),
+        range(len(sources)),
+    )
+    weighed = weigh(basis, [first], [others], np.zeros((1, 2), int))
+    used, findings = weighed.profiles[0] or base, weighed.findings[0]
+    facts = first, others, findings, case or Case(), settings, used
+    if reason := refusal(findings):
+        raise RefusedError(reason, Comparison(None, None, *facts))
+    known_conditions = pooled_conditions([each.voice.sample.conditions for each in others])
+    lower, upper = weighed.bounds[0].tolist()
+    return Comparison(
+        float(weighed.log10_lr[0]),
+        (lower, upper),
+        *facts,
+        systems=_each_system(used, first, others),
+        validation=used.validation(first.voice.sample.conditions, known_conditions),
+    )
+
+
+def _each_system(
+    profile: Profile, questioned: Exhibit, known: Sequence[Exhibit]
+) -> dict[str, dict[str, float]]:
+    probe = questioned_side(profile.active, questioned.voice.sample)
+    model = known_side(profile.active, [each.voice.sample for each in known])
+    trials = run_trials(profile.active, [probe], [model], np.zeros((1, 2), int))
+    return {
+        name: {
+            "score": float(trials.scores[name][0, 0]),
+            "log10_lr": float(profile.using([name]).weigh(trials)[0][0]),
+        }
+        for name in profile.chosen
+    }

@@ -1,0 +1,113 @@
+"""An Exhibit: what is kept of one recording after it has been read, screened and measured."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Seconds, Span
+from voxweigh.audio.recording import Recording, read_audio
+from voxweigh.audio.source import SourceLike
+from voxweigh.errors import ChoiceError
+from voxweigh.features.conditions import Conditions
+from voxweigh.features.fingerprint import Fingerprint
+from voxweigh.features.item import Item
+from voxweigh.screening.findings import Finding, refusal
+from voxweigh.screening.same_audio import check_same_audio
+from voxweigh.screening.speech import check_speech
+from voxweigh.systems.protocol import Sample, System
+
+
+@dataclass(frozen=True)
+class Voice:
+    """What only a recording that is fit to compare has."""
+
+    sample: Sample
+    spectrum: Floats
+    fingerprint: Fingerprint
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """`speech_spans` are in seconds of the chosen audio. `conditions` is None without speech."""
+
+    recording: Recording
+    speech_s: Seconds
+    speech_spans: Sequence[Span]
+    conditions: Conditions | None
+    findings: Sequence[Finding]
+    usable: Voice | None
+
+    @property
+    def voice(self) -> Voice:
+        assert self.usable, "a refused exhibit has no voice"
+        return self.usable
+
+    def speech_in_file(self) -> list[Span]:
+        """Where the speech lies, in seconds of the file."""
+        pieces, used_s = [], 0.0
+        spoken = np.reshape(self.speech_spans, (-1, 2))
+        for start, end in self.recording.spans:
+            inside = np.clip(spoken - used_s, 0, end - start)
+            pieces += (start + inside[inside[:, 1] > inside[:, 0]]).tolist()
+            used_s += end - start
+        return [(start, end) for start, end in pieces]
+
+    def to_dict(self) -> dict[str, Any]:
+        recording = self.recording
+        return {
+            "path": recording.name,
+            "sha256": recording.sha256,
+            "format": asdict(recording.format),
+            "track": recording.track,
+            "channels_used": recording.channels_used,
+            "spans_s": [list(span) for span in recording.spans],
+            "speech_s": self.speech_s,
+            "conditions": self.conditions and asdict(self.conditions),
+            "findings": [asdict(finding) for finding in self.findings],
+        }
+
+
+def examine(
+    source: SourceLike, systems: Mapping[str, System], *, exact: bool = True, side: str = ""
+) -> Exhibit:
+    """Read and screen a source and, if it is fit, extract each system's features."""
+    try:
+        item = Item(read_audio(source))
+    except ChoiceError as error:
+        raise ChoiceError(error.file, error.advice, side) from None
+    findings, voice = check_speech(item), None
+    if not refusal(findings):
+        features = {name: system.extract(item, exact=exact) for name, system in systems.items()}
+        voice = Voice(Sample(item.conditions, features), item.spectrum, item.fingerprint)
+    has_speech = item.speech_s and not any(finding.code == "no_speech" for finding in findings)
+    return Exhibit(
+        recording=replace(item.recording, held=None),
+        speech_s=item.speech_s,
+        speech_spans=item.speech_spans(),
+        conditions=item.conditions if has_speech else None,
+        findings=findings,
+        usable=voice,
+    )
+
+
+def inspect(source: SourceLike) -> Exhibit:
+    """A recording's format, channels, speech and conditions, and whether it is fit to compare."""
+    return examine(source, {})
+
+
+def check_pair(first: Exhibit, second: Exhibit) -> list[Finding]:
+    return check_same_audio(
+        first.recording, first.voice.fingerprint, second.recording, second.voice.fingerprint
+    )
+
+
+def check_known(known: Sequence[Exhibit]) -> list[Finding]:
+    """The findings on a known speaker's recordings; one given twice would count twice."""
+    findings = [finding for exhibit in known for finding in exhibit.findings]
+    if not refusal(findings):
+        pairs = (finding for pair in combinations(known, 2) for finding in check_pair(*pair))
+        findings += [finding for finding in pairs if finding.refuses]
+    return findings

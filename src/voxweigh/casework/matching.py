@@ -1,0 +1,240 @@
+"""Putting a population through a case's conditions, with every result cached as it is made."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from voxweigh.arrays import Arrays, Floats
+from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.casework.cells import Cell
+from voxweigh.casework.population import Sitting
+from voxweigh.errors import InputError
+from voxweigh.features.conditions import Conditions
+from voxweigh.features.filterbank import FRAMES_PER_S, HOP, WINDOW
+from voxweigh.features.fingerprint import Fingerprint
+from voxweigh.features.item import Item
+from voxweigh.home import cache_folder
+from voxweigh.parallel import map_parallel
+from voxweigh.screening.findings import refusal
+from voxweigh.screening.speech import LEAST_SPEECH_S, check_speech
+from voxweigh.storage import DATA_FOLDER, nested, read_archive, sha256, under, write_archive
+from voxweigh.systems.protocol import Sample, System
+
+LONGEST_SITTING_S = 300
+
+Entry: TypeAlias = tuple[dict[str, Any], Arrays]
+
+_CACHE_FORMAT = ("voxweigh population cache", 1)
+_BABBLE_SITTINGS = 12
+
+
+@dataclass(frozen=True)
+class Target:
+    """A cell to put the population in, perhaps with noise from the case's own pauses."""
+
+    cell: Cell
+    role: str = ""
+    noise_digest: str = ""
+    noise: Floats | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass
+class Matched:
+    """One sitting: what it holds as recorded, and its samples for each target, by part.
+
+    A sitting that cannot be used has a `problem` and nothing else.
+    """
+
+    sitting: Sitting
+    hashes: list[str] = field(default_factory=list)
+    problem: str = ""
+    conditions: Conditions | None = None
+    fingerprint: Fingerprint | None = None
+    samples: dict[Target, dict[int, Sample]] = field(default_factory=dict)
+
+
+class Matcher:
+    """Reads each sitting at most once for all the targets of a call.
+
+    With `halve`, every sitting gives two separate parts, for want of a second session.
+    Whatever was made with a case's noise is kept in `case_folder` only.
+    """
+
+    def __init__(
+        self,
+        sittings: Sequence[Sitting],
+        systems: Mapping[str, System],
+        *,
+        exact: bool,
+        halve: bool,
+        case_folder: Path | None = None,
+    ) -> None:
+        self.matched = map_parallel(_hashed, sittings)
+        self._systems, self._exact, self._halve = systems, exact, halve
+        self._case_folder = case_folder
+        self._front_ends = [(name, _digest(s.parameters)) for name, s in systems.items()]
+        readable = sorted((m for m in self.matched if not m.problem), key=lambda m: m.hashes)
+        self._crowd = readable[:_BABBLE_SITTINGS]
+        self._crowd_lock = threading.Lock()
+
+    def match(self, targets: Sequence[Target]) -> None:
+        """Fill in each sitting's survey, and its samples for these targets."""
+        map_parallel(lambda each: self._match(each, targets), self.matched, progress="population")
+
+    def _match(self, matched: Matched, targets: Sequence[Target]) -> None:
+        if matched.problem:
+            return
+        audio = cache(lambda: _joined(matched.sitting))
+        try:
+            identity = matched.hashes, [_selection(source) for source in matched.sitting.sources]
+            header, arrays = _cached(cache_folder(), identity, lambda: _survey(audio()))
+            if header["problem"]:
+                matched.problem = header["problem"].replace(
+                    "array", matched.sitting.sources[0].name, 1
+                )
+                return
+            own = matched.conditions = Conditions(**header["conditions"])
+            matched.fingerprint = Fingerprint(**under("fingerprint", arrays))
+            for target in targets:
+                if target in matched.samples or matched.sitting.role not in ("", target.role):
+                    continue
+                crowd = (
+                    [each.hashes for each in self._crowd] if target.cell.noise == "babble" else []
+                )
+                settings = target.cell, target.noise_digest, self._exact, self._halve
+                folder = self._case_folder if target.noise_digest else None
+                entry = _cached(
+                    folder or cache_folder(),
+                    (identity, settings, crowd, self._front_ends),
+                    lambda t=target: self._simulate(matched, t, audio(), arrays["speech"], own),  # type: ignore[misc]
+                )
+                matched.samples[target] = self._samples(*entry)
+        except InputError as error:
+            matched.problem = str(error)
+
+    def _simulate(
+        self, matched: Matched, target: Target, audio: Floats, speech: Any, own: Conditions
+    ) -> Entry:
+        from voxweigh.audio.channels import simulate
+
+        channel, wanted = target.cell.channel(own), int(target.cell.speech_s * FRAMES_PER_S)
+        seed = hashlib.sha256(repr((matched.hashes, target.cell)).encode()).digest()
+        rng = np.random.default_rng(list(seed))
+        voices = self._voices(matched) if channel.babble_voices and target.noise is None else []
+        frames = np.flatnonzero(speech)
+        parts = np.array_split(frames, 2 if self._halve or len(frames) >= 1.5 * wanted else 1)
+        header, arrays = {}, {}
+        for number, part in enumerate(parts):
+            if len(part) < LEAST_SPEECH_S * FRAMES_PER_S:
+                continue
+            first = rng.integers(max(1, len(part) - wanted))
+            start, end = part[first], part[first : first + wanted][-1]
+            noise = (
+                None
+                if target.noise is None
+                else np.roll(target.noise, rng.integers(len(target.noise)))
+            )
+            heard = simulate(
+                audio[start * HOP : end * HOP + WINDOW], channel, rng, voices=voices, noise=noise
+            )
+            item = Item(read_audio((heard, RATE_HZ)))
+            if not refusal(check_speech(item)):
+                header[str(number)] = asdict(item.conditions)
+                for name, system in self._systems.items():
+                    arrays |= nested(f"{number}/{name}", system.extract(item, exact=self._exact))
+        return {"parts": header}, arrays
+
+    def _samples(self, header: Mapping[str, Any], arrays: Arrays) -> dict[int, Sample]:
+        return {
+            int(part): Sample(
+                Conditions(**conditions),
+                {name: under(f"{part}/{name}", arrays) for name in self._systems},
+            )
+            for part, conditions in header["parts"].items()
+        }
+
+    def _voices(self, matched: Matched) -> list[Floats]:
+        with self._crowd_lock:
+            crowd = self._crowd_audio
+        others = [audio for speaker, audio in crowd if speaker != matched.sitting.speaker]
+        return others or [audio for _, audio in crowd]
+
+    @cached_property
+    def _crowd_audio(self) -> list[tuple[str, Floats]]:
+        crowd = []
+        for each in self._crowd:
+            with suppress(InputError):
+                crowd.append((each.sitting.speaker, _joined(each.sitting)[: 30 * RATE_HZ]))
+        return crowd
+
+
+def _hashed(sitting: Sitting) -> Matched:
+    try:
+        return Matched(sitting, [sha256(source.name) for source in sitting.sources])
+    except InputError as error:
+        return Matched(sitting, problem=str(error))
+
+
+def _selection(source: Any) -> object:
+    return source.channel, source.track, source.spans(), source.rate, source.encoding
+
+
+def _joined(sitting: Sitting) -> Floats:
+    """The start of a sitting's recordings, end to end."""
+    pieces, left_s = [], float(LONGEST_SITTING_S)
+    for source in sitting.sources:
+        if left_s > 0:
+            pieces.append(read_audio(source).samples(left_s))
+            left_s -= len(pieces[-1]) / RATE_HZ
+    return np.concatenate(pieces)
+
+
+def _survey(audio: Floats) -> Entry:
+    item = Item(read_audio((audio, RATE_HZ)))
+    if problem := refusal(check_speech(item)):
+        return {"problem": problem}, {}
+    arrays = {"speech": item.speech, **nested("fingerprint", vars(item.fingerprint))}
+    return {"problem": "", "conditions": asdict(item.conditions)}, arrays
+
+
+def _cached(folder: Path, key: object, make: Callable[[], Entry]) -> Entry:
+    name = hashlib.sha256(repr((_code_digest(), key)).encode()).hexdigest()[:32]
+    path = folder / "population" / name[:2] / f"{name}.zip"
+    with suppress(InputError):  # missing or damaged: make it again
+        return read_archive(path, *_CACHE_FORMAT)
+    entry = make()
+    with suppress(InputError):  # a read-only or full disk only costs time
+        write_archive(path, *_CACHE_FORMAT, *entry)
+    return entry
+
+
+def _digest(parameters: Arrays) -> str:
+    """Of the parameters on which a system's features depend."""
+    used = [
+        array.tobytes()
+        for name, array in sorted(parameters.items())
+        if name.startswith("background")
+    ]
+    return hashlib.sha256(b"".join(used)).hexdigest()
+
+
+@cache
+def _code_digest() -> str:
+    """Changes whenever the code or the detector that makes the cached features does."""
+    package = DATA_FOLDER.parent
+    paths = [
+        path for part in ("audio", "features", "systems") for path in (package / part).rglob("*.py")
+    ]
+    paths += [
+        Path(__file__),
+        Path(__file__).with_name("cells.py"),
+        DATA_FOLDER / "speech-detector.zip",
+    ]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()

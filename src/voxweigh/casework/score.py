@@ -1,0 +1,116 @@
+"""Many trials at once. One bad file refuses its own rows only."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers
+from voxweigh.audio.source import Source
+from voxweigh.casework.basis import Population, make_basis
+from voxweigh.casework.exhibit import Exhibit, examine
+from voxweigh.casework.profile import Profile
+from voxweigh.casework.profile_files import load_profile
+from voxweigh.casework.trial_lists import read_trials
+from voxweigh.casework.weighing import Basis, weigh
+from voxweigh.errors import ChoiceError, InputError
+from voxweigh.parallel import map_parallel
+from voxweigh.screening.findings import refusal
+from voxweigh.storage import PathLike, check_output
+from voxweigh.tables import write_with_columns
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A row for each trial. Where `refused` gives a reason, `log10_lr` is NaN."""
+
+    log10_lr: Floats
+    refused: list[str]
+    profile: str
+
+
+def score(
+    trials: PathLike,
+    output: PathLike | None = None,
+    *,
+    population: Population | PathLike | None = None,
+    profile: Profile | PathLike | None = None,
+    systems: str | Sequence[str] | None = None,
+    exact: bool = False,
+) -> Scored:
+    """The likelihood ratio of each row of a table with `questioned` and `known` columns.
+
+    `output` gets the table's columns and rows, plus `log10_lr` and `refused`. With `exact`, each
+    LR is what `compare` gives; otherwise it is within 0.1 of that in log10.
+    """
+    listed = read_trials(trials)
+    if output is not None:
+        sources = (source for group in listed.questioned + listed.known for source in group)
+        check_output(output, [trials, *(source.name for source in sources)])
+    basis = make_basis(load_profile(profile, systems), population, exact=exact)
+    exhibits = examine_all(basis.base, listed.questioned + listed.known, exact=exact)
+    scored = score_exhibits(basis, exhibits, listed.questioned, listed.known, listed.pairs)
+    if output is not None:
+        rows = zip(scored.log10_lr.tolist(), scored.refused, strict=True)
+        written = ["" if reason else f"{value:.6f}" for value, reason in rows]
+        write_with_columns(output, listed.table, {"log10_lr": written, "refused": scored.refused})
+    return scored
+
+
+def examine_all(
+    profile: Profile, groups: Sequence[Sequence[Source]], *, exact: bool
+) -> dict[Source, Exhibit | InputError]:
+    """Each distinct source once, or the error that it gave."""
+
+    def attempt(source: Source) -> Exhibit | InputError:
+        try:
+            return examine(source, profile.active, exact=exact)
+        except InputError as error:
+            return error.with_traceback(None)
+
+    sources = list(dict.fromkeys(source for group in groups for source in group))
+    return dict(zip(sources, map_parallel(attempt, sources, progress="recordings"), strict=True))
+
+
+def score_exhibits(
+    basis: Basis,
+    exhibits: dict[Source, Exhibit | InputError],
+    questioned: Sequence[Sequence[Source]],
+    known: Sequence[Sequence[Source]],
+    pairs: Integers,
+) -> Scored:
+    sides, problems, places = [], [], []
+    for role, groups in (("questioned", questioned), ("known", known)):
+        found = [[exhibits[source] for source in group] for group in groups]
+        problems.append([_problem(group, role) for group in found])
+        good = [not problem for problem in problems[-1]]
+        places.append(np.cumsum(good) - 1)
+        sides.append(
+            [
+                [e for e in group if isinstance(e, Exhibit)]
+                for group, ok in zip(found, good, strict=True)
+                if ok
+            ]
+        )
+    refused = [problems[0][q] or problems[1][k] for q, k in pairs.tolist()]
+    rows = np.flatnonzero([not reason for reason in refused])
+    readable = np.column_stack([places[0][pairs[rows, 0]], places[1][pairs[rows, 1]]])
+    weighed = weigh(basis, [group[0] for group in sides[0]], sides[1], readable)
+    log10_lr = np.full(len(pairs), np.nan)
+    for row, value, findings in zip(
+        rows.tolist(), weighed.log10_lr.tolist(), weighed.findings, strict=True
+    ):
+        refused[row] = refusal(findings) or ""
+        log10_lr[row] = np.nan if refused[row] else value
+    return Scored(log10_lr, refused, basis.base.name)
+
+
+def _problem(group: Sequence[Exhibit | InputError], role: str) -> str:
+    if not group or (role == "questioned" and len(group) > 1):
+        return f"The {role} cell names {len(group)} files. Name one."
+    for each in group:
+        if isinstance(each, ChoiceError):
+            return each.spelled(lambda _, name, value: f"{value} in a column {role}_{name}")
+        if isinstance(each, InputError):
+            return str(each)
+    return ""

@@ -1,0 +1,113 @@
+"""Scores and their labels: from one table, or from NIST or Kaldi score and key files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Mask
+from voxweigh.errors import InputError
+from voxweigh.storage import PathLike, read_text
+from voxweigh.tables import Table, column_key, read_table
+
+_SAME = {"1", "true", "yes", "y", "t", "same", "same_speaker", "ss", "target", "tgt", "tar"}
+_DIFFERENT = {"0", "false", "no", "n", "f", "different", "different_speaker", "diff", "ds"} | {
+    "nontarget", "non_target", "non", "imp", "impostor", "imposter", "_1",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class ScoreFile:
+    """Scores (rows, columns). `same` means something only where a row is `labelled`."""
+
+    table: Table
+    scores: Floats
+    same: Mask
+    labelled: Mask
+    refused: Mask
+
+
+def read_scores(
+    path: PathLike,
+    columns: Sequence[str],
+    *,
+    label: str | None = "same_speaker",
+    key: PathLike | None = None,
+    same: str | None = None,
+    different: str | None = None,
+) -> ScoreFile:
+    """Read score `columns` and labels. A row with a `refused` reason and no score gets 0.
+
+    Args:
+        label: The column of labels, such as 1 and 0, or target and nontarget; None for no labels.
+        key: A NIST or Kaldi key file with the labels. Then `path` is their score file.
+        same, different: Other words for the labels. With both, rows that have neither stay out.
+    """
+    if key is not None:
+        table, columns, label = _joined(path, key), ["score"], "label"
+    else:
+        table = read_table(path, [*columns, *([label] if label else [])])
+    scores = np.column_stack([table.numbers(column) for column in columns])
+    refused = np.array([bool(reason) for reason in table.column("refused")])
+    scores[refused[:, None] & np.isnan(scores)] = 0
+    for row in np.flatnonzero(~np.isfinite(scores).all(axis=1))[:1]:
+        raise table.error(int(row), "has no finite score. Fill it in or remove the row.")
+    labels = _labels(table, label, same, different) if label else np.full(len(scores), -1)
+    if label and not {0, 1} <= set(np.unique(labels).tolist()):
+        raise InputError(f"{key or path}: needs both same-speaker and different-speaker trials.")
+    return ScoreFile(table, scores, labels == 1, labels >= 0, refused)
+
+
+def _labels(table: Table, label: str, same: str | None, different: str | None) -> Floats:
+    """1 for same speaker, 0 for different, -1 for a row to leave out."""
+    meanings = dict.fromkeys([column_key(different)] if different else _DIFFERENT, 0)
+    meanings |= dict.fromkeys([column_key(same)] if same else _SAME, 1)
+    cells, known = table.column(label), {}
+    for cell in dict.fromkeys(cells):
+        word = column_key(cell)
+        whole = word.replace(",", ".").rstrip("0").removesuffix(".") if word[1:2] in ".," else word
+        known[cell] = meanings.get(word, meanings.get(whole, -1) if word else -1)
+        if known[cell] < 0 and not (same and different):
+            raise table.error(
+                cells.index(cell),
+                f"the label {cell[:40]!r} is neither same nor different. Use 1 and 0, or name "
+                "the two labels with --same and --different.",
+            )
+    return np.array([known[cell] for cell in cells])
+
+
+def _joined(scores_path: PathLike, key_path: PathLike) -> Table:
+    """Each trial of the key with its score. A trial is a model, a segment and perhaps a side."""
+    scored = _fields(scores_path)
+    if len(scored[0][1]) < 3:
+        raise InputError(f"{scores_path}: needs a model, a segment and a score on each line.")
+    width = len(scored[0][1]) - 1
+    by_trial: dict[tuple[str, ...], tuple[int, str]] = {}
+    for line, fields in scored:
+        if len(fields) != width + 1 or tuple(fields[:width]) in by_trial:
+            raise InputError(f"{scores_path}, line {line}: repeats a trial, or has other fields.")
+        by_trial[tuple(fields[:width])] = line, fields[width]
+    names = ["model", "segment", *(f"side_{extra}" for extra in range(1, width - 1))]
+    table = Table(Path(scores_path), [*names, "score", "label"], [], [])
+    for line, fields in _fields(key_path):
+        # VoxCeleb's lists put the label first.
+        for trial, label in ((fields[:width], fields[width : width + 1]), (fields[1:], fields[:1])):
+            if label and (found := by_trial.get(tuple(trial))):
+                table.rows.append([*trial, found[1], *label])
+                table.lines.append(found[0])
+                break
+        else:
+            raise InputError(
+                f"{key_path}, line {line}: has no label, or {scores_path} has no score for this trial."
+            )
+    return table
+
+
+def _fields(path: PathLike) -> list[tuple[int, list[str]]]:
+    """The numbered lines of a whitespace-separated file, less NIST's header."""
+    lines = [(n, line.split()) for n, line in enumerate(read_text(path).splitlines(), 1)]
+    kept = [(n, f) for n, f in lines if f and f[0].lower() != "modelid" and f[0][0] != "#"]
+    if not kept:
+        raise InputError(f"{path}: holds no trials.")
+    return kept

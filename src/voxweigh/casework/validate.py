@@ -1,0 +1,243 @@
+"""How well the method does on a population, and a reusable profile trained on one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers
+from voxweigh.casework.basis import (
+    Population,
+    PopulationBasis,
+    as_population,
+    informative,
+    make_basis,
+)
+from voxweigh.casework.cells import SPEECH_S, Cell, measured_cell
+from voxweigh.casework.exhibit import Exhibit
+from voxweigh.casework.matching import Target
+from voxweigh.casework.population import ROLES, read_population
+from voxweigh.casework.profile import Profile
+from voxweigh.casework.profile_files import load_profile, save_profile
+from voxweigh.casework.score import examine_all, score_exhibits
+from voxweigh.casework.validation import Validation, validate_trials
+from voxweigh.errors import UnsuitableError
+from voxweigh.stats.metrics import LN10
+from voxweigh.storage import PathLike, check_output
+
+_FEWEST_SPEAKERS_IN_A_GROUP = 3
+_MOST_DIFFERENT_TRIALS = 200_000
+_KNOWN_COUNTS = (1, 3)
+_SHORTER_LENGTHS = 3
+
+
+@dataclass(frozen=True)
+class Validated:
+    """`breakdown` is by column, then by value; a group with too few speakers has None.
+
+    `scores` has a row for each trial: its log10 LR, and 1 if it is same-speaker.
+    """
+
+    overall: Validation
+    bounds: Sequence[float] | None
+    profile: str
+    population: str
+    breakdown: Mapping[str, Mapping[str, Validation | None]]
+    notes: Sequence[str]
+    scores: Floats = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = asdict(self)
+        del parts["scores"]
+        return dict(parts.pop("overall")) | parts
+
+
+def validate(
+    manifest: Population | PathLike,
+    *,
+    by: Sequence[str] = (),
+    population: Population | PathLike | None = None,
+    profile: Profile | PathLike | None = None,
+    systems: str | Sequence[str] | None = None,
+    adapt: bool = True,
+    exact: bool = False,
+) -> Validated:
+    """Performance on a manifest's speakers, in all, by duration, and by the columns `by`.
+
+    The method is adapted to the manifest and cross-validated on it. With another `population`,
+    a trained `profile` or without `adapt`, the manifest is a test set and trains nothing.
+    """
+    listed, base = as_population(manifest), load_profile(profile, systems)
+    by = [by] if isinstance(by, str) else by
+    if population is not None or base.match or not adapt:
+        return _tested(listed, base, population, by, exact)
+    basis, (questioned, known) = _prepared(base, listed, exact, by)
+    lengths = [s for s in SPEECH_S[1:] if s < questioned.cell.speech_s][-_SHORTER_LENGTHS:]
+    shorter = [replace(questioned, cell=replace(questioned.cell, speech_s=s)) for s in lengths]
+    basis.prepare([(target, ()) for target in (questioned, known, *shorter)])
+    adapted = basis.adapted(questioned, known, (1,))
+    assert adapted.match
+    fusion = adapted.fusions[adapted.chosen]
+    (overall,), (scores,) = fusion.validations.values(), fusion.scores.values()
+    durations: dict[str, Validation | None] = {}
+    for target in shorter:
+        try:
+            (validation,) = (
+                basis.adapted(target, known, (1,)).fusions[adapted.chosen].validations.values()
+            )
+            durations[f"{target.cell.speech_s:g} s"] = validation
+        except UnsuitableError:
+            durations[f"{target.cell.speech_s:g} s"] = None
+    durations[f"{questioned.cell.speech_s:g} s"] = overall
+    sittings = [
+        each.sitting
+        for each in basis.matched
+        if each.samples.get(questioned) or each.samples.get(known)
+    ]
+    speakers = np.unique([each.speaker for each in sittings], return_inverse=True)[1][
+        adapted.match.trials
+    ]
+    labels = {name: [each.groups[at] for each in sittings] for at, name in enumerate(by)}
+    breakdown = _breakdown(labels, adapted.match.trials[:, 0], scores[:, 0], speakers)
+    return Validated(
+        overall,
+        fusion.bounds[0, 1:].tolist(),
+        base.name,
+        adapted.population,
+        {"duration": durations, **breakdown},
+        adapted.match.notes,
+        scores,
+    )
+
+
+def train(
+    manifest: Population | PathLike,
+    output: PathLike | None = None,
+    *,
+    profile: Profile | PathLike | None = None,
+    systems: str | Sequence[str] | None = None,
+) -> Profile:
+    """A profile adapted to a population, as it was recorded or in its stated conditions."""
+    listed = as_population(manifest)
+    basis, targets = _prepared(load_profile(profile, systems), listed, True, ())
+    if output is not None:
+        sources = (source.name for each in basis.matched for source in each.sitting.sources)
+        check_output(output, [listed.manifest, *sources])
+    basis.prepare([(target, ()) for target in targets])
+    trained = informative(basis.adapted(*targets, _KNOWN_COUNTS))
+    assert trained.match
+    # Stated conditions speak of the cases to come, so a case far from them is refused.
+    match = replace(trained.match, stated=(False, False))
+    trained = replace(
+        trained, name=Path(output or listed.manifest).stem, match=match, sha256="", path=None
+    )
+    if output is None:
+        return trained
+    save_profile(trained, output)
+    return load_profile(output)
+
+
+def _prepared(
+    base: Profile, listed: Population, exact: bool, by: Sequence[str]
+) -> tuple[PopulationBasis, tuple[Target, Target]]:
+    """The population surveyed, with targets at the length that its sittings usually allow."""
+    basis = PopulationBasis(base, listed, exact=exact, by=by)
+    basis.survey()
+    conditions = [each.conditions for each in basis.matched if each.conditions]
+    if not conditions:
+        raise UnsuitableError(
+            " ".join([f"{listed.manifest}: holds no usable speech.", *basis.notes()[:1]])
+        )
+    usual = sorted(conditions, key=lambda each: each.speech_s)[len(conditions) // 2]
+    cell = Cell(
+        measured_cell(replace(usual, speech_s=usual.speech_s / 2)).speech_s, as_recorded=True
+    )
+    return basis, (basis.target(cell, ROLES[0]), basis.target(cell, ROLES[1]))
+
+
+def _tested(
+    listed: Population,
+    base: Profile,
+    population: Population | PathLike | None,
+    by: Sequence[str],
+    exact: bool,
+) -> Validated:
+    basis = make_basis(base, population, exact=exact)
+    files = [
+        (s, source)
+        for s in read_population(listed.manifest, listed.filters, by)
+        for source in s.sources
+    ]
+    groups = [[source] for _, source in files]
+    exhibits = examine_all(base, groups, exact=exact)
+    found = [exhibits[source] for _, source in files]
+    voices = [each.usable if isinstance(each, Exhibit) else None for each in found]
+    system = base.systems[base.chosen[0]]
+    speakers = np.unique([each.speaker for each, _ in files], return_inverse=True)[1]
+    heard = np.bincount(speakers, [system.apparent_sex(v.sample) if v else 0 for v in voices])
+    sexes = np.array(
+        [s.sex or "mf"[int(heard[n] > 0)] for (s, _), n in zip(files, speakers, strict=True)]
+    )
+    sessions, roles = (
+        np.array([getattr(s, part) for s, _ in files]) for part in ("session", "role")
+    )
+    pairs = _test_pairs(speakers, sessions, sexes, roles)
+    if len(set((speakers[pairs[:, 0]] == speakers[pairs[:, 1]]).tolist())) < 2:
+        raise UnsuitableError(
+            f"{listed.manifest}: a test set needs two speakers of one sex, and a `session` column "
+            "that gives some speaker two sessions."
+        )
+    scored = score_exhibits(basis, exhibits, groups, groups, pairs)
+    log10_lr, both = np.nan_to_num(scored.log10_lr), speakers[pairs]
+    lengths = [
+        f"{measured_cell(v.sample.conditions).speech_s:g} s" if v else "none" for v in voices
+    ]
+    labels = {"duration": lengths} | {
+        name: [s.groups[at] for s, _ in files] for at, name in enumerate(by)
+    }
+    reasons = list(filter(None, scored.refused))
+    return Validated(
+        validate_trials("as recorded", log10_lr * LN10, both),
+        None,
+        base.name,
+        str(as_population(population).manifest) if population else base.population,
+        _breakdown(labels, pairs[:, 0], log10_lr, both),
+        [f"{len(reasons)} refused trials count as LR 1. The first: {reasons[0]}"]
+        if reasons
+        else [],
+        np.column_stack([log10_lr, both[:, 0] == both[:, 1]]),
+    )
+
+
+def _test_pairs(speakers: Integers, sessions: Any, sexes: Any, roles: Any) -> Integers:
+    """Every same-speaker pair across sessions, and same-sex strangers up to a limit."""
+    rng, pairs = np.random.default_rng(0), [np.empty((0, 2), int)]
+    share = 2 * _MOST_DIFFERENT_TRIALS / len(speakers) ** 2
+    for probe in np.flatnonzero(roles != "known"):
+        strangers = (sexes == sexes[probe]) & (rng.random(len(speakers)) < share)
+        wanted = np.where(speakers == speakers[probe], sessions != sessions[probe], strangers)
+        models = np.flatnonzero(wanted & (roles != "questioned"))
+        pairs.append(np.column_stack([np.full(len(models), probe), models]))
+    return np.concatenate(pairs)
+
+
+def _breakdown(
+    labels: Mapping[str, Sequence[str]], probes: Integers, log10_lr: Floats, speakers: Integers
+) -> dict[str, dict[str, Validation | None]]:
+    """A trial belongs to the group of its questioned recording."""
+    same = speakers[:, 0] == speakers[:, 1]
+
+    def group(name: str, rows: Any) -> Validation | None:
+        if len(np.unique(speakers[rows & same])) < _FEWEST_SPEAKERS_IN_A_GROUP or same[rows].all():
+            return None
+        return validate_trials(name, log10_lr[rows] * LN10, speakers[rows])
+
+    return {
+        column: {
+            value: group(f"{column} {value}", np.array(values)[probes] == value)
+            for value in sorted(set(values), key=lambda text: (len(text), text))
+        }
+        for column, values in labels.items()
+    }

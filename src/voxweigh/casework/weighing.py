@@ -1,0 +1,140 @@
+"""From exhibits to likelihood ratios: the one path that `compare` and `score` share."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers
+from voxweigh.casework.evidence import Side, known_side, questioned_side, run_trials
+from voxweigh.casework.exhibit import Exhibit, check_known, check_pair
+from voxweigh.casework.profile import Profile
+from voxweigh.errors import UnsuitableError
+from voxweigh.screening.findings import Finding, refusal
+
+_TWO_VOICES_LOG10_LR = -1.0
+
+
+class Basis(Protocol):
+    """What stands behind a trial's LR. That may depend on the conditions of its two sides."""
+
+    @property
+    def base(self) -> Profile:
+        """The profile whose systems extract the features."""
+
+    def key(self, exhibits: Sequence[Exhibit], side: str) -> Hashable:
+        """What a side's conditions amount to: trials with equal keys share a profile."""
+
+    def prepare(self, keys: Sequence[Hashable]) -> None:
+        """Do whatever all these sides need, in one pass."""
+
+    def profile(self, questioned: Hashable, known: Hashable) -> Profile:
+        """Raises UnsuitableError where no LR can be given."""
+
+    def check(
+        self, profile: Profile, exhibits: Sequence[Exhibit], side: Side, role: str
+    ) -> list[Finding]:
+        """Findings on one side of a trial."""
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """A row for each trial. `log10_lr` means nothing where one of its findings refuses."""
+
+    log10_lr: Floats
+    bounds: Floats
+    findings: list[tuple[Finding, ...]]
+    profiles: list[Profile | None]
+
+
+def weigh(
+    basis: Basis, questioned: Sequence[Exhibit], known: Sequence[Sequence[Exhibit]], pairs: Integers
+) -> Weighed:
+    """Screen and weigh `pairs` of indices into `questioned` and `known`."""
+    count = len(pairs)
+    result = Weighed(np.zeros(count), np.zeros((count, 2)), [()] * count, [None] * count)
+    own = [tuple(each.findings) for each in questioned]
+    theirs = [tuple(_check_enrolment(basis.base, group)) for group in known]
+    keys = (
+        _Lazy(lambda q: basis.key([questioned[q]], "questioned")),
+        _Lazy(lambda k: basis.key(known[k], "known")),
+    )
+    groups = defaultdict(list)
+    for row, (q, k) in enumerate(pairs.tolist()):
+        findings = own[q] + theirs[k]
+        if not refusal(findings):
+            findings += tuple(f for other in known[k] for f in check_pair(questioned[q], other))
+        result.findings[row] = findings
+        if not refusal(findings):
+            groups[keys[0][q], keys[1][k]].append(row)
+    basis.prepare(list(dict.fromkeys(key for both in groups for key in both)))
+    for both, rows in groups.items():
+        try:
+            profile = basis.profile(*both)
+        except UnsuitableError as error:
+            for row in rows:
+                result.findings[row] += (Finding("population", str(error), refuses=True),)
+        else:
+            _weigh_group(basis, profile, questioned, known, pairs[rows], rows, result)
+    return result
+
+
+def _weigh_group(
+    basis: Basis,
+    profile: Profile,
+    questioned: Sequence[Exhibit],
+    known: Sequence[Sequence[Exhibit]],
+    pairs: Integers,
+    rows: list[int],
+    result: Weighed,
+) -> None:
+    (used_q, at_q), (used_k, at_k) = (np.unique(side, return_inverse=True) for side in pairs.T)
+    probes = [questioned_side(profile.active, questioned[q].voice.sample) for q in used_q]
+    models = [known_side(profile.active, [each.voice.sample for each in known[k]]) for k in used_k]
+    on_probes = [
+        tuple(basis.check(profile, [questioned[q]], side, "questioned"))
+        for q, side in zip(used_q, probes, strict=True)
+    ]
+    on_models = [
+        tuple(basis.check(profile, known[k], side, "known"))
+        for k, side in zip(used_k, models, strict=True)
+    ]
+    trials = run_trials(profile.active, probes, models, np.column_stack([at_q, at_k]))
+    result.log10_lr[rows], result.bounds[rows] = profile.weigh(trials)
+    for row, q, k in zip(rows, at_q.tolist(), at_k.tolist(), strict=True):
+        result.findings[row] += on_probes[q] + on_models[k]
+        result.profiles[row] = profile
+    for trial, reason in trials.abstentions.items():
+        result.findings[rows[trial]] += (Finding("abstained", reason, refuses=True),)
+
+
+def _check_enrolment(profile: Profile, known: Sequence[Exhibit]) -> list[Finding]:
+    """Several known recordings must hold one voice: each is weighed against the others."""
+    findings = check_known(known)
+    if len(known) < 2 or refusal(findings):
+        return findings
+    samples = [each.voice.sample for each in known]
+    probes = [questioned_side(profile.active, sample) for sample in samples]
+    rests = [known_side(profile.active, samples[:i] + samples[i + 1 :]) for i in range(len(known))]
+    trials = run_trials(profile.active, probes, rests, np.arange(len(known))[:, None].repeat(2, 1))
+    log10_lr, bounds = profile.weigh(trials)
+    odd = int(log10_lr.argmin())
+    # Where the bounds are narrow, an LR near the lower one is all the doubt there can be.
+    if log10_lr[odd] <= max(_TWO_VOICES_LOG10_LR, min(0.9 * bounds[odd, 0], -0.6)):
+        message = (
+            f"{known[odd].recording.name}: sounds like another speaker than the rest of the known "
+            "recordings. Leave out the one that is wrong, or compare each on its own."
+        )
+        findings.append(Finding("two_known_voices", message, refuses=True))
+    return findings
+
+
+class _Lazy(dict[int, Hashable]):
+    def __init__(self, compute: Callable[[int], Hashable]) -> None:
+        self._compute = compute
+
+    def __missing__(self, index: int) -> Hashable:
+        self[index] = self._compute(index)
+        return self[index]

@@ -1,0 +1,205 @@
+"""Results as text for a terminal. Results go to standard output, and notes to standard error."""
+
+from __future__ import annotations
+
+import json
+import sys
+import textwrap
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+import voxweigh
+from voxweigh.casework import wording
+from voxweigh.errors import InputError
+from voxweigh.report import phrases
+from voxweigh.report.document import printable
+from voxweigh.storage import atomic_write
+
+if TYPE_CHECKING:
+    from voxweigh.casework.calibrate import Calibrated
+    from voxweigh.casework.case_files import Reproduction
+    from voxweigh.casework.exhibit import Exhibit
+    from voxweigh.casework.validate import Validated
+    from voxweigh.casework.validation import Validation
+    from voxweigh.stats.metrics import Metrics
+    from voxweigh.systems.neural.models import Model
+
+_WIDTH = 96
+
+
+def result(args: Namespace, data: object, as_text: Callable[[], None]) -> None:
+    if args.json:
+        print(json.dumps(data, indent=2, allow_nan=False))
+    else:
+        as_text()
+
+
+def note(text: str) -> None:
+    _write(printable(text), sys.stderr)
+
+
+def facts(rows: Iterable[tuple[str, object]]) -> None:
+    rows = list(rows)
+    indent = max(len(label) for label, _ in rows) + 2
+    for label, value in rows:
+        _wrapped(str(value), printable(label).ljust(indent), " " * indent)
+
+
+def comparison(found: voxweigh.Comparison) -> None:
+    assert found.log10_lr is not None and found.bounds and found.validation
+    validation, match = found.validation, found.profile.match
+    _wrapped(
+        f"Likelihood ratio {wording.written(found.log10_lr)} (log10 {found.log10_lr:+.2f}): {found.verbal}"
+    )
+    _wrapped(found.statement or "")
+    print()
+    rows = [
+        ("Questioned", _summary(found.questioned)),
+        *(("Known", _summary(each)) for each in found.known),
+    ]
+    rows += [
+        (
+            "Bounds",
+            phrases.bounds_text(found.bounds)
+            + "; the result is held at this limit" * found.at_bound,
+        ),
+        ("Profile", f"{found.profile.name} ({', '.join(found.profile.chosen)})"),
+        ("Population", found.profile.population),
+        ("Matched to" if match else "Validated on", validation.conditions),
+        ("Misleads in", phrases.misleading_text(validation)),
+        (
+            "Cllr",
+            "{:.2f} (95% interval {:.2f} to {:.2f})".format(
+                validation.cllr, *validation.cllr_interval
+            )
+            + f", EER {validation.eer:.1%}",
+        ),
+    ]
+    facts(rows + [("Note", text) for text in found.notes])
+
+
+def exhibit(found: Exhibit) -> None:
+    recording = found.recording
+    rows = [
+        ("File", recording.name),
+        ("SHA-256", recording.sha256),
+        ("Format", phrases.format_text(recording)),
+        ("Channels", phrases.channels_text(recording)),
+        ("Stretches", phrases.spans_text(recording.spans)),
+        *(phrases.condition_rows(found.conditions).items() if found.conditions else ()),
+        ("Fit to compare", "yes" if found.usable else "no"),
+    ]
+    facts(rows + [("Finding", finding.message) for finding in found.findings])
+
+
+def performance(found: Validation | Metrics) -> None:
+    facts(phrases.performance_rows(found))
+
+
+def validated(found: Validated) -> None:
+    rows = [
+        ("Profile", found.profile),
+        ("Population", found.population),
+        ("Conditions", found.overall.conditions),
+    ]
+    rows += phrases.performance_rows(found.overall)
+    rows += [("Supported LRs", phrases.bounds_text(found.bounds))] if found.bounds else []
+    facts(rows + [("Note", text) for text in found.notes])
+    for column, groups in found.breakdown.items():
+        table = [[column, *phrases.BREAKDOWN_HEADER]]
+        table += [[value, *phrases.breakdown_row(each)] for value, each in groups.items()]
+        widths = [max(map(len, cells)) for cells in zip(*table, strict=True)]
+        print()
+        for row in table:
+            _write(printable("  ".join(map(str.ljust, row, widths)).rstrip()), sys.stdout)
+
+
+def trained(profile: voxweigh.Profile, validation: Validation) -> None:
+    rows = [
+        ("Profile", str(profile.path)),
+        ("Population", profile.population),
+        ("Conditions", validation.conditions),
+    ]
+    notes = [("Note", text) for text in (profile.match.notes if profile.match else ())]
+    facts(rows + phrases.performance_rows(validation) + notes)
+
+
+def calibrated(found: Calibrated) -> None:
+    terms = "".join(f" {weight:+.6g} * {name}" for name, weight in found.weights.items())
+    measured = (
+        "cross-validated"
+        if found.cross_validated
+        else "on the training trials; name --speakers to cross-validate"
+    )
+    facts(
+        [
+            (
+                "ln LR",
+                f"{found.offset:.6g}{terms}"
+                + ", then bi-Gaussianized" * (found.method == "bigaussian"),
+            ),
+            (
+                "Bounds",
+                phrases.bounds_text(found.bounds)
+                + ", if the trials are independent" * (not found.cross_validated),
+            ),
+            ("Measured", measured),
+            *phrases.performance_rows(found.metrics),
+        ]
+    )
+
+
+def reproduction(found: Reproduction) -> None:
+    now = found.comparison.log10_lr
+    outcome = "refused again" if now is None else f"log10 LR {now:+.3f}, within {found.tolerance:g}"
+    rows = [("Reproduced", f"yes: {outcome}" if found.reproduced else "no")]
+    facts(
+        rows
+        + [("Differs", text) for text in found.differences]
+        + [("Changed", text) for text in found.changes]
+    )
+
+
+def models(found: Sequence[Model]) -> None:
+    for model in found:
+        state = f"installed at {model.path}" if model.installed else "not installed"
+        facts([(model.name, state), ("Credit", model.credit), ("SHA-256", model.sha256)])
+
+
+def offer_download(url: str, declined: Path) -> None:
+    """Ask once. Only a yes reaches the network."""
+    note(f"The neural profile is far more accurate. Its weights (28 MB, Apache-2.0) are at {url}")
+    print("Download them now? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() in ("y", "yes"):
+        try:
+            voxweigh.download_model()
+        except InputError as error:
+            note(str(error))
+    else:
+        with suppress(InputError), atomic_write(declined):
+            pass
+
+
+def _summary(found: Exhibit) -> str:
+    assert found.conditions
+    rows = phrases.condition_rows(found.conditions)
+    room = f", reverberation {found.conditions.rt60_s:.1f} s" * bool(found.conditions.rt60_s)
+    return f"{found.recording.name}: {rows['Net speech']} of speech, {rows['Band']}, SNR {rows['Speech over noise']}{room}"
+
+
+def _wrapped(text: str, first: str = "", rest: str = "") -> None:
+    options = {
+        "initial_indent": first,
+        "subsequent_indent": rest,
+        "break_long_words": False,
+        "break_on_hyphens": False,
+    }
+    _write(textwrap.fill(printable(text), _WIDTH, **options), sys.stdout)  # type: ignore[arg-type]
+
+
+def _write(text: str, stream: TextIO) -> None:
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream)

@@ -1,0 +1,254 @@
+"""The report on one comparison: a first page for a lay reader, then what an expert needs."""
+
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+
+from voxweigh.casework import wording
+from voxweigh.casework.case_files import TOLERANCE, population_digest, versions
+from voxweigh.casework.compare import Comparison
+from voxweigh.casework.exhibit import Exhibit
+from voxweigh.casework.parts import weigh_parts
+from voxweigh.casework.validation import Validation
+from voxweigh.report import figures, phrases
+from voxweigh.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Facts,
+    Figure,
+    Figures,
+    Finding,
+    Heading,
+    PageBreak,
+    Paragraph,
+    Signature,
+    Table,
+)
+from voxweigh.report.performance import performance_blocks
+from voxweigh.stats.crossvalidation import FOLDS
+from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
+
+_MOST_DRAWN = 9
+_LIMITS = (
+    "The likelihood ratio weighs the recordings alone. It is not the probability that the "
+    "speakers are one person; that also depends on all the other evidence.",
+    "Each chosen stretch is taken to hold one speaker, talking naturally. Disguise, imitation, "
+    "synthetic speech and editing were not tested for.",
+    "Close relatives can sound more alike than the unrelated speakers of the validation.",
+    "Illness, strong emotion, another language or many years between the recordings can make one "
+    "speaker sound like two, more often than the validation shows.",
+    "Conditions are estimated from the audio, and simulation only approximates a real channel.",
+    "The method and this report are designed to follow the 2021 Consensus on validation of "
+    "forensic voice comparison and the ENFSI guideline of 2015. No body has certified them.",
+)
+
+
+def case_document(comparison: Comparison) -> Document:
+    blocks = [*_first_page(comparison), PageBreak(), *_items(comparison), *_conditions(comparison)]
+    if comparison.validation:
+        blocks += [*_population(comparison), *_result(comparison, comparison.validation)]
+        blocks += [Heading("Assumptions and limits"), Bullets(_LIMITS)]
+    blocks += _settings(comparison)
+    reference = " · ".join(filter(None, ["Voice comparison", comparison.case.identifier]))
+    return Document("Forensic voice comparison", reference, blocks)
+
+
+def _first_page(comparison: Comparison) -> Iterator[Block]:
+    case, validation = comparison.case, comparison.validation
+    known = [Path(exhibit.recording.name).name for exhibit in comparison.known]
+    yield Facts(
+        [
+            ("Case", case.identifier or "not stated"),
+            ("Examiner", case.examiner or "not stated"),
+            ("Date", date.today().isoformat()),
+            ("Questioned recording", Path(comparison.questioned.recording.name).name),
+            (
+                "Known recording" + "s" * (len(known) > 1),
+                ", ".join(known[:4]) + f" and {len(known) - 4} more" * (len(known) > 4),
+            ),
+        ]
+    )
+    yield Heading("The question")
+    yield Paragraph("The recordings were weighed under two propositions.")
+    yield Facts(
+        [("Same speaker", _sentence(case.same)), ("Different speakers", _sentence(case.different))]
+    )
+    yield Heading("The result")
+    if comparison.log10_lr is None or not comparison.bounds or not validation:
+        yield Finding("Likelihood ratio", "None given", "", comparison.refused or "")
+        yield Paragraph(
+            "A number would mislead here. This says nothing for or against either proposition."
+        )
+    else:
+        value = wording.written(comparison.log10_lr)
+        yield Finding(
+            "Likelihood ratio", value, comparison.verbal or "", comparison.statement or ""
+        )
+        caption = f"The validation supports values from {phrases.bounds_text(comparison.bounds)}."
+        caption += " The result lies at that limit, and is held there." * comparison.at_bound
+        yield Figures(
+            [
+                Figure(
+                    figures.verbal_scale(comparison.log10_lr, comparison.bounds, case.scale),
+                    caption,
+                )
+            ]
+        )
+        yield Paragraph(
+            "This is the strength of the voice evidence, to be weighed with the other evidence. "
+            "It is not the probability that either proposition is true."
+        )
+        yield Heading("How often the method misleads")
+        yield Paragraph(
+            "The method was tested on recordings of known origin, in conditions like those of this "
+            f"case. Where the speakers differed, it pointed toward one speaker in {phrases.percent(validation.misleading_different)} "
+            f"of {validation.different_trials:,} tests. Where the speaker was the same, it pointed toward two in "
+            f"{phrases.percent(validation.misleading_same)} of {validation.same_trials:,} tests, from {validation.speakers} speakers. "
+            f"The reference population was {comparison.profile.population}."
+        )
+    if comparison.notes:
+        yield Heading("To bear in mind")
+        yield Bullets(comparison.notes)
+    yield Signature(["Examiner's signature", "Checked by", "Date"])
+
+
+def _named(comparison: Comparison) -> list[tuple[str, Exhibit]]:
+    several = len(comparison.known) > 1
+    known = [("Known" + f" {n}" * several, each) for n, each in enumerate(comparison.known, 1)]
+    return [("Questioned", comparison.questioned), *known]
+
+
+def _items(comparison: Comparison) -> Iterator[Block]:
+    yield Heading("The recordings")
+    for number, (title, exhibit) in enumerate(_named(comparison)):
+        recording, source = exhibit.recording, exhibit.recording.source
+        chosen = phrases.spans_text(recording.spans)
+        if source.labels:
+            chosen += f" (from {', '.join(filter(None, (Path(source.labels).name, source.tier, source.label)))})"
+        yield Heading(title, 2)
+        yield Facts(
+            [
+                ("File", recording.name),
+                ("SHA-256", recording.sha256),
+                ("Format", f"{phrases.format_text(recording)}; {phrases.channels_text(recording)}"),
+                ("Stretches used", chosen),
+                *(("Finding", finding.message) for finding in exhibit.findings),
+            ]
+        )
+        if number < _MOST_DRAWN:
+            caption = "Waveform and spectrogram. Blue marks the speech found; anything faded was left out."
+            yield Figures([Figure(figures.recording(exhibit), caption)])
+
+
+def _conditions(comparison: Comparison) -> Iterator[Block]:
+    match = comparison.profile.match
+    columns = [(title, each.conditions) for title, each in _named(comparison) if each.conditions]
+    if match:
+        columns.insert(1, ("Population, as questioned", match.conditions[0]))
+        columns.append(("Population, as known", match.conditions[1]))
+    if columns:
+        yield Heading("Conditions")
+    for start in range(0, len(columns), 4):
+        rows = [phrases.condition_rows(conditions) for _, conditions in columns[start : start + 4]]
+        titles = [title for title, _ in columns[start : start + 4]]
+        yield Table(["", *titles], [[label, *(row[label] for row in rows)] for label in rows[0]])
+    if match:
+        yield Paragraph(
+            "The population's figures are the medians measured on its copies, which were made as follows."
+        )
+        sides = zip(("Questioned side", "Known side"), match.cells, match.stated, strict=True)
+        yield Facts(
+            [(side, cell + " (stated by the examiner)" * stated) for side, cell, stated in sides]
+        )
+
+
+def _population(comparison: Comparison) -> Iterator[Block]:
+    profile, match = comparison.profile, comparison.profile.match
+    yield Heading("Population and method")
+    if not match:
+        yield Paragraph(
+            f"The built-in profile {profile.name} was trained on {profile.population}. Its calibration "
+            "allows for each side's measured conditions, and weakens the LR the further a recording "
+            "lies from that speech. Its same-speaker trials are all from audiobooks."
+        )
+        return
+    method = "regularised logistic regression" + ", bi-Gaussianized" * (
+        match.method == "bigaussian"
+    )
+    yield Facts(
+        [
+            ("Population", profile.population),
+            (
+                "Size",
+                f"{match.sexes.get('f', 0)} female and {match.sexes.get('m', 0)} male speakers, {len(match.sittings)} sessions, {len(match.hashes)} recordings",
+            ),
+            (
+                "Adaptation",
+                "; ".join(f"{name}: {match.adaptations[name]}" for name in profile.chosen),
+            ),
+            ("Calibration", method),
+            (
+                "Cross-validation",
+                f"{FOLDS} folds of speakers. Both speakers of a trial were left out of its adaptation and its calibration. Every pair is of one sex.",
+            ),
+        ]
+    )
+
+
+def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
+    assert comparison.log10_lr is not None and comparison.bounds
+    profile = comparison.profile
+    yield Heading("Each system's part")
+    rows = [
+        [
+            profile.systems[name].description,
+            f"{part['score']:.3f}",
+            wording.written(part["log10_lr"]),
+            f"{part['log10_lr']:+.2f}",
+        ]
+        for name, part in comparison.systems.items()
+    ]
+    if len(rows) > 1:
+        rows.append(
+            ["Fused", "", wording.written(comparison.log10_lr), f"{comparison.log10_lr:+.2f}"]
+        )
+    yield Table(["System", "Raw score", "LR", "log10 LR"], rows)
+    yield Heading("Validation")
+    yield Paragraph(f"Conditions of the trials: {validation.conditions}.")
+    scores = profile.fusions[profile.chosen].scores[validation.conditions].astype(float)
+    yield from performance_blocks(validation, scores[:, 0], scores[:, 1] == 1, comparison.log10_lr)
+    yield Heading("Across the questioned recording")
+    if parts := weigh_parts(comparison):
+        caption = (
+            f"The LR of {len(parts)} equal parts, each with about {parts[0].speech_s:.0f} s of speech. Short "
+            "parts tend to give weaker values. They show consistency only, and must not be multiplied."
+        )
+        yield Figures(
+            [Figure(figures.parts(parts, comparison.log10_lr, comparison.bounds), caption)]
+        )
+    else:
+        yield Paragraph("It has too little speech to be divided.")
+
+
+def _settings(comparison: Comparison) -> Iterator[Block]:
+    profile, population = comparison.profile, comparison.population
+    bands = (f"{word} up to {top:,.0f}" for top, word in comparison.case.scale[:-1])
+    rows = {
+        "Profile": f"{profile.name}, with {' and '.join(profile.chosen)}",
+        "Profile SHA-256": profile.sha256,
+        "Weights SHA-256": WEIGHTS_SHA256 * ("neural" in profile.chosen),
+        "Population file": population
+        and ", ".join([str(population.manifest), *population.filters]),
+        "Population SHA-256": population_digest(comparison),
+        "Noise": population and population.case_noise and "taken from the case's own pauses",
+        "Verbal scale": f"Support, either way: {'; '.join(bands)}; then {comparison.case.scale[-1][1]}.",
+        "Precision": f"32-bit floats. A repeat agrees within {TOLERANCE} in log10 LR. The LR is rounded toward 1.",
+        "Software": ", ".join(f"{name} {number}" for name, number in versions().items()),
+    }
+    yield Heading("Versions and settings")
+    yield Facts([(label, str(value)) for label, value in rows.items() if value])
+
+
+def _sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:].rstrip('.')}."

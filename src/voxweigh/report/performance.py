@@ -1,0 +1,81 @@
+"""Reports on a set of trials: an evaluation of scores, or a validation on a population."""
+
+from importlib.metadata import version
+
+from voxweigh.arrays import Floats, Mask
+from voxweigh.casework.evaluate import Evaluation
+from voxweigh.casework.validate import Validated
+from voxweigh.casework.validation import Validation
+from voxweigh.report import figures, phrases
+from voxweigh.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Facts,
+    Figure,
+    Figures,
+    Heading,
+    Paragraph,
+    Table,
+)
+from voxweigh.stats.metrics import LN10, Metrics
+
+
+def performance_blocks(
+    found: Validation | Metrics, log10_lr: Floats, same: Mask, case: float | None = None
+) -> list[Block]:
+    tippett = (
+        "Tippett plot: the share of different-speaker trials at or above each LR, and of "
+        "same-speaker trials at or below it."
+    )
+    entropy = "Empirical cross-entropy. The method informs wherever it lies under the dotted line."
+    return [
+        Facts(phrases.performance_rows(found)),
+        Paragraph(
+            "Cllr is the mean cost of the likelihood ratios: 0 is perfect, and 1 is the cost of "
+            "giving no answer. Cllr-min is what perfect calibration would leave. An LR misleads "
+            "when it lies on the wrong side of 1."
+        ),
+        Figures(
+            [
+                Figure(figures.tippett(log10_lr, same, case), tippett),
+                Figure(
+                    figures.distributions(log10_lr, same, case), "The spread of the trials' LRs."
+                ),
+            ]
+        ),
+        Figures(
+            [
+                Figure(
+                    figures.det(log10_lr, same), "DET curve: the two errors at every threshold."
+                ),
+                Figure(figures.ece(log10_lr, same), entropy),
+            ]
+        ),
+    ]
+
+
+def scores_document(result: Evaluation) -> Document:
+    blocks: list[Block] = [Facts([("Scores", result.source)]), Heading("Performance")]
+    blocks += performance_blocks(result, result.ln_lr / LN10, result.same)
+    return Document("Evaluation of likelihood ratios", f"voxweigh {version('voxweigh')}", blocks)
+
+
+def validation_document(result: Validated) -> Document:
+    facts = [
+        ("Profile", result.profile),
+        ("Population", result.population),
+        ("Conditions", result.overall.conditions),
+    ]
+    if result.bounds:
+        facts.append(("Supported LRs", phrases.bounds_text(result.bounds)))
+    blocks: list[Block] = [
+        Facts(facts),
+        *[Bullets(result.notes)] * bool(result.notes),
+        Heading("Performance"),
+    ]
+    blocks += performance_blocks(result.overall, result.scores[:, 0], result.scores[:, 1] == 1)
+    for column, groups in result.breakdown.items():
+        rows = [[value, *phrases.breakdown_row(found)] for value, found in groups.items()]
+        blocks += [Heading(f"By {column}"), Table([column, *phrases.BREAKDOWN_HEADER], rows)]
+    return Document("Validation of voice comparison", f"voxweigh {version('voxweigh')}", blocks)

@@ -1,0 +1,108 @@
+"""Figures as words, shared by the reports and the command line."""
+
+from collections.abc import Sequence
+
+from voxweigh.arrays import Span
+from voxweigh.audio.recording import Recording
+from voxweigh.casework import wording
+from voxweigh.casework.validation import Validation
+from voxweigh.features.conditions import Conditions
+from voxweigh.screening.findings import clock
+from voxweigh.stats.metrics import Metrics
+
+_MOST_SPANS = 12
+
+
+def percent(rate: float) -> str:
+    return "under 0.1%" if 0 < rate < 0.001 else f"{rate:.1%}"
+
+
+def bounds_text(bounds: Sequence[float]) -> str:
+    return f"{wording.written(bounds[0])} to {wording.written(bounds[1])}"
+
+
+def format_text(recording: Recording) -> str:
+    found = recording.format
+    rate = f", {found.bit_rate / 1000:.0f} kbit/s" if found.bit_rate else ""
+    return f"{found.container}, {found.codec}, {found.rate_hz:,} Hz{rate}, {found.duration_s:.1f} s"
+
+
+def channels_text(recording: Recording) -> str:
+    found, used = recording.format, recording.channels_used
+    track = f"track {recording.track} of {found.tracks}, " if found.tracks > 1 else ""
+    if found.channels == 1:
+        return f"{track}mono"
+    if len(used) == 1:
+        return f"{track}channel {used[0]} of {found.channels}"
+    return f"{track}{len(used)} identical channels of {found.channels}, merged"
+
+
+def spans_text(spans: Sequence[Span]) -> str:
+    more = f", and {len(spans) - _MOST_SPANS} more" * (len(spans) > _MOST_SPANS)
+    return ", ".join(f"{clock(start)}-{clock(end)}" for start, end in spans[:_MOST_SPANS]) + more
+
+
+def condition_rows(conditions: Conditions) -> dict[str, str]:
+    noise = "babble" if conditions.babble > 0.5 else "steady"
+    coding = (
+        "like GSM"
+        if conditions.gsm > 0.5
+        else "like low-rate CELP"
+        if conditions.celp > 0.8
+        else ""
+    )
+    return {
+        "Net speech": f"{conditions.speech_s:.1f} s",
+        "Band": f"{conditions.low_hz:.0f} to {conditions.bandwidth_hz:,.0f} Hz",
+        "Spectral tilt": f"{round(conditions.tilt_db):+} dB an octave",
+        "Speech over noise": f"{conditions.snr_db:.0f} dB"
+        + f", {noise}" * (conditions.snr_db < 22),
+        "Reverberation": (
+            f"{conditions.rt60_s:.1f} s, C50 {conditions.clarity_db:.0f} dB"
+            if conditions.rt60_s
+            else "slight"
+        ),
+        "Audible coding": coding or "none found",
+        "Clipping": f"{conditions.clipped:.1%}",
+    }
+
+
+def performance_rows(found: Validation | Metrics) -> list[tuple[str, str]]:
+    cllr, trials = f"{found.cllr:.3f}", f"{found.same_trials:,} same-speaker"
+    if isinstance(found, Validation):
+        cllr += " (95% interval {:.3f} to {:.3f})".format(*found.cllr_interval)
+        trials += f" from {found.speakers} speakers"
+    rows = [
+        ("Cllr", cllr),
+        ("Cllr-min", f"{found.cllr_min:.3f}"),
+        ("Equal error rate", f"{found.eer:.2%}"),
+        ("Misleading LRs", misleading_text(found)),
+        ("Trials", f"{trials}, {found.different_trials:,} different-speaker"),
+    ]
+    if isinstance(found, Metrics):
+        costs = f"{found.min_dcf:.4f} at best, {found.act_dcf:.4f} actual (prior {found.prior:g})"
+        rows.insert(3, ("Detection cost", costs))
+    return rows
+
+
+def misleading_text(found: Validation | Metrics) -> str:
+    return (
+        f"{percent(found.misleading_same)} of same-speaker and "
+        f"{percent(found.misleading_different)} of different-speaker trials"
+    )
+
+
+BREAKDOWN_HEADER = ("Cllr", "95% interval", "Cllr-min", "EER", "Speakers")
+
+
+def breakdown_row(found: Validation | None) -> list[str]:
+    if not found:
+        return ["too few", "", "", "", ""]
+    interval = "{:.3f} to {:.3f}".format(*found.cllr_interval)
+    return [
+        f"{found.cllr:.3f}",
+        interval,
+        f"{found.cllr_min:.3f}",
+        f"{found.eer:.2%}",
+        str(found.speakers),
+    ]

@@ -1,0 +1,1 @@
+"""Is this recording fit to compare? Each check returns findings that refuse or flag."""

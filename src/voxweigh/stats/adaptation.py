@@ -1,0 +1,94 @@
+"""Adapting speaker vectors to a population that has been put through a case's conditions."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers, Mask, unit_length
+from voxweigh.stats.normalisation import Whitening, cohort_statistics, group_means, s_norm
+
+# Simplest first: (whiten, normalise scores).
+VARIANTS = {
+    "centring": (False, False),
+    "centring and S-norm": (False, True),
+    "centring and whitening": (True, False),
+    "centring, whitening and S-norm": (True, True),
+}
+
+_WHITENING_RANK, _WHITENING_SHRINKAGE = 40, 2.0
+_LARGEST_COHORT = 900
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """One side of a population: a vector a row, with the number of its speaker."""
+
+    rows: Floats
+    speakers: Integers
+
+    def of(self, wanted: Mask) -> "Vectors":
+        """The rows of the speakers marked in `wanted`."""
+        kept = wanted[self.speakers]
+        return Vectors(self.rows[kept], self.speakers[kept])
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """Index 0 of `centres` and `cohorts` is the questioned side, and 1 the known side."""
+
+    centres: Floats
+    whitening: Whitening
+    cohorts: tuple[Floats, Floats]
+
+    @classmethod
+    def fit(cls, questioned: Vectors, known: Vectors, *, whiten: bool) -> "Adaptation":
+        sides = questioned, known
+        centres = np.stack([_shrunk_mean(side) for side in sides])
+        centred = [side.rows - centre for side, centre in zip(sides, centres, strict=True)]
+        whitening = Whitening(np.empty((len(centres[0]), 0), np.float32), np.empty(0, np.float32))
+        if whiten:
+            rows = np.concatenate(centred)
+            speakers = _renumbered(np.concatenate([side.speakers for side in sides]))
+            nuisance = rows - group_means(rows, speakers)[speakers]
+            whitening = Whitening.fit(nuisance, _WHITENING_RANK, _WHITENING_SHRINKAGE)
+        first, second = (
+            unit_length(whitening(c[:: len(c) // _LARGEST_COHORT + 1])) for c in centred
+        )
+        return cls(centres, whitening, (first, second))
+
+    def without_cohorts(self) -> "Adaptation":
+        """The same, scoring by the plain cosine."""
+        return replace(self, cohorts=(self.cohorts[0][:0], self.cohorts[1][:0]))
+
+    def prepare(self, vectors: Floats, side: int) -> tuple[Floats, Floats]:
+        """Adapted vectors, and their statistics against the other side's cohort."""
+        adapted = unit_length(self.whitening(vectors - self.centres[side]))
+        cohort = self.cohorts[1 - side]
+        if not len(cohort):
+            return adapted, np.tile(np.float32([0, 1]), (*adapted.shape[:-1], 1))
+        return adapted, cohort_statistics(adapted @ cohort.T, max(10, len(cohort) // 3))
+
+
+def variant_scores(training: tuple[Vectors, Vectors], probes: Floats, models: Floats) -> Floats:
+    """Scores under each of `VARIANTS`, shape (probes, models, variants)."""
+    matrices = []
+    for whiten in (False, True):
+        adaptation = Adaptation.fit(*training, whiten=whiten)
+        (first, first_cohort), (second, second_cohort) = map(
+            adaptation.prepare, (probes, models), (0, 1)
+        )
+        cosines = first @ second.T
+        matrices += [cosines, s_norm(cosines, first_cohort, second_cohort)]
+    return np.stack(matrices, axis=-1)
+
+
+def _shrunk_mean(side: Vectors) -> Floats:
+    """The mean over speakers, less the share of it that sampling alone would give."""
+    voices = group_means(side.rows, _renumbered(side.speakers))
+    mean: Floats = voices.mean(axis=0)
+    chance = float(voices.var(axis=0).sum()) / max(1, len(voices) - 1)
+    return mean * max(0, 1 - chance / max(float(mean @ mean), 1e-12))
+
+
+def _renumbered(speakers: Integers) -> Integers:
+    return np.unique(speakers, return_inverse=True)[1]

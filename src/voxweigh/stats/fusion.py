@@ -1,0 +1,85 @@
+"""Calibrating or fusing scores from one set of conditions."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Mask
+from voxweigh.errors import InputError
+from voxweigh.stats.calibration import Evidence
+from voxweigh.stats.logistic import balanced_weights, fit_logistic
+from voxweigh.stats.metrics import cllr, log_cost
+
+Method: TypeAlias = Literal["logistic", "bigaussian"]
+METHODS = ("logistic", "bigaussian")
+KAPPA = 0.05
+
+_KNOTS = 400
+_USUAL_NOVELTY, _CAUTION = 1.0, 0.3
+
+
+@dataclass(frozen=True)
+class Fuser:
+    """ln LR is an offset plus weighted scores, then passed through `knots` if there are any."""
+
+    coefficients: Floats
+    knots: Floats
+
+    @classmethod
+    def fit(
+        cls, scores: Floats, same: Mask, *, method: str = "logistic", doubt: float = 0
+    ) -> "Fuser":
+        """From scores (trials, systems). For `doubt`, see `fit_logistic`."""
+        if method not in METHODS:
+            raise InputError(f"The calibration must be {' or '.join(METHODS)}, not {method!r}.")
+        # Standardising keeps Newton's steps well conditioned, whatever the scores' units.
+        mean, scale = scores.mean(axis=0), scores.std(axis=0)
+        scale[scale < 1e-12 * (1 + np.abs(mean))] = np.inf
+        inputs = np.column_stack([np.ones(len(scores)), (scores - mean) / scale])
+        fitted = fit_logistic(inputs, same, doubt=doubt)
+        weights = fitted[1:] / scale
+        knots = (
+            _bigaussian_knots(inputs @ fitted, same) if method == "bigaussian" else np.empty((2, 0))
+        )
+        return cls(np.concatenate([[fitted[0] - weights @ mean], weights]), knots)
+
+    def __call__(self, scores: Floats) -> Floats:
+        ln_lr = self.coefficients[0] + scores @ self.coefficients[1:]
+        return np.interp(ln_lr, *self.knots) if self.knots.size else ln_lr
+
+
+def bigaussian_cllr(sigma: Floats) -> Floats:
+    """The Cllr of perfectly calibrated ln LRs that are N(±σ²/2, σ²)."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(120)
+    costs: Floats = log_cost(np.outer(sigma, nodes) - sigma[:, None] ** 2 / 2) @ weights
+    return costs / weights.sum()
+
+
+def _bigaussian_knots(ln_lr: Floats, same: Mask) -> Floats:
+    """Morrison (2024): map the balanced empirical CDF onto the two Gaussians of equal Cllr."""
+    from scipy.special import ndtr
+
+    sigmas = np.linspace(8, 0.01, 800)
+    sigma = np.interp(cllr(ln_lr[same], ln_lr[~same]), bigaussian_cllr(sigmas), sigmas)
+    values, ties = np.unique(ln_lr, return_inverse=True)
+    mass = np.bincount(ties, balanced_weights(same))
+    empirical = np.cumsum(mass) - mass / 2
+    grid = np.linspace(-1, 1, 4001) * (sigma**2 / 2 + 6 * sigma)
+    mixture = (ndtr(grid / sigma - sigma / 2) + ndtr(grid / sigma + sigma / 2)) / 2
+    knots = np.linspace(values[0], values[-1], _KNOTS)
+    return np.stack([knots, np.interp(np.interp(knots, values, empirical), mixture, grid)])
+
+
+@dataclass(frozen=True)
+class PopulationCalibration(Fuser):
+    """A Fuser of the scores and of the number of known recordings, for matched conditions."""
+
+    def ln_lr(self, evidence: Evidence) -> Floats:
+        return self(np.column_stack([evidence.scores, evidence.terms[:, -1]]))
+
+    def trust(self, evidence: Evidence) -> Floats:
+        """Full for voices like the population's, and less for those beyond its usual range."""
+        beyond = np.maximum(evidence.novelty - _USUAL_NOVELTY, 0)
+        trust: Floats = 1 / (1 + _CAUTION * (beyond**2).mean(axis=1))
+        return trust
