@@ -1,4 +1,4 @@
-"""Calibrating and validating the built-in systems on speakers and corpora that they have not met."""
+"""Calibrating and validating the built-in systems on speakers and corpora they have not met."""
 
 import math
 from collections import defaultdict

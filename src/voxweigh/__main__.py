@@ -1,5 +1,3 @@
-import sys
+from voxweigh.cli import run
 
-from voxweigh.cli import main
-
-sys.exit(main())
+run()

@@ -1,6 +1,7 @@
 """Reading and atomically writing files, and the pickle-free archive that holds parameters."""
 
 import hashlib
+import io
 import json
 import os
 import zipfile
@@ -23,7 +24,7 @@ _HEADER = "header.json"
 
 
 @contextmanager
-def open_input(path: PathLike) -> Iterator[IO[bytes]]:
+def open_input(path: PathLike) -> Iterator[io.BufferedReader]:
     """Open a regular file for reading, or say why not."""
     path = Path(path)
     try:
@@ -56,7 +57,7 @@ def read_text(path: PathLike) -> str:
 
 def sha256(path: PathLike) -> str:
     with open_input(path) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike]) -> None:

@@ -36,6 +36,8 @@ _CONTAINERS = (
     "wav,w64,aiff,caf,au,nistsphere,flac,wv,ape,tta,mp3,aac,ac3,eac3,ogg,amr,mov,matroska,asf,"
     "avi,flv,mpeg,mpegts,dss,qcp,voc,rm,oma,ircam"
 )
+# FFmpeg would search a WAV file's samples for a hidden codec, which takes longer than decoding.
+_QUICK_WAV = {"max_probe_packets": "1"}
 _BLOCK_S = 30
 _SMALLEST_GAP_S = 0.1
 _LARGEST_AMR_PAUSE_BYTES = 7
@@ -167,7 +169,7 @@ def _open_container(source: Source, file: IO[bytes]) -> Iterator[InputContainer]
     encoding = source.encoding or _HEADERLESS_SUFFIXES.get(suffix)
     if encoding is not None and encoding not in ENCODINGS:
         raise InputError(f"{source.name}: choose an encoding from {', '.join(ENCODINGS)}.")
-    options = {"protocol_whitelist": "none", "format_whitelist": _CONTAINERS}
+    options = {"protocol_whitelist": "none", "format_whitelist": _CONTAINERS, **_QUICK_WAV}
     if encoding or suffix in (".raw", ".pcm"):
         # Raw samples can pass for a stream of MP3 frames, so only a real header counts here.
         options["format_whitelist"] = "wav,w64,aiff,caf,au,nistsphere,flac,ogg,amr,mov,matroska"
@@ -258,7 +260,7 @@ def _drained(queue: av.AudioFifo) -> Iterator[Block]:
     if queue.samples and (frame := queue.read()):
         # Packed floats: PyAV cannot turn eight or more planes into an array.
         for packed in av.AudioResampler("flt").resample(frame):
-            samples = packed.to_ndarray().reshape(packed.samples, -1)
+            samples = np.asarray(packed.to_ndarray(), np.float32).reshape(packed.samples, -1)
             yield Block(samples, packed.sample_rate)
 
 

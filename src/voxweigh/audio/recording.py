@@ -153,13 +153,13 @@ def _choose_mix(source: Source, survey: _Survey) -> Floats:
     if source.channel is not None:
         if not 1 <= source.channel <= channels:
             raise InputError(f"{source.name}: has no channel {source.channel}, only {channels}.")
-        return np.eye(channels)[source.channel - 1]
+        return _only(source.channel - 1, channels)
     products = survey.products[:channels, :channels]
     power = products.diagonal()
     live = np.flatnonzero(power > _SILENT_POWER * power.max())
     mix = np.zeros(channels)
     if not len(live):
-        return np.eye(channels)[0]
+        return _only(0, channels)
     correlation = products[live[0], live] / np.sqrt(power[live[0]] * power[live])
     if (np.abs(correlation) < _IDENTICAL_CORRELATION).any():
         raise ChoiceError(
@@ -167,6 +167,10 @@ def _choose_mix(source: Source, survey: _Survey) -> Floats:
         )
     mix[live] = np.sign(correlation) / len(live)  # a copy in anti-phase would cancel
     return mix
+
+
+def _only(index: int, channels: int) -> Floats:
+    return np.where(np.arange(channels) == index, 1.0, 0.0)
 
 
 def _mixed(block: Block, mix: tuple[float, ...]) -> Block:

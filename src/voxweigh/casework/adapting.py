@@ -148,7 +148,8 @@ def adapt_profile(
 def _require(found: int, needed: int, what: str, recipe: Recipe) -> None:
     if found < needed:
         raise UnsuitableError(
-            f"The population is too small: it has {found} {what}, and at least {needed} are needed. "
+            f"The population is too small: it has {found} {what}, and at least {needed} are "
+            "needed. "
             + " ".join(
                 [
                     *(n for n in recipe.notes if "left out" in n),
@@ -236,7 +237,7 @@ def _pairs(
 
 
 def _retention(base: Profile, speakers: int) -> Floats:
-    """For each speaker and system, the share of a same-session score that another day would keep."""
+    """For each speaker and system, the share of a same-session score that another day keeps."""
     table = np.array([base.retention[name] for name in base.chosen]).T
     return table[np.random.default_rng(0).permutation(speakers) * len(table) // speakers]
 
@@ -280,7 +281,8 @@ def _doubles(known: Vectors, threshold: float, names: Sequence[str]) -> list[str
     if not found:
         return []
     return [
-        f"The population's speakers {'; '.join(found[:5])}{' and others' * (len(found) > 5)} may be "
+        f"The population's speakers {'; '.join(found[:5])}{' and others' * (len(found) > 5)} may "
+        "be "
         "one person. They count as different, which can only weaken support for one speaker."
     ]
 

@@ -185,7 +185,8 @@ class PopulationBasis:
         notes = []
         if problems := [each.problem for each in self._matcher.matched if each.problem]:
             notes.append(
-                f"{len(problems)} of the population's sessions were left out. The first: {problems[0]}"
+                f"{len(problems)} of the population's sessions were left out. The first: "
+                f"{problems[0]}"
             )
         if self._within_session:
             notes.append(
@@ -252,8 +253,10 @@ def _pause_noise(exhibit: Exhibit) -> Floats:
 
 
 def make_basis(
-    profile: Profile, population: Population | PathLike | None, *, exact: bool
+    profile: Profile, population: Population | PathLike | None, *, exact: bool, bulk: bool = True
 ) -> ProfileBasis | PopulationBasis:
+    for system in profile.active.values():
+        system.warm_up(exact=exact, bulk=bulk or population is not None)
     if population is None:
         return ProfileBasis(profile)
     return PopulationBasis(profile, as_population(population), exact=exact)

@@ -89,7 +89,7 @@ def calibrate(
     if people is not None:
         folds = people % FOLDS
         for block, part in fold_blocks(folds):
-            kept = ~np.isin(folds, list(block)).any(axis=1)
+            kept = np.asarray(~np.isin(folds, list(block)).any(axis=1))
             if len(np.unique(same[kept])) < 2:
                 raise UnsuitableError(f"{scores}: has too few speakers to cross-validate.")
             ln_lr[part] = fit(kept, kappa)(inputs[part])

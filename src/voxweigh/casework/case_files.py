@@ -64,8 +64,9 @@ def input_files(comparison: Comparison) -> Iterator[PathLike]:
 
 def population_digest(comparison: Comparison) -> str | None:
     """One hash over the population's recordings, speakers and sessions."""
-    match = comparison.profile.match
-    return match and hashlib.sha256(json.dumps([match.hashes, match.sittings]).encode()).hexdigest()
+    if not (match := comparison.profile.match):
+        return None
+    return hashlib.sha256(json.dumps([match.hashes, match.sittings]).encode()).hexdigest()
 
 
 def save_case(comparison: Comparison, path: PathLike) -> None:

@@ -148,7 +148,7 @@ def compare(
         raise InputError(f"Give from 1 to {MAX_KNOWN} known recordings.")
     base = load_profile(profile, systems)
     settings = None if population is None else as_population(population)
-    basis = make_basis(base, settings, exact=True)
+    basis = make_basis(base, settings, exact=True, bulk=False)
     first, *others = map_parallel(
         lambda at: examine(sources[at], base.active, side="known" if at else "questioned"),
         range(len(sources)),

@@ -89,7 +89,8 @@ def _check_against_population(
         if cosines.max() > match.same_person:
             speaker = match.sittings[match.member_sittings[cosines.argmax()]][0]
             message = (
-                f"{name}: sounds like the population's speaker {speaker}, and the known speaker must "
+                f"{name}: sounds like the population's speaker {speaker}, and the known speaker "
+                "must "
                 f"not be in it. Leave that speaker out with the filter speaker!={speaker}."
             )
             findings.append(Finding("known_in_population", message, refuses=True))
@@ -102,6 +103,7 @@ def _check_resemblance(name: str, deviations: float) -> list[Finding]:
     refuses = deviations > _POPULATION_NOVELTY[1]
     message = (
         f"{name}: is unlike the population's recordings, by {deviations:.1f} standard deviations. "
-        f"{'Use' if refuses else 'Check that it is'} a population of like accent, language and style."
+        f"{'Use' if refuses else 'Check that it is'} a population of like accent, language and "
+        "style."
     )
     return [Finding("unlike_population", message, refuses=refuses)]

@@ -130,7 +130,8 @@ class Matcher:
         voices = self._voices(matched) if channel.babble_voices and target.noise is None else []
         frames = np.flatnonzero(speech)
         parts = np.array_split(frames, 2 if self._halve or len(frames) >= 1.5 * wanted else 1)
-        header, arrays = {}, {}
+        header = {}
+        arrays: Arrays = {}
         for number, part in enumerate(parts):
             if len(part) < LEAST_SPEECH_S * FRAMES_PER_S:
                 continue

@@ -71,7 +71,7 @@ def read_population(
     names = [name for name in SETTINGS if table.has("labels") or name not in ("tier", "label")]
     settings = {name: table.column(name) for name in names}
     has_sessions = any(sessions[row] for row in rows)
-    sittings = defaultdict(list)
+    sittings: dict[tuple[str, str, str, str, tuple[str, ...]], list[Source]] = defaultdict(list)
     for row in rows:
         if not (paths[row] and speakers[row] and (sessions[row] or not has_sessions)):
             raise table.error(row, "its path, speaker or session is empty. Fill it in.")

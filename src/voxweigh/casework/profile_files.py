@@ -151,4 +151,5 @@ def _fusion(entry: dict[str, Any], number: int, arrays: Arrays, *, matched: bool
 
 def _match(entry: dict[str, Any], arrays: Arrays) -> Match:
     conditions = [Conditions(**each) for each in entry["conditions"]]
-    return Match(**entry | {"conditions": conditions} | arrays)
+    parts: dict[str, Any] = {**entry, **arrays, "conditions": conditions}
+    return Match(**parts)

@@ -99,7 +99,8 @@ def _joined(scores_path: PathLike, key_path: PathLike) -> Table:
                 break
         else:
             raise InputError(
-                f"{key_path}, line {line}: has no label, or {scores_path} has no score for this trial."
+                f"{key_path}, line {line}: has no label, or {scores_path} has no score for this "
+                "trial."
             )
     return table
 

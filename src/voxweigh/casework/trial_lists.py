@@ -32,7 +32,8 @@ def read_trials(path: PathLike) -> TrialList:
             *map(table.column, [side, *(f"{side}_{name}" for name in SETTINGS)]), strict=True
         )
         numbers: dict[tuple[str, ...], int] = {}
-        groups, column = [], []
+        groups: list[tuple[Source, ...]] = []
+        column = []
         for row, key in enumerate(cells):
             if key not in numbers:
                 numbers[key] = len(groups)

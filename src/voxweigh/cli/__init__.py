@@ -2,7 +2,9 @@
 
 import os
 import sys
+import threading
 from collections.abc import Sequence
+from typing import NoReturn
 
 from voxweigh.cli.parser import build_parser
 from voxweigh.errors import ChoiceError, VoxweighError
@@ -10,16 +12,29 @@ from voxweigh.errors import ChoiceError, VoxweighError
 _INTERRUPTED = 130
 
 
+def run() -> NoReturn:
+    """The console script. It skips the interpreter's teardown, which takes OpenVINO 0.3 s."""
+    status = main()
+    for thread in threading.enumerate():  # one may still be writing the encoder's cache
+        if thread is not threading.current_thread() and not thread.daemon:
+            thread.join()
+    sys.stderr.flush()
+    os._exit(status)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(arguments)
     # The work is spread over files and windows; BLAS's own threads would only spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # OpenVINO's model converter is not needed, and takes half of the time of its import.
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     from voxweigh.cli import commands, show
 
     try:
         status: int | None = getattr(commands, args.command)(args)
         sys.stdout.flush()
     except VoxweighError as error:
+        sys.stdout.flush()
         show.note(error.spelled(_option) if isinstance(error, ChoiceError) else str(error))
         return error.exit_status
     except KeyboardInterrupt:

@@ -84,7 +84,9 @@ def inspect(args: Namespace) -> None:
 def validate(args: Namespace) -> None:
     _check_outputs(args, [args.manifest])
     # The population's options go with --population where there is one, else with the manifest.
-    manifest = args.manifest if args.population else _population(args, args.manifest)
+    manifest = (
+        args.manifest if args.population else _population(args, args.manifest) or args.manifest
+    )
     population = args.population and _population(args, args.population)
     result = voxweigh.validate(
         manifest,
@@ -172,7 +174,8 @@ def _method(args: Namespace, *, offer: bool = False) -> dict[str, Any]:
             show.offer_download(URL, declined)
         if not weights_installed():
             show.note(
-                f"Using the classic profile. For the much stronger neural one, run {HOW_TO_INSTALL}."
+                "Using the classic profile. For the much stronger neural one, run "
+                f"{HOW_TO_INSTALL}."
             )
     return {"profile": args.profile, "systems": args.systems}
 

@@ -52,7 +52,8 @@ def comparison(found: voxweigh.Comparison) -> None:
     assert found.log10_lr is not None and found.bounds and found.validation
     validation, match = found.validation, found.profile.match
     _wrapped(
-        f"Likelihood ratio {wording.written(found.log10_lr)} (log10 {found.log10_lr:+.2f}): {found.verbal}"
+        f"Likelihood ratio {wording.written(found.log10_lr)} (log10 {found.log10_lr:+.2f}): "
+        f"{found.verbal}"
     )
     _wrapped(found.statement or "")
     print()
@@ -187,7 +188,8 @@ def _summary(found: Exhibit) -> str:
     assert found.conditions
     rows = phrases.condition_rows(found.conditions)
     room = f", reverberation {found.conditions.rt60_s:.1f} s" * bool(found.conditions.rt60_s)
-    return f"{found.recording.name}: {rows['Net speech']} of speech, {rows['Band']}, SNR {rows['Speech over noise']}{room}"
+    speech, band, noise = (rows[label] for label in ("Net speech", "Band", "Speech over noise"))
+    return f"{found.recording.name}: {speech} of speech, {band}, SNR {noise}{room}"
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> None:

@@ -29,4 +29,4 @@ def cepstra(item: Item, count: int, deltas: int) -> Iterator[Floats]:
 @cache
 def _cosine_basis(count: int) -> Floats:
     angles = np.pi * np.outer(np.arange(BANDS) + 0.5, np.arange(count)) / BANDS
-    return (np.cos(angles) * np.sqrt(2 / BANDS)).astype(np.float32)
+    return np.asarray(np.cos(angles) * np.sqrt(2 / BANDS), np.float32)

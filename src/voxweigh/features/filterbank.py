@@ -19,16 +19,11 @@ _PREEMPHASIS = 0.97
 _SMALLEST_POWER = 1e-13
 _FRAMES_AT_ONCE = 256  # keeps the intermediate arrays in the processor's cache
 
-
-def _mel(hertz: Floats) -> Floats:
-    return np.log1p(hertz / 700)
-
-
-_EDGES = np.linspace(*_mel(np.array([20.0, RATE_HZ / 2])), BANDS + 2)
+_EDGES = np.linspace(np.log1p(20 / 700), np.log1p(RATE_HZ / 2 / 700), BANDS + 2)
 CENTRES_HZ: Floats = 700 * np.expm1(_EDGES[1:-1])
-_BIN_MELS = _mel(np.fft.rfftfreq(_FFT_SIZE, 1 / RATE_HZ))
+_BIN_MELS = np.log1p(np.fft.rfftfreq(_FFT_SIZE, 1 / RATE_HZ) / 700)
 _TRIANGLES = np.maximum(0, 1 - np.abs(_BIN_MELS[:, None] - _EDGES[1:-1]) / np.diff(_EDGES)[0])
-_WEIGHTS = _TRIANGLES.astype(np.float32)
+_WEIGHTS = (_TRIANGLES * _FFT_SIZE**2).astype(np.float32)
 _POVEY = (np.hanning(WINDOW) ** 0.85).astype(np.float32)
 
 
@@ -47,9 +42,12 @@ def log_mel(samples: Floats) -> Floats:
     emphasised[1:] -= _PREEMPHASIS * samples[:-1]
     frames = sliding_window_view(emphasised, WINDOW)[::HOP]
     offsets = sliding_window_view(samples, WINDOW)[::HOP].mean(axis=1) * (1 - _PREEMPHASIS)
+    padded = np.zeros((min(count, _FRAMES_AT_ONCE), _FFT_SIZE), np.float32)
     for start in range(0, count, _FRAMES_AT_ONCE):
-        part = slice(start, start + _FRAMES_AT_ONCE)
-        spectrum = np.fft.rfft((frames[part] - offsets[part, None]) * _POVEY, _FFT_SIZE)
+        part, size = slice(start, start + _FRAMES_AT_ONCE), min(_FRAMES_AT_ONCE, count - start)
+        np.multiply(frames[part] - offsets[part, None], _POVEY, out=padded[:size, :WINDOW])
+        # Without a norm, NumPy transforms in double precision and takes four times as long.
+        spectrum = np.fft.rfft(padded[:size], norm="forward")
         np.matmul(spectrum.real**2 + spectrum.imag**2, _WEIGHTS, out=power[part])
     return np.log(np.maximum(power, _SMALLEST_POWER, out=power), out=power)
 

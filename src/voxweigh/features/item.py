@@ -64,7 +64,7 @@ class Item:
         total = sum(
             self.voice_frames(part).sum(axis=0, dtype=float) for part in self.speech_parts()
         )
-        return (np.asarray(total) / len(self.speech_indices)).astype(np.float32)
+        return np.asarray(total / len(self.speech_indices), np.float32)
 
     def speech_parts(self) -> Iterator[Integers]:
         """The indices of the speech frames, in pieces small enough to expand in memory."""
@@ -75,7 +75,7 @@ class Item:
     def voice_frames(self, indices: Integers) -> Floats:
         """These log-mel frames over a floor set by the speech, so that level has no effect."""
         floor = np.log(np.exp(self.spectrum[conditions.SPEECH_BANDS]).mean()) - _FLOOR
-        frames = np.maximum(self.frames[indices].astype(np.float32) - np.float32(floor), 0)
+        frames: Floats = np.maximum(self.frames[indices].astype(np.float32) - np.float32(floor), 0)
         if self.conditions.narrowband:
             frames[:, _ABOVE_TELEPHONE] = 0
         return frames

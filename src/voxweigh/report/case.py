@@ -40,7 +40,7 @@ _LIMITS = (
     "speaker sound like two, more often than the validation shows.",
     "Conditions are estimated from the audio, and simulation only approximates a real channel.",
     "The method and this report are designed to follow the 2021 Consensus on validation of "
-    "forensic voice comparison and the ENFSI guideline of 2015. No body has certified them.",
+    "forensic voice comparison and the ENFSI guideline of 2015. They are not certified.",
 )
 
 
@@ -102,9 +102,12 @@ def _first_page(comparison: Comparison) -> Iterator[Block]:
         yield Heading("How often the method misleads")
         yield Paragraph(
             "The method was tested on recordings of known origin, in conditions like those of this "
-            f"case. Where the speakers differed, it pointed toward one speaker in {phrases.percent(validation.misleading_different)} "
-            f"of {validation.different_trials:,} tests. Where the speaker was the same, it pointed toward two in "
-            f"{phrases.percent(validation.misleading_same)} of {validation.same_trials:,} tests, from {validation.speakers} speakers. "
+            "case. Where the speakers differed, it pointed toward one speaker in "
+            f"{phrases.percent(validation.misleading_different)} "
+            f"of {validation.different_trials:,} tests. Where the speaker was the same, it pointed "
+            "toward two in "
+            f"{phrases.percent(validation.misleading_same)} of {validation.same_trials:,} tests, "
+            f"from {validation.speakers} speakers. "
             f"The reference population was {comparison.profile.population}."
         )
     if comparison.notes:
@@ -125,7 +128,8 @@ def _items(comparison: Comparison) -> Iterator[Block]:
         recording, source = exhibit.recording, exhibit.recording.source
         chosen = phrases.spans_text(recording.spans)
         if source.labels:
-            chosen += f" (from {', '.join(filter(None, (Path(source.labels).name, source.tier, source.label)))})"
+            origin = filter(None, (Path(source.labels).name, source.tier, source.label))
+            chosen += f" (from {', '.join(origin)})"
         yield Heading(title, 2)
         yield Facts(
             [
@@ -137,7 +141,9 @@ def _items(comparison: Comparison) -> Iterator[Block]:
             ]
         )
         if number < _MOST_DRAWN:
-            caption = "Waveform and spectrogram. Blue marks the speech found; anything faded was left out."
+            caption = (
+                "Waveform and spectrogram. Blue marks the speech; anything faded was left out."
+            )
             yield Figures([Figure(figures.recording(exhibit), caption)])
 
 
@@ -155,7 +161,8 @@ def _conditions(comparison: Comparison) -> Iterator[Block]:
         yield Table(["", *titles], [[label, *(row[label] for row in rows)] for label in rows[0]])
     if match:
         yield Paragraph(
-            "The population's figures are the medians measured on its copies, which were made as follows."
+            "The population's figures are the medians measured on its copies, which were made as "
+            "follows."
         )
         sides = zip(("Questioned side", "Known side"), match.cells, match.stated, strict=True)
         yield Facts(
@@ -168,8 +175,10 @@ def _population(comparison: Comparison) -> Iterator[Block]:
     yield Heading("Population and method")
     if not match:
         yield Paragraph(
-            f"The built-in profile {profile.name} was trained on {profile.population}. Its calibration "
-            "allows for each side's measured conditions, and weakens the LR the further a recording "
+            f"The built-in profile {profile.name} was trained on {profile.population}. Its "
+            "calibration "
+            "allows for each side's measured conditions, and weakens the LR the further a "
+            "recording "
             "lies from that speech. Its same-speaker trials are all from audiobooks."
         )
         return
@@ -181,7 +190,8 @@ def _population(comparison: Comparison) -> Iterator[Block]:
             ("Population", profile.population),
             (
                 "Size",
-                f"{match.sexes.get('f', 0)} female and {match.sexes.get('m', 0)} male speakers, {len(match.sittings)} sessions, {len(match.hashes)} recordings",
+                f"{match.sexes.get('f', 0)} female and {match.sexes.get('m', 0)} male speakers, "
+                f"{len(match.sittings)} sessions, {len(match.hashes)} recordings",
             ),
             (
                 "Adaptation",
@@ -190,7 +200,8 @@ def _population(comparison: Comparison) -> Iterator[Block]:
             ("Calibration", method),
             (
                 "Cross-validation",
-                f"{FOLDS} folds of speakers. Both speakers of a trial were left out of its adaptation and its calibration. Every pair is of one sex.",
+                f"{FOLDS} folds of speakers. Both speakers of a trial were left out of its "
+                "adaptation and its calibration. Every pair is of one sex.",
             ),
         ]
     )
@@ -221,8 +232,10 @@ def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
     yield Heading("Across the questioned recording")
     if parts := weigh_parts(comparison):
         caption = (
-            f"The LR of {len(parts)} equal parts, each with about {parts[0].speech_s:.0f} s of speech. Short "
-            "parts tend to give weaker values. They show consistency only, and must not be multiplied."
+            f"The LR of {len(parts)} equal parts, each with about {parts[0].speech_s:.0f} s of "
+            "speech. Short "
+            "parts tend to give weaker values. They show consistency only, and must not be "
+            "multiplied."
         )
         yield Figures(
             [Figure(figures.parts(parts, comparison.log10_lr, comparison.bounds), caption)]
@@ -233,17 +246,18 @@ def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
 
 def _settings(comparison: Comparison) -> Iterator[Block]:
     profile, population = comparison.profile, comparison.population
-    bands = (f"{word} up to {top:,.0f}" for top, word in comparison.case.scale[:-1])
+    bands = (f"{word} support up to {top:,.0f}" for top, word in comparison.case.scale[:-1])
     rows = {
-        "Profile": f"{profile.name}, with {' and '.join(profile.chosen)}",
+        "Profile": profile.name,
+        "Systems": ", ".join(profile.chosen),
         "Profile SHA-256": profile.sha256,
         "Weights SHA-256": WEIGHTS_SHA256 * ("neural" in profile.chosen),
         "Population file": population
         and ", ".join([str(population.manifest), *population.filters]),
         "Population SHA-256": population_digest(comparison),
         "Noise": population and population.case_noise and "taken from the case's own pauses",
-        "Verbal scale": f"Support, either way: {'; '.join(bands)}; then {comparison.case.scale[-1][1]}.",
-        "Precision": f"32-bit floats. A repeat agrees within {TOLERANCE} in log10 LR. The LR is rounded toward 1.",
+        "Verbal scale": f"{'; '.join(bands)}; then {comparison.case.scale[-1][1]} support",
+        "Precision": f"float32; repeatable within {TOLERANCE} in log10 LR; rounded toward 1",
         "Software": ", ".join(f"{name} {number}" for name, number in versions().items()),
     }
     yield Heading("Versions and settings")

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import NormalDist
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -22,7 +23,7 @@ SAME, DIFFERENT, INK, GREY = "#0072b2", "#d55e00", "#1d3557", "#8a8a8a"
 
 _COLUMNS = 900
 _POINTS = 300
-_STYLE = {
+_STYLE: Any = {
     "font.size": 7.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -105,7 +106,7 @@ def ece(log10_lr: Floats, same: Mask) -> str:
     odds = np.linspace(-3, 3, 61) * LN10
     prior = 1 / (1 + np.exp(-odds))
 
-    def curve(targets: tuple[Floats, Floats], others: tuple[Floats, Floats]) -> Floats:
+    def curve(targets: tuple[Floats, Any], others: tuple[Floats, Any]) -> Floats:
         missed = np.average(log_cost(-targets[0] - odds[:, None]), 1, targets[1])
         cost: Floats = prior * missed + (1 - prior) * np.average(
             log_cost(others[0] + odds[:, None]), 1, others[1]
@@ -188,7 +189,7 @@ def parts(weighed: Sequence[Part], whole: float, bounds: tuple[float, float]) ->
 
 @_styled
 def recording(exhibit: Exhibit) -> str:
-    """Waveform and spectrogram of the whole file, with the stretches and the speech that were used."""
+    """Waveform and spectrogram of the whole file, marking the stretches and speech used."""
     chosen = exhibit.recording
     duration_s = chosen.format.duration_s
     peaks: list[Floats] = []

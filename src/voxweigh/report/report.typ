@@ -58,7 +58,7 @@
       #text(9.5pt, faint, part.label) \
       #v(-0.1em)
       #text(24pt, ink, weight: "bold", part.value) #h(0.8em) #text(12.5pt, ink, part.words)
-      #v(-0.5em)
+      #v(0.1em)
       #part.sentence
     ]
   } else if part.kind == "Signature" {

@@ -65,7 +65,7 @@ class Adaptation:
         adapted = unit_length(self.whitening(vectors - self.centres[side]))
         cohort = self.cohorts[1 - side]
         if not len(cohort):
-            return adapted, np.tile(np.float32([0, 1]), (*adapted.shape[:-1], 1))
+            return adapted, np.tile(np.array([0, 1], np.float32), (*adapted.shape[:-1], 1))
         return adapted, cohort_statistics(adapted @ cohort.T, max(10, len(cohort) // 3))
 
 

@@ -45,15 +45,15 @@ class Fuser:
         return cls(np.concatenate([[fitted[0] - weights @ mean], weights]), knots)
 
     def __call__(self, scores: Floats) -> Floats:
-        ln_lr = self.coefficients[0] + scores @ self.coefficients[1:]
-        return np.interp(ln_lr, *self.knots) if self.knots.size else ln_lr
+        ln_lr: Floats = self.coefficients[0] + scores @ self.coefficients[1:]
+        return np.interp(ln_lr, self.knots[0], self.knots[1]) if self.knots.size else ln_lr
 
 
 def bigaussian_cllr(sigma: Floats) -> Floats:
     """The Cllr of perfectly calibrated ln LRs that are N(±σ²/2, σ²)."""
     nodes, weights = np.polynomial.hermite_e.hermegauss(120)
-    costs: Floats = log_cost(np.outer(sigma, nodes) - sigma[:, None] ** 2 / 2) @ weights
-    return costs / weights.sum()
+    costs = log_cost(np.outer(sigma, nodes) - sigma[:, None] ** 2 / 2)
+    return np.asarray(costs @ weights / weights.sum())
 
 
 def _bigaussian_knots(ln_lr: Floats, same: Mask) -> Floats:

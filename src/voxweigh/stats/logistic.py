@@ -9,7 +9,8 @@ from voxweigh.stats.metrics import log_cost
 def balanced_weights(same: Mask, weights: Floats | None = None) -> Floats:
     """Trial weights that sum to a half in each class."""
     weights = np.ones(len(same)) if weights is None else weights
-    return weights / np.where(same, weights[same].sum(), weights[~same].sum()) / 2
+    balanced: Floats = weights / np.where(same, weights[same].sum(), weights[~same].sum()) / 2
+    return balanced
 
 
 def fit_logistic(

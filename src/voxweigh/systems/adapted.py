@@ -38,6 +38,9 @@ class AdaptedSystem:
         }
         return cls(base, own)
 
+    def warm_up(self, *, exact: bool, bulk: bool) -> None:
+        self.base.warm_up(exact=exact, bulk=bulk)
+
     def extract(self, item: Item, *, exact: bool) -> Arrays:
         return self.base.extract(item, exact=exact)
 

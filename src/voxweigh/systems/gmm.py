@@ -38,6 +38,9 @@ class GmmSystem(VectorSystem):
         mixture = train_mixture(frames, COMPONENTS)
         return cls({f"background_{k}": getattr(mixture, k) for k in Mixture.__annotations__})
 
+    def warm_up(self, *, exact: bool, bulk: bool) -> None:
+        """Its parameters are all that it needs."""
+
     def extract(self, item: Item, *, exact: bool) -> Arrays:
         background = self._background
         statistics = reduce(add, map(background.statistics, gmm_frames(item)))

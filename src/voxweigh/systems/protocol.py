@@ -43,6 +43,9 @@ class System(Protocol):
     description: str
     parameters: Arrays
 
+    def warm_up(self, *, exact: bool, bulk: bool) -> None:
+        """Start loading, in the background, what `extract` will need for a few or many items."""
+
     def extract(self, item: Item, *, exact: bool) -> Arrays:
         """An item's features. They do not depend on what `fit` learns."""
 

@@ -82,7 +82,7 @@ class VectorSystem:
             return np.stack([p[part] for p in probes]), np.stack([m[part] for m in models])
 
         questioned, known = stacked("vector")
-        scores = questioned @ known.T
+        scores: Floats = questioned @ known.T
         if self.normalises_scores:
             scores = s_norm(scores, *stacked("cohort"))
         return Scores({self.name: scores})

@@ -28,6 +28,8 @@ from voxweigh.systems.neural.weights import SHA256, read_weights
 SHORT, LONG = WINDOW_FRAMES = (300, 500)
 
 _CACHE_FORMAT = ("voxweigh compiled encoder", 1)
+_LOADED: dict[tuple[int, str], "_Network"] = {}
+_CORE_LOCK = threading.Lock()
 _LOCKS = {frames: threading.Lock() for frames in WINDOW_FRAMES}
 
 
@@ -62,9 +64,25 @@ def encode(windows: Iterable[Floats], *, exact: bool) -> tuple[Floats, Floats]:
     return pooled @ network.projection + network.offset, pooled
 
 
-def load_network(frames: int, *, exact: bool) -> "_Network":
+def preload(*, exact: bool, bulk: bool) -> None:
+    """Load every window length at once, while the caller reads its audio."""
+
+    def load(frames: int) -> None:
+        with suppress(InputError):  # `encode` meets the same error, and reports it
+            load_network(frames, exact=exact, bulk=bulk)
+
+    for frames in WINDOW_FRAMES:
+        threading.Thread(target=load, args=(frames,)).start()
+
+
+def load_network(frames: int, *, exact: bool, bulk: bool | None = None) -> "_Network":
+    """For `bulk` work each core gets its own copy, which runs faster but takes longer to load."""
+    with _CORE_LOCK:
+        key = frames, _precision(exact)
     with _LOCKS[frames]:
-        return _network(frames, _precision(exact))
+        if key not in _LOADED or (bulk and _LOADED[key].streams < cores()):
+            _LOADED[key] = _network(*key, streams=1 if bulk is False else cores())
+        return _LOADED[key]
 
 
 class _Network:
@@ -72,7 +90,9 @@ class _Network:
 
     def __init__(self, compiled: Any, arrays: Arrays) -> None:
         self.projection, self.offset = arrays["projection"], arrays["offset"]
+        self.streams = int(compiled.get_property("NUM_STREAMS"))
         self._compiled = compiled
+        self._arrays = arrays  # an imported model goes on reading its weights from these
         self._idle: SimpleQueue[Any] = SimpleQueue()
 
     def start(self, window: Floats) -> Any:
@@ -100,26 +120,24 @@ def _core() -> Any:
 
 @cache
 def _precision(exact: bool) -> str:
-    fast = not exact and "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return "bf16" if fast else "f32"
+    able = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return "bf16" if able and not exact else "f32"
 
 
-@cache
-def _network(frames: int, precision: str) -> _Network:
+def _network(frames: int, precision: str, streams: int) -> _Network:
     settings = {
         "INFERENCE_PRECISION_HINT": precision,
-        "NUM_STREAMS": cores(),
+        "NUM_STREAMS": streams,
         "INFERENCE_NUM_THREADS": cores(),
         "ENABLE_CPU_PINNING": False,
+        "SNIPPETS_MODE": "DISABLE",  # its generated kernels are slower here, and slow to load
     }
     path = _cache_path(frames, precision)
     # A missing or damaged cache is rebuilt; the archive's checksums tell.
     with suppress(InputError, KeyError, RuntimeError):
         arrays = read_archive(path, *_CACHE_FORMAT)[1]
         blob = openvino().Tensor(arrays["compiled"], shared_memory=True)
-        network = _Network(_core().import_model(blob, "CPU", settings), arrays)
-        network.blob = arrays["compiled"]
-        return network
+        return _Network(_core().import_model(blob, "CPU", settings), arrays)
     weights = read_weights()
     compiled = _core().compile_model(graph.build_graph(weights, frames), "CPU", settings)
     arrays = dict(zip(("projection", "offset"), graph.projection(weights), strict=True))
@@ -132,5 +150,5 @@ def _network(frames: int, precision: str) -> _Network:
 def _cache_path(frames: int, precision: str) -> Path:
     processor = _core().get_property("CPU", "FULL_DEVICE_NAME")
     key = hashlib.sha256(f"{SHA256} {openvino().get_version()} {processor}".encode())
-    key.update(Path(graph.__file__).read_bytes())
+    key.update(Path(graph.__file__).read_bytes() + Path(__file__).read_bytes())
     return cache_folder() / "encoder" / f"{frames}-{precision}-{key.hexdigest()[:16]}.zip"

@@ -37,7 +37,7 @@ def list_models() -> list[Model]:
 def add_model(path: PathLike) -> Model:
     """Install the neural weights from a file, after checking its SHA-256."""
     with open_input(path) as file:
-        return _install(verified(file, str(path), f"Get it from {URL}"))
+        return _install(verified(file.read, str(path), f"Get it from {URL}"))
 
 
 def download_model(url: str = URL) -> Model:
@@ -55,7 +55,7 @@ def download_model(url: str = URL) -> Model:
                 response, "read", total=SIZE_BYTES, leave=False, disable=not sys.stderr.isatty()
             ) as stream,
         ):
-            content = verified(stream, url, by_hand)
+            content = verified(stream.read, url, by_hand)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise InputError(f"{url}: cannot be downloaded ({error}). {by_hand}") from error
     return _install(content)

@@ -4,7 +4,7 @@ import numpy as np
 
 from voxweigh.arrays import Arrays, unit_length
 from voxweigh.features.item import Item
-from voxweigh.systems.neural.encoder import encode, plan_windows
+from voxweigh.systems.neural.encoder import encode, plan_windows, preload
 from voxweigh.systems.vectors import VectorSystem
 
 
@@ -16,6 +16,9 @@ class NeuralSystem(VectorSystem):
     # Score normalisation gains nothing here, and lifts the scores of unfamiliar voices.
     normalises_scores = False
     novelty_weights = (1.0, 0.0)
+
+    def warm_up(self, *, exact: bool, bulk: bool) -> None:
+        preload(exact=exact, bulk=bulk)
 
     def extract(self, item: Item, *, exact: bool) -> Arrays:
         frames = item.speech_indices

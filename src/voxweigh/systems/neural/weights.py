@@ -5,8 +5,9 @@ import io
 import pickle
 import zipfile
 from collections import OrderedDict
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,9 @@ def read_weights() -> Arrays:
     if not weights_installed():
         raise InputError(f"The neural weights are not installed. Run {HOW_TO_INSTALL}.")
     with open_input(weights_path()) as file:
-        content = verified(file, str(weights_path()), f"Install it again with {HOW_TO_INSTALL}.")
+        content = verified(
+            file.read, str(weights_path()), f"Install it again with {HOW_TO_INSTALL}."
+        )
     return read_state_dict(content)
 
 
@@ -48,8 +51,8 @@ def read_state_dict(content: bytes) -> Arrays:
         return dict(_TensorUnpickler(archive).load())
 
 
-def verified(stream: IO[bytes], name: str, remedy: str) -> bytes:
-    content = b"".join(stream.read(2**20) for _ in range(SIZE_BYTES // 2**20 + 1))
+def verified(read: Callable[[int], bytes], name: str, remedy: str) -> bytes:
+    content = b"".join(read(2**20) for _ in range(SIZE_BYTES // 2**20 + 1))
     if hashlib.sha256(content).hexdigest() != SHA256:
         raise InputError(f"{name}: is not the CAM++ checkpoint; its SHA-256 differs. {remedy}")
     return content
