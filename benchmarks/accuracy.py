@@ -54,7 +54,9 @@ def unseen_corpora() -> None:
         for profile in ("neural", "classic"):
             for condition in CONDITIONS[:2]:
                 trials = trials_folder(corpus, "all") / condition / "trials.csv"
-                row(corpus, profile, condition, *scored(trials, profile=built_in(profile, whole))[2])
+                row(
+                    corpus, profile, condition, *scored(trials, profile=built_in(profile, whole))[2]
+                )
 
 
 def own_population() -> None:

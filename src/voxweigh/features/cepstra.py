@@ -8,6 +8,9 @@ import numpy as np
 from voxweigh.arrays import Floats
 from voxweigh.features.filterbank import BANDS
 from voxweigh.features.item import Item
+from voxweigh.features.voice import VoiceFrames
+
+_DEPTH_DB = 60
 
 
 def cepstra(item: Item, count: int, deltas: int) -> Iterator[Floats]:
@@ -17,10 +20,11 @@ def cepstra(item: Item, count: int, deltas: int) -> Iterator[Floats]:
     Yields pieces of shape (frames, count + deltas).
     """
     basis = _cosine_basis(count)
-    for part in item.speech_parts():
+    voice = VoiceFrames(item, _DEPTH_DB)
+    for part in voice.parts:
         around = np.clip(part + np.arange(-2, 3)[:, None], 0, len(item.frames) - 1)
         needed = np.flatnonzero(np.bincount(around.ravel()))
-        static = (item.voice_frames(needed) - item.voice_mean) @ basis
+        static = voice[needed] @ basis
         rows = np.searchsorted(needed, around)
         two_before, before, _, after, two_after = static[:, :deltas][rows]
         yield np.hstack([static[rows[2]], (after - before + 2 * (two_after - two_before)) / 10])

@@ -1,6 +1,5 @@
 """An Item: one recording with its features, each computed once and on demand."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -8,13 +7,9 @@ import numpy as np
 from voxweigh.arrays import Floats, Integers, Mask, Seconds, Span, runs
 from voxweigh.audio.recording import Recording
 from voxweigh.features import conditions
-from voxweigh.features.filterbank import FRAMES_PER_S, bands_between, streamed_log_mel
+from voxweigh.features.filterbank import FRAMES_PER_S, streamed_log_mel
 from voxweigh.features.fingerprint import Fingerprint, fingerprint
 from voxweigh.features.speech import detect, speech_frames
-
-_FLOOR = 9.0  # nepers (39 dB) under the mean speech band: what lies lower belongs to the channel
-_ABOVE_TELEPHONE = bands_between(conditions.TELEPHONE_HZ, np.inf)
-_FRAMES_AT_ONCE = 30_000
 
 
 class Item:
@@ -57,28 +52,6 @@ class Item:
     @cached_property
     def speech_indices(self) -> Integers:
         return np.flatnonzero(self.speech)
-
-    @cached_property
-    def voice_mean(self) -> Floats:
-        """Each band's mean over `voice_frames` of all the speech."""
-        total = sum(
-            self.voice_frames(part).sum(axis=0, dtype=float) for part in self.speech_parts()
-        )
-        return np.asarray(total / len(self.speech_indices), np.float32)
-
-    def speech_parts(self) -> Iterator[Integers]:
-        """The indices of the speech frames, in pieces small enough to expand in memory."""
-        yield from np.array_split(
-            self.speech_indices, len(self.speech_indices) // _FRAMES_AT_ONCE + 1
-        )
-
-    def voice_frames(self, indices: Integers) -> Floats:
-        """These log-mel frames over a floor set by the speech, so that level has no effect."""
-        floor = np.log(np.exp(self.spectrum[conditions.SPEECH_BANDS]).mean()) - _FLOOR
-        frames: Floats = np.maximum(self.frames[indices].astype(np.float32) - np.float32(floor), 0)
-        if self.conditions.narrowband:
-            frames[:, _ABOVE_TELEPHONE] = 0
-        return frames
 
     def speech_spans(self) -> list[Span]:
         """Where the speech lies, in seconds of the chosen audio."""

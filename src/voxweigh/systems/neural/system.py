@@ -3,9 +3,13 @@
 import numpy as np
 
 from voxweigh.arrays import Arrays, unit_length
+from voxweigh.features.filterbank import DB_PER_NEPER
 from voxweigh.features.item import Item
+from voxweigh.features.voice import VoiceFrames
 from voxweigh.systems.neural.encoder import encode, plan_windows, preload
 from voxweigh.systems.vectors import VectorSystem
+
+_DEPTH_DB = 9 * DB_PER_NEPER  # 39 dB
 
 
 class NeuralSystem(VectorSystem):
@@ -21,9 +25,7 @@ class NeuralSystem(VectorSystem):
         preload(exact=exact, bulk=bulk)
 
     def extract(self, item: Item, *, exact: bool) -> Arrays:
-        frames = item.speech_indices
-        windows = (
-            item.voice_frames(frames[w]) - item.voice_mean for w in plan_windows(len(frames))
-        )
+        voice, speech = VoiceFrames(item, _DEPTH_DB), item.speech_indices
+        windows = (voice[speech[window]] for window in plan_windows(len(speech)))
         embedding, pooled = encode(windows, exact=exact)
         return {"vector": unit_length(embedding), "context": np.log(pooled + 0.02)}

@@ -1,0 +1,38 @@
+"""An item's filterbank with its level and its channel's colour taken out."""
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers
+from voxweigh.features.conditions import SPEECH_BANDS, TELEPHONE_HZ
+from voxweigh.features.filterbank import DB_PER_NEPER, bands_between
+from voxweigh.features.item import Item
+
+_ABOVE_TELEPHONE = bands_between(TELEPHONE_HZ, np.inf)
+_FRAMES_AT_ONCE = 30_000
+
+
+class VoiceFrames:
+    """Log-mel frames over a floor `depth_db` under the speech, less each band's mean.
+
+    What lies under the floor belongs to the channel: rounding noise, or a resampler's images.
+    """
+
+    def __init__(self, item: Item, depth_db: float) -> None:
+        self._item = item
+        level = np.log(np.exp(item.spectrum[SPEECH_BANDS]).mean())
+        self._floor = np.float32(level - depth_db / DB_PER_NEPER)
+        count = len(item.speech_indices)
+        # The speech frames' indices, in pieces small enough to expand in memory.
+        self.parts = np.array_split(item.speech_indices, count // _FRAMES_AT_ONCE + 1)
+        sums = [self._floored(part).sum(axis=0, dtype=float) for part in self.parts]
+        self._mean = (np.sum(sums, axis=0) / count).astype(np.float32)
+
+    def __getitem__(self, indices: Integers) -> Floats:
+        frames: Floats = self._floored(indices) - self._mean
+        return frames
+
+    def _floored(self, indices: Integers) -> Floats:
+        frames: Floats = np.maximum(self._item.frames[indices].astype(np.float32) - self._floor, 0)
+        if self._item.conditions.narrowband:
+            frames[:, _ABOVE_TELEPHONE] = 0
+        return frames
