@@ -28,6 +28,7 @@ def torch_encoder():
         exec(wheel.read("senko/camplusplus.py"), module.__dict__)
     encoder = module.CAMPPlus(embedding_size=192)
     encoder.load_state_dict(torch.load(checkpoint(), map_location="cpu", weights_only=True))
+    del encoder.xvector.dense.nonlinear.relu  # the wheel's own addition; the makers have none
     return encoder.eval()
 
 

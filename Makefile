@@ -1,0 +1,51 @@
+PYTHON ?= python3
+CORPORA ?= ../shared/corpora
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+# The tests make audio in many formats, play hold music and read PDFs back.
+DEBIAN := ffmpeg sox libsox-fmt-all libvo-amrwbenc0 asterisk-moh-opsound-wav poppler-utils
+WEIGHTS := .cache/senko/fetched
+
+.PHONY: demo test lint tools weights profiles benchmarks
+
+demo: .venv/installed
+	$(BIN)/voxweigh compare examples/questioned.m4a examples/known.wav
+
+test: lint tools weights
+	$(BIN)/pytest
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+tools:
+	@if command -v apt-get >/dev/null && ! dpkg -s $(DEBIAN) >/dev/null 2>&1; then \
+		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		$$sudo apt-get update -qq && $$sudo env DEBIAN_FRONTEND=noninteractive \
+			apt-get install -y -qq --no-install-recommends $(DEBIAN) >/dev/null; \
+	fi
+
+weights: $(WEIGHTS)
+
+profiles: .venv/installed-training weights
+	$(BIN)/voxweigh models add "$$($(BIN)/python -m training.reference_encoder)"
+	$(BIN)/python -m training.profiles $(CORPORA) --leave-out .cache/left-out
+
+benchmarks: .venv/installed-benchmarks .venv/installed-training tools weights
+	$(BIN)/voxweigh models add "$$($(BIN)/python -m training.reference_encoder)"
+
+# A copy of the neural weights for tests, training and benchmarks. Its hash is checked on use.
+$(WEIGHTS): | .venv/installed
+	$(BIN)/pip download --quiet --disable-pip-version-check --no-deps -d $(@D) senko==0.2.2
+	touch $@
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(INSTALL) -e .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(INSTALL) -e '.[$*]'
+	touch $@

@@ -1,0 +1,163 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import voxweigh
+from tests.material import read_rows, samples, write_audio, write_rows
+from voxweigh import Population, RefusedError, Source
+from voxweigh.audio.channels import Channel, simulate
+from voxweigh.casework import matching
+from voxweigh.casework.population import read_population
+
+
+@pytest.fixture(scope="module")
+def case(tmp_path_factory, man):
+    """A noisy call of 3 s, and a short interview."""
+    folder, rng = tmp_path_factory.mktemp("case"), np.random.default_rng(0)
+    call = Channel(low_hz=300, high_hz=3400, snr_db=18, noise_slope_db=-6, codec="alaw")
+    speech = np.pad(samples(man[0][0], 3.4), (0, 24_000))
+    questioned = write_audio(folder / "call.wav", simulate(speech, call, rng))
+    return questioned, write_audio(folder / "interview.wav", samples(man[1][0], 6))
+
+
+@pytest.fixture(scope="module")
+def result(case, people):
+    return voxweigh.compare(*case, population=people)
+
+
+def test_the_population_is_put_in_the_cases_conditions(result):
+    call, copies = result.questioned.conditions, result.profile.match.conditions
+    assert copies[0].narrowband and not copies[1].narrowband
+    assert copies[0].snr_db == pytest.approx(call.snr_db, abs=4)
+    assert copies[0].speech_s == pytest.approx(call.speech_s, rel=0.45)
+
+
+def test_the_ratio_is_validated_and_bounded_by_the_speaker_pairs(result):
+    validation = result.validation
+    assert validation.cllr_interval[0] < validation.cllr < validation.cllr_interval[1] < 1
+    assert 0 < result.log10_lr <= result.bounds[1] <= np.log10(2 * 13 * 12 / 2)
+
+
+def test_score_agrees_with_compare_from_the_cache(tmp_path, case, people, result, monkeypatch):
+    monkeypatch.setattr(matching, "_joined", None)  # reading population audio would now fail
+    trials = write_rows(tmp_path / "t.csv", [{"questioned": case[0], "known": case[1]}])
+    scored = voxweigh.score(trials, population=people, exact=True)
+    assert scored.log10_lr[0] == pytest.approx(result.log10_lr, abs=1e-6)
+
+
+def test_a_damaged_cache_is_made_again(case, people, result, home):
+    for path in sorted((home / "cache" / "population").rglob("*.zip"))[:4]:
+        path.write_bytes(path.read_bytes()[:100])
+    again = voxweigh.compare(*case, population=people)
+    assert again.validation.cllr == pytest.approx(result.validation.cllr, abs=1e-4)
+
+
+def changed(people, tmp_path, change):
+    return write_rows(tmp_path / "changed.csv", change(read_rows(people)))
+
+
+def test_a_small_population_is_refused(case, people, result):
+    with pytest.raises(RefusedError, match="too small: it has 13 speakers"):
+        voxweigh.compare(*case, population=Population(people, where=["sex=Male"]))
+
+
+def test_the_cases_own_audio_is_found_in_the_population(case, people, result, man, tmp_path):
+    row = {"path": man[1][0], "speaker": "x", "session": "1", "sex": "m", "times": "0-7"}
+    with pytest.raises(RefusedError, match=r"holds the audio of .*interview"):
+        voxweigh.compare(*case, population=changed(people, tmp_path, lambda rows: [*rows, row]))
+
+
+def test_the_known_speaker_is_found_in_the_population(case, people, result, man, tmp_path):
+    row = {"path": man[1][1], "speaker": "him", "session": "1", "sex": "m", "times": "0-7"}
+    with pytest.raises(RefusedError, match="speaker!=him"):
+        voxweigh.compare(*case, population=changed(people, tmp_path, lambda rows: [*rows, row]))
+
+
+def test_someone_listed_twice_is_named(case, people, result, tmp_path):
+    def split(rows):
+        return [
+            row | {"speaker": row["speaker"] + "b" * (n in (1, 3, 5))} for n, row in enumerate(rows)
+        ]
+
+    found = voxweigh.compare(*case, population=changed(people, tmp_path, split))
+    assert any("may be one person" in note for note in found.notes)
+
+
+def test_labels_that_mean_nothing_give_no_ratio(case, people, result, tmp_path):
+    def shifted(rows):
+        return [
+            row | {"speaker": rows[n - n % 2 * 2]["speaker"], "sex": ""}
+            for n, row in enumerate(rows)
+        ]
+
+    with pytest.raises(RefusedError, match="no better than giving no answer"):
+        voxweigh.compare(*case, population=changed(people, tmp_path, shifted))
+
+
+def test_single_sessions_are_allowed_for(case, people, tmp_path):
+    single = changed(people, tmp_path, lambda rows: rows[::2])
+    found = voxweigh.compare(*case, population=single)
+    assert any("two sessions" in note for note in found.notes)
+    assert found.validation.cllr > 0.05 and found.log10_lr > 0
+
+
+def test_what_is_made_with_case_noise_stays_in_the_case_folder(case, people, home, tmp_path):
+    population = Population(people, case_noise=tmp_path / "case")
+    voxweigh.compare(*case, population=replace(population, case_noise=None), profile="classic")
+    before = set(home.rglob("*"))
+    voxweigh.compare(*case, population=population, profile="classic")
+    assert set(home.rglob("*")) == before and len(list(tmp_path.rglob("*.zip"))) >= 52
+
+
+def test_stated_conditions_and_bigaussian_calibration(case, people, result):
+    stated = Population(people, known_conditions="speech=5,noise=none", calibration="bigaussian")
+    found = voxweigh.compare(*case, population=stated)
+    assert found.profile.match.stated == (False, True) and found.log10_lr > 0
+    with pytest.raises(voxweigh.InputError, match="band must be like"):
+        voxweigh.compare(*case, population=replace(stated, known_conditions="band=radio"))
+
+
+def test_a_case_reproduces_after_a_move_and_names_what_differs(case, people, tmp_path, cli):
+    first, moved = tmp_path / "first", tmp_path / "moved"
+    shutil.copytree(case[0].parent, first)
+    options = ["--population", shutil.copy(people, first), "--export", first / "export"]
+    recordings = first / "call.wav", first / "interview.wav"
+    found = cli("compare", *recordings, *options, "--case-file", first / "case.json", "--json")
+    first.rename(moved)
+    assert cli("reproduce", moved / "case.json", "--json").data["reproduced"]
+
+    exported = voxweigh.evaluate(moved / "export" / "validation.csv")
+    assert exported.cllr == pytest.approx(found.data["validation"]["cllr"], abs=1e-5)
+    np.testing.assert_allclose(
+        samples(moved / "export" / "known-1.wav"), samples(case[1]), atol=1e-6
+    )
+
+    write_audio(moved / "interview.wav", samples(case[1]) / 2)
+    assert "SHA-256 of interview.wav" in cli("reproduce", moved / "case.json", status=1).text
+
+
+def test_validate_breaks_down_by_column_and_duration(people, cli, tmp_path):
+    found = cli("validate", people, "--by", "sex", "--report", tmp_path / "v.html", "--json").data
+    assert found["cllr"] < 0.6 and found["speakers"] == 26
+    assert set(found["breakdown"]["sex"]) == {"f", "m"} and found["breakdown"]["duration"]
+    assert cli("validate", people, "--no-adapt", "--json").data["cllr"] < 0.4
+
+
+def test_a_trained_profile_serves_cases_in_its_conditions(people, man, cli, tmp_path):
+    cli("train", people, "-o", tmp_path / "lab.profile")
+    short = [Source(session[0], times="0-4") for session in man[:2]]
+    found = voxweigh.compare(*short, profile=tmp_path / "lab.profile")
+    assert found.profile.name == "lab" and found.log10_lr > 0
+    telephone = simulate(samples(short[0]), Channel(codec="alaw"), np.random.default_rng(0))
+    with pytest.raises(RefusedError, match="bandwidth"):
+        voxweigh.compare((telephone, 16_000), short[1], profile=tmp_path / "lab.profile")
+
+
+def test_a_folder_of_speakers_serves_as_a_manifest(tmp_path):
+    for name in ("Ann/monday/1.wav", "Ann/friday/1.wav", "Bo/monday/1.wav", "Bo/.DS_Store"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    found = [(each.speaker, each.session) for each in read_population(tmp_path)]
+    assert found == [("Ann", "friday"), ("Ann", "monday"), ("Bo", "monday")]

@@ -1,0 +1,99 @@
+import json
+import os
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+import voxweigh
+from tests.material import SHARED, corpus, need_shared, write_rows
+from training.reference_encoder import checkpoint
+from voxweigh.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """A home of the tests' own, with the neural weights installed."""
+    folder = tmp_path_factory.mktemp("home")
+    os.environ["VOXWEIGH_HOME"] = str(folder)
+    voxweigh.add_model(checkpoint())
+    return folder
+
+
+@pytest.fixture
+def bare_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("VOXWEIGH_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process. With --json, `data` is what it printed."""
+
+    def run(*arguments, status=0):
+        try:
+            found = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            found = stop.code
+        out, err = capsys.readouterr()
+        assert found == status, err
+        data = json.loads(out) if "--json" in arguments and out else None
+        return SimpleNamespace(out=out, err=err, data=data, text=" ".join(out.split()))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def voices():
+    """Recordings of test speakers: `voices[speaker][session]` is a list of paths."""
+    found = {}
+    for row in corpus("librispeech", "test"):
+        found.setdefault(row["speaker"], {}).setdefault(row["session"], []).append(row["path"])
+    return {speaker: list(sessions.values()) for speaker, sessions in found.items()}
+
+
+@pytest.fixture(scope="session")
+def man(voices):
+    return voices["ls1089"] if "ls1089" in voices else _of_sex(voices, "m")[0]
+
+
+@pytest.fixture(scope="session")
+def other_man(voices, man):
+    return next(each for each in _of_sex(voices, "m") if each != man)
+
+
+def _of_sex(voices, sex):
+    speakers = [row["speaker"] for row in corpus("librispeech", "test") if row["sex"] == sex]
+    return [voices[speaker] for speaker in dict.fromkeys(speakers)]
+
+
+@pytest.fixture(scope="session")
+def people(tmp_path_factory):
+    """A small population: 26 train speakers, with 7 s from each of two sessions."""
+    sessions = {}
+    for row in corpus("librispeech", "train"):
+        sessions.setdefault((row["sex"], row["speaker"]), {}).setdefault(row["session"], row)
+    rows = []
+    for sex in "fm":
+        returning = [s for (own, _), s in sessions.items() if own == sex and len(s) > 1]
+        rows += [row for each in returning[:13] for row in list(each.values())[:2]]
+    columns = ("path", "speaker", "session", "sex")
+    listed = [{name: row[name] for name in columns} | {"times": "0-7"} for row in rows]
+    return write_rows(tmp_path_factory.mktemp("people") / "people.csv", listed)
+
+
+@pytest.fixture(scope="session")
+def variants(tmp_path_factory, man):
+    """The kinds of file that examiners receive, all made from `source.wav` beside the folder."""
+    need_shared()
+    folder = tmp_path_factory.mktemp("variants")
+    source = folder / "source.wav"
+    cut = ["ffmpeg", "-v", "error", "-i", man[0][0], "-t", "5", "-ar", "16000", source]
+    subprocess.run(cut, check=True)
+    script = SHARED / "bench" / "make_audio_variants.sh"
+    subprocess.run(["bash", script, source, folder / "files"], check=True)
+    return folder / "files"
