@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -35,3 +36,16 @@ def map_parallel(
             return list(results)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_process(work: Callable[..., _Result], *arguments: object) -> _Result:
+    """``work(*arguments)`` in a helper process, for libraries that hold the interpreter lock.
+
+    Outside `map_parallel` no other thread is waiting, so it is simply called.
+    """
+    if threading.current_thread() is threading.main_thread():
+        return work(*arguments)
+    from loky import get_reusable_executor
+
+    result: _Result = get_reusable_executor(cores()).submit(work, *arguments).result()
+    return result

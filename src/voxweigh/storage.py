@@ -40,19 +40,17 @@ def open_input(path: PathLike) -> Iterator[io.BufferedReader]:
 
 def read_text(path: PathLike) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252."""
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
     with open_input(path) as file:
         if os.fstat(file.fileno()).st_size > MAX_TEXT_BYTES:
             raise InputError(
                 f"{path}: is over the limit of {MAX_TEXT_BYTES // 10**6} MB. Split it."
             )
-        text = from_bytes(
-            file.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        ).best()
-    if text is None or "\0" in str(text):
+        text = UnicodeDammit(file.read(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError(f"{path}: is not plain text. Save it as UTF-8 text, such as CSV.")
-    return str(text)
+    return text
 
 
 def sha256(path: PathLike) -> str:

@@ -11,6 +11,8 @@ from voxweigh.arrays import Seconds, Span
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike, open_input, read_text
 
+_PHONE_TIERS = ("phone", "phones", "phoneme", "phonemes", "segment", "segments", "mau")
+
 
 @dataclass(frozen=True)
 class Interval:
@@ -37,6 +39,13 @@ def labelled_spans(
     if not spans:
         raise InputError(f"{path}: {chosen!r} never speaks alone. Choose another label.")
     return spans
+
+
+def read_phones(path: PathLike, tier: str | None = None) -> list[Interval]:
+    """The intervals of `tier`; by default the only tier, or the one that is named for phones."""
+    tiers = read_textgrid(path)
+    named = [name for name in tiers if _folded(name) in _PHONE_TIERS]
+    return tiers[_choose(path, "phone tier", tier, tiers if tier or not named else named)]
 
 
 def read_textgrid(path: PathLike) -> dict[str, list[Interval]]:

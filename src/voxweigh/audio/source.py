@@ -25,7 +25,12 @@ SETTINGS: dict[str, type] = {
     "label": str,
     "rate": int,
     "encoding": str,
+    "text": str,
+    "phones": str,
+    "phone_tier": str,
 }
+
+FILE_SETTINGS = ("labels", "phones")
 
 _CLOCK = r"\d+(?::[0-5]?\d){0,2}(?:\.\d+)?"
 _RANGE = re.compile(rf"({_CLOCK})\s*[-–]\s*({_CLOCK})?")
@@ -42,6 +47,8 @@ class Source:
         labels: A TextGrid or RTTM file; `tier` and `label` pick its stretches.
         rate: Samples per second of an array or a headerless file.
         encoding: The coding of a headerless file, such as ``"mulaw"`` or ``"s16le"``.
+        text: What is said in the chosen part.
+        phones: A TextGrid of the file's speech sounds, on `phone_tier`.
     """
 
     audio: PathLike | NDArray[Any]
@@ -54,6 +61,9 @@ class Source:
     label: str | None = None
     rate: int | None = None
     encoding: str | None = None
+    text: str | None = None
+    phones: PathLike | None = None
+    phone_tier: str | None = None
 
     @property
     def name(self) -> str:

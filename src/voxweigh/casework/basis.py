@@ -200,11 +200,11 @@ class PopulationBasis:
 def informative(profile: Profile) -> Profile:
     """The profile, if its validation beats giving no answer."""
     (validation,) = profile.fusions[profile.chosen].validations.values()
-    if validation.cllr >= 1 or not profile.fusions[profile.chosen].bounds[0, 1:].all():
+    if validation.cllr_interval[1] >= 1 or not profile.fusions[profile.chosen].bounds[0, 1:].all():
         raise UnsuitableError(
             f"In these conditions the method validates at Cllr {validation.cllr:.2f} on the "
-            "population, no better than giving no answer. Check its speaker labels, or use "
-            "better recordings or another system."
+            "population, which within its interval is no better than giving no answer. Check its "
+            "speaker labels, or use better recordings or another system."
         )
     return profile
 

@@ -107,13 +107,7 @@ def _paired_scores(
         used_probes, rows = np.unique(pairs[block, 0], return_inverse=True)
         used_models, columns = np.unique(pairs[block, 1], return_inverse=True)
         found = system.score([probes[i] for i in used_probes], [models[i] for i in used_models])
-        pieces.append(
-            np.stack([matrix[rows, columns] for matrix in found.matrices.values()], axis=1)
-        )
-        for (row, column), reason in found.abstentions.items():
-            abstentions.update(
-                dict.fromkeys(block[(rows == row) & (columns == column)].tolist(), reason)
-            )
+        pieces.append(np.stack([matrix[rows, columns] for matrix in found.values()], axis=1))
     return np.concatenate(pieces, dtype=float)[np.argsort(order)]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from voxweigh.arrays import Integers
-from voxweigh.audio.source import SETTINGS, Source
+from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source
 from voxweigh.storage import PathLike
 from voxweigh.tables import Table, read_table
 
@@ -67,4 +67,4 @@ def _setting(table: Table, row: int, name: str, value: str) -> object:
         if not whole.isdecimal() or len(whole) > 9:
             raise table.error(row, f"{name} is {value[:40]!r}. Write a whole number.")
         return int(whole)
-    return table.resolve(value) if name == "labels" else value
+    return table.resolve(value) if name in FILE_SETTINGS else value

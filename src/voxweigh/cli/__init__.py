@@ -28,10 +28,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # OpenVINO's model converter is not needed, and takes half of the time of its import.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
-    from voxweigh.cli import commands, show
+    from voxweigh.cli import show
 
     try:
-        status: int | None = getattr(commands, args.command)(args)
+        status: int | None = args.run(args)
         sys.stdout.flush()
     except VoxweighError as error:
         sys.stdout.flush()

@@ -3,16 +3,8 @@
 import argparse
 from typing import Any, NoReturn
 
-SELECTION: dict[str, dict[str, Any]] = {
-    "channel": {"type": int, "metavar": "N", "help": "the channel to use, from 1"},
-    "track": {"type": int, "metavar": "N", "help": "the audio track to use, from 1"},
-    "times": {"metavar": "RANGES", "help": "such as 12-30.5,1:05-1:40"},
-    "labels": {"metavar": "FILE", "help": "a TextGrid or RTTM file"},
-    "tier": {"metavar": "NAME", "help": "its tier"},
-    "label": {"metavar": "TEXT", "help": "its label or speaker"},
-    "rate": {"type": int, "metavar": "HZ", "help": "the rate of a headerless file"},
-    "encoding": {"metavar": "NAME", "help": "its coding, such as mulaw, alaw, gsm or s16le"},
-}
+from voxweigh.cli import auditing, inspecting, listening, measuring, options, searching
+from voxweigh.cli.options import Command
 
 
 class _Parser(argparse.ArgumentParser):
@@ -36,13 +28,24 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (summary, add_arguments) in _COMMANDS.items():
+    every = {name: Command(*parts, _casework) for name, parts in _COMMANDS.items()}
+    for area in (inspecting, measuring, searching, auditing, listening):
+        every |= area.COMMANDS
+    for name, (summary, add_arguments, run) in every.items():
         command = commands.add_parser(
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
         )
         command.add_argument("--json", action="store_true", help="print only JSON")
+        command.set_defaults(run=run)
         add_arguments(command)
     return parser
+
+
+def _casework(args: argparse.Namespace) -> int | None:
+    from voxweigh.cli import commands
+
+    status: int | None = getattr(commands, args.command)(args)
+    return status
 
 
 def _compare(parser: argparse.ArgumentParser) -> None:
@@ -52,13 +55,13 @@ def _compare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "known", metavar="KNOWN", nargs="+", help="one or more recordings of the known speaker"
     )
-    _report(parser)
+    options.report(parser)
     parser.add_argument("--case-file", metavar="F.json", help="record the case for `reproduce`")
     parser.add_argument(
         "--export", metavar="FOLDER", help="write the audio analysed and the validation scores"
     )
-    _method(parser)
-    _population(parser).add_argument(
+    options.method(parser)
+    options.population(parser).add_argument(
         "--case-noise",
         metavar="FOLDER",
         help="take noise from the case's pauses; keep what is made with it only here",
@@ -75,11 +78,11 @@ def _compare(parser: argparse.ArgumentParser) -> None:
     words.add_argument(
         "--verbal-scale", metavar="BANDS", help="such as 2=no,10=weak,100=moderate,strong"
     )
-    _selection(parser.add_argument_group("part of the questioned recording"), "questioned-")
+    options.selection(parser.add_argument_group("part of the questioned recording"), "questioned-")
     known = parser.add_argument_group(
         "part of the known recordings", "Give each option once for all, or once for each."
     )
-    _selection(known, "known-", action="append")
+    options.selection(known, "known-", action="append")
 
 
 def _score(parser: argparse.ArgumentParser) -> None:
@@ -87,9 +90,9 @@ def _score(parser: argparse.ArgumentParser) -> None:
         "trials", metavar="TRIALS", help="a table with the columns questioned and known"
     )
     parser.add_argument("-o", "--output", metavar="OUT.csv", required=True)
-    _exact(parser)
-    _method(parser)
-    _population(parser)
+    options.exact(parser)
+    options.method(parser)
+    options.population(parser)
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
@@ -122,11 +125,11 @@ def _calibrate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--kappa", type=float, help="regularisation: up to 0.1 steadies, from 1 shrinks"
     )
-    _calibration(parser)
+    options.calibration(parser)
 
 
 def _validate(parser: argparse.ArgumentParser) -> None:
-    _manifest(parser)
+    options.manifest(parser)
     parser.add_argument(
         "--by",
         metavar="COL",
@@ -138,22 +141,17 @@ def _validate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--no-adapt", action="store_true", help="test the profile as it is, without adapting it"
     )
-    _report(parser)
-    _exact(parser)
-    _method(parser)
-    _population(parser)
+    options.report(parser)
+    options.exact(parser)
+    options.method(parser)
+    options.population(parser)
 
 
 def _train(parser: argparse.ArgumentParser) -> None:
-    _manifest(parser)
+    options.manifest(parser)
     parser.add_argument("-o", "--output", metavar="PROFILE", required=True)
-    _method(parser)
-    _matching(parser.add_argument_group("population"))
-
-
-def _inspect(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
-    _selection(parser.add_argument_group("part of the recording"), "")
+    options.method(parser)
+    options.matching(parser.add_argument_group("population"))
 
 
 def _models(parser: argparse.ArgumentParser) -> None:
@@ -165,70 +163,7 @@ def _models(parser: argparse.ArgumentParser) -> None:
 def _reproduce(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("case_file", metavar="CASEFILE")
     parser.add_argument("--tolerance", type=float, default=0.01, help="in log10 LR; default: 0.01")
-    _report(parser)
-
-
-def _report(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--report",
-        metavar="F.html|F.pdf",
-        action="append",
-        default=[],
-        help="write a report; may be repeated",
-    )
-
-
-def _exact(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--exact", action="store_true", help="compute in float32, as compare does")
-
-
-def _manifest(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "manifest",
-        metavar="MANIFEST",
-        help="a table with path, speaker and session, or a folder of speakers",
-    )
-
-
-def _method(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--profile", metavar="P", help="neural, classic or a profile file")
-    parser.add_argument("--systems", metavar="a,b", help="neural, gmm or both")
-
-
-def _population(parser: argparse.ArgumentParser) -> Any:
-    group = parser.add_argument_group("population")
-    group.add_argument(
-        "--population", metavar="MANIFEST", help="calibrate and validate on these speakers"
-    )
-    group.add_argument(
-        "--as-recorded", action="store_true", help="its recordings already match the case"
-    )
-    _matching(group)
-    return group
-
-
-def _matching(group: Any) -> None:
-    group.add_argument(
-        "--where",
-        metavar="COL=VALUES",
-        action="append",
-        default=[],
-        help="filter it, as in sex=m or speaker!=a,b",
-    )
-    group.add_argument("--population-description", metavar="TEXT", help="who these people are")
-    for side in ("questioned", "known"):
-        group.add_argument(
-            f"--{side}-conditions",
-            metavar="SETTINGS",
-            help="such as band=telephone,codec=gsm,noise=babble,snr=12",
-        )
-    _calibration(group)
-
-
-def _calibration(parser: Any) -> None:
-    parser.add_argument(
-        "--calibration", choices=("logistic", "bigaussian"), help="default: logistic"
-    )
+    options.report(parser)
 
 
 def _scores(parser: argparse.ArgumentParser) -> None:
@@ -243,18 +178,12 @@ def _scores(parser: argparse.ArgumentParser) -> None:
         metavar="WORD",
         help="the label of the others; with both, other rows stay out",
     )
-    _report(parser)
-
-
-def _selection(group: Any, prefix: str, **more: Any) -> None:
-    for name, options in SELECTION.items():
-        group.add_argument(f"--{prefix}{name}", **options, **more)
+    options.report(parser)
 
 
 _COMMANDS = {
     "compare": ("the likelihood ratio for a questioned recording and a known speaker", _compare),
     "score": ("the likelihood ratio for each row of a table of trials", _score),
-    "inspect": ("a recording's format, speech and conditions", _inspect),
     "validate": ("cross-validated performance on a population", _validate),
     "train": ("a reusable profile from a population", _train),
     "evaluate": ("EER, Cllr and detection costs of anyone's scores", _evaluate),

@@ -1,30 +1,52 @@
 """An Item: one recording with its features, each computed once and on demand."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask, Seconds, Span, runs
 from voxweigh.audio.recording import Recording
 from voxweigh.features import conditions
+from voxweigh.features.annotation import Annotation, annotation_of
 from voxweigh.features.filterbank import FRAMES_PER_S, streamed_log_mel
 from voxweigh.features.fingerprint import Fingerprint, fingerprint
 from voxweigh.features.speech import detect, speech_frames
 
+LONGEST_ANALYSED_S = 1200
+
+_Feature = TypeVar("_Feature")
+
 
 class Item:
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, annotation: Annotation | None = None) -> None:
         self.recording = recording
+        self.annotation = annotation or annotation_of(recording)
         self.frames: Floats = streamed_log_mel(recording.blocks())
         self.detections: Floats = detect(self.frames)
         self.speech: Mask = speech_frames(self.detections, len(self.frames))
+        self._features: dict[object, Any] = {}
+
+    def feature(self, compute: Callable[["Item"], _Feature]) -> _Feature:
+        """``compute(self)``, computed once. It covers all the audio, whatever `only` picks."""
+        if compute not in self._features:
+            self._features[compute] = compute(self)
+        found: _Feature = self._features[compute]
+        return found
 
     def only(self, frames: Integers) -> "Item":
         """The same recording, with just these frames taken for its speech."""
         part = Item.__new__(Item)
-        part.recording, part.frames, part.detections = self.recording, self.frames, self.detections
+        for shared in ("recording", "annotation", "frames", "detections", "_features"):
+            setattr(part, shared, getattr(self, shared))
         part.speech = np.isin(np.arange(len(self.frames)), frames)
         return part
+
+    @cached_property
+    def audio(self) -> Floats:
+        """The samples, for the slow phonetic analyses: at most `LONGEST_ANALYSED_S`."""
+        return self.recording.samples(LONGEST_ANALYSED_S)
 
     @cached_property
     def speech_s(self) -> Seconds:

@@ -1,6 +1,6 @@
 """A vector system, adapted to an examiner's population under a case's conditions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -10,13 +10,13 @@ from voxweigh.features.item import Item
 from voxweigh.stats.adaptation import Adaptation
 from voxweigh.stats.normalisation import Whitening, s_norm
 from voxweigh.storage import nested, under
-from voxweigh.systems.protocol import Member, Sample, Scores, System
+from voxweigh.systems.protocol import Indexable, Member, Sample, Scores
 
 
 class AdaptedSystem:
     """Its parameters are the base system's, and its own under ``adapted/``."""
 
-    def __init__(self, base: System, own: Arrays) -> None:
+    def __init__(self, base: Indexable, own: Arrays) -> None:
         self.base, self.name, self.description = base, base.name, base.description
         self.parameters = base.parameters | nested("adapted", own)
         self._usual_novelty = own["usual_novelty"]
@@ -27,7 +27,7 @@ class AdaptedSystem:
         )
 
     @classmethod
-    def of(cls, base: System, adaptation: Adaptation, novelties: Floats) -> "AdaptedSystem":
+    def of(cls, base: Indexable, adaptation: Adaptation, novelties: Floats) -> "AdaptedSystem":
         """`novelties` are the population's own, against which a case's are then measured."""
         own = {
             "centres": adaptation.centres,
@@ -58,7 +58,13 @@ class AdaptedSystem:
             [np.stack([each[part] for each in side]) for part in ("adapted", "cohort")]
             for side in (probes, models)
         )
-        return Scores({self.name: s_norm(first @ second.T, first_cohort, second_cohort)})
+        return {self.name: s_norm(first @ second.T, first_cohort, second_cohort)}
+
+    def abstention(self, probe: Arrays, model: Arrays) -> str:
+        return self.base.abstention(probe, model)
+
+    def configured(self, settings: Mapping[str, str]) -> Self:
+        return self
 
     def novelty(self, sample: Sample) -> float:
         mean, deviation = self._usual_novelty
@@ -70,7 +76,3 @@ class AdaptedSystem:
     def _prepared(self, base: Arrays, side: int) -> Arrays:
         adapted, cohort = self._adaptation.prepare(base["vector"], side)
         return {"vector": base["vector"], "adapted": adapted, "cohort": cohort}
-
-
-def unadapted(system: System) -> System:
-    return system.base if isinstance(system, AdaptedSystem) else system

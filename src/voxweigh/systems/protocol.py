@@ -1,8 +1,8 @@
 """What every system does, so that calibration, validation and reporting are written once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol, Self
+from dataclasses import dataclass
+from typing import Protocol, Self, TypeAlias, runtime_checkable
 
 from voxweigh.arrays import Arrays, Floats
 from voxweigh.features.conditions import Conditions
@@ -19,21 +19,21 @@ class Sample:
 
 @dataclass(frozen=True)
 class Member:
-    """A sample from a population. Speakers of one `domain` share a source, accent and style."""
+    """A sample from a population. Speakers of one `domain` share a source, accent and style.
+
+    In an examiner's population, `role` is the side whose conditions the sample has.
+    """
 
     sample: Sample
     speaker: str
     session: str
     sex: str
     domain: str = ""
+    role: str = ""
 
 
-@dataclass(frozen=True)
-class Scores:
-    """Named matrices (probes, models), higher for one speaker, and why any pair has no score."""
-
-    matrices: Mapping[str, Floats]
-    abstentions: Mapping[tuple[int, int], str] = field(default_factory=dict)
+# Named streams, each (probes, models): higher for one speaker, and NaN where a system abstains.
+Scores: TypeAlias = Mapping[str, Floats]
 
 
 class System(Protocol):
@@ -60,6 +60,17 @@ class System(Protocol):
 
     def score(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
         """Every probe against every model. No score depends on the other probes or models."""
+
+    def abstention(self, probe: Arrays, model: Arrays) -> str:
+        """Why this pair has no score, as a clause such as "the known speech has no sibilants"."""
+
+    def configured(self, settings: Mapping[str, str]) -> Self:
+        """This system with those of the examiner's settings that concern it, to be fitted anew."""
+
+
+@runtime_checkable
+class Indexable(System, Protocol):
+    """A system whose probes and models hold a `vector`, and which knows its training data."""
 
     def novelty(self, sample: Sample) -> float:
         """How far a sample lies from the training data, in its standard deviations."""

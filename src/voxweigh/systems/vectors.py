@@ -4,7 +4,7 @@ A vector is centred on the cohort's mean in like conditions, whitened against th
 is not the speaker, and scored by its cosine.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self
 
 import numpy as np
@@ -41,7 +41,7 @@ class VectorSystem:
 
     def fit(self, population: Sequence[Member]) -> Self:
         samples = [member.sample for member in population]
-        terms = np.stack([_condition_terms(sample.conditions) for sample in samples])
+        terms = np.stack([condition_terms(sample.conditions) for sample in samples])
         vectors, contexts = (
             np.stack([sample.features[self.name][part] for sample in samples])
             for part in ("vector", "context")
@@ -85,18 +85,24 @@ class VectorSystem:
         scores: Floats = questioned @ known.T
         if self.normalises_scores:
             scores = s_norm(scores, *stacked("cohort"))
-        return Scores({self.name: scores})
+        return {self.name: scores}
+
+    def abstention(self, probe: Arrays, model: Arrays) -> str:
+        raise AssertionError("every usable recording has a vector")
+
+    def configured(self, settings: Mapping[str, str]) -> Self:
+        return self
 
     def novelty(self, sample: Sample) -> float:
         novelty = Novelty(**under("novelty", self.parameters))
-        signs = novelty(sample.features[self.name]["context"], _condition_terms(sample.conditions))
+        signs = novelty(sample.features[self.name]["context"], condition_terms(sample.conditions))
         return float(signs @ self.novelty_weights)
 
     def apparent_sex(self, sample: Sample) -> float:
         return float(self._centred(sample) @ self.parameters["sex_axis"])
 
     def _centred(self, sample: Sample) -> Floats:
-        centre = _condition_terms(sample.conditions) @ self.parameters["centres"]
+        centre = condition_terms(sample.conditions) @ self.parameters["centres"]
         centred: Floats = sample.features[self.name]["vector"] - centre
         return centred
 
@@ -105,7 +111,7 @@ class VectorSystem:
         return unit_length(whitening(self._centred(sample)))
 
 
-def _condition_terms(conditions: Conditions) -> Floats:
+def condition_terms(conditions: Conditions) -> Floats:
     """A smooth basis over the conditions, so that a cohort's mean is defined between its cells."""
     narrow, noise, echo, *others = handicaps(conditions)
     terms = np.array([1, noise, echo, noise**2, echo**2, noise * echo, *others], np.float32)

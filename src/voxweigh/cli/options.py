@@ -1,0 +1,96 @@
+"""Groups of options that several commands share. Imports nothing heavy."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Command(NamedTuple):
+    """`run` gives an exit status, or None for 0. It imports what it needs when it is called."""
+
+    summary: str
+    add_arguments: Callable[[argparse.ArgumentParser], None]
+    run: Callable[[argparse.Namespace], int | None]
+
+
+SELECTION: dict[str, dict[str, Any]] = {
+    "channel": {"type": int, "metavar": "N", "help": "the channel to use, from 1"},
+    "track": {"type": int, "metavar": "N", "help": "the audio track to use, from 1"},
+    "times": {"metavar": "RANGES", "help": "such as 12-30.5,1:05-1:40"},
+    "labels": {"metavar": "FILE", "help": "a TextGrid or RTTM file"},
+    "tier": {"metavar": "NAME", "help": "its tier"},
+    "label": {"metavar": "TEXT", "help": "its label or speaker"},
+    "rate": {"type": int, "metavar": "HZ", "help": "the rate of a headerless file"},
+    "encoding": {"metavar": "NAME", "help": "its coding, such as mulaw, alaw, gsm or s16le"},
+    "text": {"metavar": "WORDS", "help": "what is said, for the phonetic systems and hmm"},
+    "phones": {"metavar": "FILE", "help": "a TextGrid of its speech sounds"},
+    "phone_tier": {"metavar": "NAME", "help": "their tier"},
+}
+
+
+def report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--report",
+        metavar="F.html|F.pdf",
+        action="append",
+        default=[],
+        help="write a report; may be repeated",
+    )
+
+
+def exact(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--exact", action="store_true", help="compute in float32, as compare does")
+
+
+def manifest(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "manifest",
+        metavar="MANIFEST",
+        help="a table with path, speaker and session, or a folder of speakers",
+    )
+
+
+def method(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--profile", metavar="P", help="neural, classic or a profile file")
+    parser.add_argument("--systems", metavar="a,b", help="neural, gmm or both")
+
+
+def population(parser: argparse.ArgumentParser) -> Any:
+    group = parser.add_argument_group("population")
+    group.add_argument(
+        "--population", metavar="MANIFEST", help="calibrate and validate on these speakers"
+    )
+    group.add_argument(
+        "--as-recorded", action="store_true", help="its recordings already match the case"
+    )
+    matching(group)
+    return group
+
+
+def matching(group: Any) -> None:
+    group.add_argument(
+        "--where",
+        metavar="COL=VALUES",
+        action="append",
+        default=[],
+        help="filter it, as in sex=m or speaker!=a,b",
+    )
+    group.add_argument("--population-description", metavar="TEXT", help="who these people are")
+    for side in ("questioned", "known"):
+        group.add_argument(
+            f"--{side}-conditions",
+            metavar="SETTINGS",
+            help="such as band=telephone,codec=gsm,noise=babble,snr=12",
+        )
+    calibration(group)
+
+
+def calibration(parser: Any) -> None:
+    parser.add_argument(
+        "--calibration", choices=("logistic", "bigaussian"), help="default: logistic"
+    )
+
+
+def selection(group: Any, prefix: str, **more: Any) -> None:
+    for name, options in SELECTION.items():
+        group.add_argument(f"--{prefix}{name.replace('_', '-')}", **options, **more)

@@ -1,0 +1,5 @@
+"""Galleries, identification and diarization."""
+
+from voxweigh.cli.options import Command
+
+COMMANDS: dict[str, Command] = {}

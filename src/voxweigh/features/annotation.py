@@ -1,0 +1,41 @@
+"""What the user says of a recording: its words and its speech sounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from voxweigh.arrays import Span
+from voxweigh.audio.labels import Interval, read_phones
+from voxweigh.audio.recording import Recording
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """`phones` are in seconds of the chosen audio, and None where the user gave no labels.
+
+    Without `verbatim`, `text` is only roughly what is said: it cannot be aligned or checked.
+    """
+
+    text: str = ""
+    phones: Sequence[Interval] | None = None
+    verbatim: bool = True
+
+
+def annotation_of(recording: Recording) -> Annotation:
+    source = recording.source
+    if not source.phones:
+        return Annotation(source.text or "")
+    phones = read_phones(source.phones, source.phone_tier)
+    return Annotation(source.text or "", within(phones, recording.spans))
+
+
+def within(intervals: Sequence[Interval], spans: Sequence[Span]) -> list[Interval]:
+    """The intervals that lie inside a span, timed as if the spans were joined end to end."""
+    kept, used_s = [], 0.0
+    for start, end in spans:
+        kept += [
+            Interval(each.start_s - start + used_s, each.end_s - start + used_s, each.label)
+            for each in intervals
+            if start <= each.start_s and each.end_s <= end
+        ]
+        used_s += end - start
+    return kept
