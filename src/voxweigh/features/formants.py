@@ -1,0 +1,47 @@
+"""Formant frequencies, by Praat's Burg method."""
+
+import numpy as np
+
+from voxweigh.arrays import Floats
+from voxweigh.audio.recording import RATE_HZ
+from voxweigh.features.item import Item
+from voxweigh.features.praat import STEP_S, on_frames, sound_of
+from voxweigh.features.whole import whole
+from voxweigh.parallel import in_process
+
+# One ceiling serves both sexes: two recordings must be measured alike to be compared.
+CEILING_HZ, POLES = 5250.0, 5
+NARROWBAND_CEILING_HZ, NARROWBAND_POLES = 3800.0, 4
+MEASURED = 4
+
+
+def formants(item: Item) -> Floats:
+    """`formant_track` of the item's audio, under a lower ceiling for telephone speech."""
+    item = whole(item)
+    if item.speech.any() and item.conditions.narrowband:
+        return in_process(formant_track, item.audio, NARROWBAND_CEILING_HZ, NARROWBAND_POLES)
+    return in_process(formant_track, item.audio)
+
+
+def formant_track(samples: Floats, ceiling_hz: float = CEILING_HZ, poles: int = POLES) -> Floats:
+    """F1 to F4 in Hz at each filterbank frame of 16 kHz samples, shape (frames, 4).
+
+    `poles` formants are sought under `ceiling_hz`. One that is not found is NaN. Unvoiced frames
+    have values too, which mean little.
+    """
+    from parselmouth.praat import call
+
+    sound = sound_of(_resampled(samples, 2 * ceiling_hz), 2 * ceiling_hz)
+    if sound is None:
+        return on_frames(samples, np.empty(0), np.empty((0, MEASURED)))
+    track = sound.to_formant_burg(STEP_S, poles, ceiling_hz)
+    found = np.stack([call(track, "To Matrix", n + 1).values[0] for n in range(MEASURED)], axis=1)
+    return on_frames(samples, track.xs(), np.where(found > 0, found, np.nan))
+
+
+def _resampled(samples: Floats, rate_hz: float) -> Floats:
+    """Praat's own resampling has the same brick wall, and takes as long as its analysis."""
+    seconds = len(samples) // RATE_HZ + 1
+    spectrum = np.fft.rfft(samples, seconds * RATE_HZ, norm="forward")
+    resampled = np.fft.irfft(spectrum, round(seconds * rate_hz), norm="forward")
+    return resampled[: int(len(samples) * rate_hz / RATE_HZ)]

@@ -1,0 +1,132 @@
+"""Speech sounds from 16 kHz samples, by pocketsphinx: recognised freely, or aligned to a text.
+
+Each call has a decoder of its own, because a decoder carries its noise estimate to the next file.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Floats
+from voxweigh.audio.labels import Interval
+from voxweigh.audio.recording import RATE_HZ
+from voxweigh.errors import InputError
+from voxweigh.features.filterbank import FRAMES_PER_S, HOP
+
+# Twice the speed of the usual settings, for 2 points of frame accuracy.
+_FAST_LOOP = {"ds": 2, "topn": 3, "lw": 1.5, "beam": 1e-9, "pbeam": 1e-8}
+_PIECE = 20 * FRAMES_PER_S  # aligning takes memory as the square of a piece's length
+_MOST_WORDS_PER_S = 8
+_UNKNOWN_WORD = "[SPEECH]"
+_WORD = re.compile(r"\w+(?:'\w+)*")
+_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+def recognise(samples: Floats, model: str | None = None) -> list[Interval]:
+    """The phone loop's sounds, without silence and noise.
+
+    `model` is the folder of an acoustic model; by default, US English with its phone trigram.
+    """
+    from pocketsphinx import Decoder, get_model_path
+
+    try:
+        if model is None:
+            decoder = Decoder(lm=None, dict=None, loglevel="FATAL", **_FAST_LOOP)
+            decoder.add_allphone_file("loop", get_model_path("en-us/en-us-phone.lm.bin"))
+        else:
+            decoder = Decoder(hmm=model, lm=None, dict=None, loglevel="FATAL", ds=2)
+            decoder.add_allphone_file("loop", None)
+    except (RuntimeError, ValueError) as error:
+        raise InputError(
+            f"{model}: is not a pocketsphinx acoustic model for 16 kHz. "
+            "Name the folder that holds mdef, means and variances."
+        ) from error
+    decoder.activate_search("loop")
+    frames = len(samples) // HOP
+    edges = np.linspace(0, frames, frames // (3 * _PIECE) + 2).astype(int).tolist()
+    found = []
+    for first, last in pairwise(edges):
+        _decode(decoder, samples[first * HOP : last * HOP])
+        found += [(first + s.start_frame, first + s.end_frame + 1, s.word) for s in _seg(decoder)]
+    return _sounds(found)
+
+
+def align(samples: Floats, text: str) -> list[Interval]:
+    """The ARPAbet sounds of an English text, or none if it cannot be fitted to the samples.
+
+    A wrong text can often be fitted too. Words outside the dictionary yield no sounds.
+    """
+    from pocketsphinx import Decoder
+
+    spelt = re.sub(r"[0-9]", lambda digit: f" {_DIGITS[int(digit[0])]} ", text.lower())
+    words = _WORD.findall(spelt.replace("’", "'"))
+    if not 0 < len(words) <= _MOST_WORDS_PER_S * len(samples) / RATE_HZ:
+        return []
+    decoder = Decoder(lm=None, bestpath=False, loglevel="FATAL")
+    words = [word if decoder.lookup_word(word) else _UNKNOWN_WORD for word in words]
+    found = []
+    for first, last, said in _pieces(decoder, samples, words):
+        piece = samples[first * HOP : last * HOP]
+        if _fit_words(decoder, piece, said):
+            found += [(first + a, first + b, label) for a, b, label in _fit_phones(decoder, piece)]
+    return _sounds(found)
+
+
+def _pieces(
+    decoder: Any, samples: Floats, words: list[str]
+) -> Iterator[tuple[int, int, list[str]]]:
+    """Stretches of frames that end between two words, each with its words."""
+    frames = len(samples) // HOP
+    if frames <= 2 * _PIECE:
+        yield 0, frames, words
+        return
+    first, said = 0, list[str]()
+    for word, end in _fit_words(decoder, samples, words):
+        if not word.startswith("<"):
+            said.append(word.partition("(")[0])
+        if said and end - first >= _PIECE * (1 if word.startswith("<") else 1.5):
+            yield first, end, said
+            first, said = end, []
+    if said:
+        yield first, frames, said
+
+
+def _fit_words(decoder: Any, samples: Floats, words: Sequence[str]) -> list[tuple[str, int]]:
+    """Each word or pause with its end frame; nothing where the text does not fit."""
+    decoder.set_align_text(" ".join(words))
+    _decode(decoder, samples)
+    return [(s.word, s.end_frame + 1) for s in _seg(decoder)] if decoder.hyp() else []
+
+
+def _fit_phones(decoder: Any, samples: Floats) -> list[tuple[int, int, str]]:
+    try:
+        decoder.set_alignment()
+        _decode(decoder, samples)
+    except RuntimeError:  # the words fit, but their sounds' states do not
+        return []
+    return [(p.start, p.start + p.duration, p.name) for p in decoder.get_alignment().phones()]
+
+
+def _seg(decoder: Any) -> list[Any]:
+    return list(decoder.seg() or [])
+
+
+def _decode(decoder: Any, samples: Floats) -> None:
+    levelled = samples * (20_000 / max(float(np.abs(samples).max(initial=0)), 1e-9))
+    # Digital silence has no logarithm, and would spoil the cepstral mean.
+    dither = np.random.default_rng(0).integers(-1, 2, len(samples), np.int16)
+    decoder.start_utt()
+    if len(samples):
+        decoder.process_raw((levelled.astype(np.int16) + dither).tobytes(), full_utt=True)
+    decoder.end_utt()
+
+
+def _sounds(found: Sequence[tuple[int, int, str]]) -> list[Interval]:
+    return [
+        Interval(first / FRAMES_PER_S, last / FRAMES_PER_S, label)
+        for first, last, label in found
+        if last > first and label.upper() != "SIL" and label[:1] not in "+<["
+    ]

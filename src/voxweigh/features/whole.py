@@ -1,0 +1,11 @@
+"""Getting back from part of an item to all of it."""
+
+import numpy as np
+
+from voxweigh.features.item import Item
+from voxweigh.features.speech import speech_frames
+
+
+def whole(item: Item) -> Item:
+    """The item with all its speech: a shared feature must not depend on which part asks first."""
+    return item.only(np.flatnonzero(speech_frames(item.detections, len(item.frames))))
