@@ -1,0 +1,106 @@
+"""Cepstra of the spectral envelope within a band, by linear prediction or from mel bands."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from voxweigh.arrays import Floats
+from voxweigh.audio.recording import RATE_HZ
+from voxweigh.features.filterbank import HOP, WINDOW, bands_between
+from voxweigh.features.item import Item
+
+Band = tuple[float, float]
+
+WIDE: Band = (60.0, 7600.0)
+TELEPHONE: Band = (300.0, 3400.0)
+COEFFICIENTS = 12
+KINDS = ("lpc", "mel")
+
+_ORDERS = {WIDE: 18, TELEPHONE: 12}
+_SERIES_LENGTH = 48  # of the cepstrum from which a narrower band's is derived
+_FFT_SIZE = 512
+_FLOOR = 1e-6  # of a frame's power, so that a pure tone or an empty band stays predictable
+_FRAMES_AT_ONCE = 1024
+
+
+@cache
+def envelopes_in(kind: str, band: Band) -> Callable[[Item], Floats]:
+    """The feature that is cepstra from 1 up at each frame, shape (frames, at most 12)."""
+
+    def envelopes(item: Item) -> Floats:
+        if kind == "mel":
+            return mel_cepstra(item.frames[: max(0, 1 + (len(item.audio) - WINDOW) // HOP)], band)
+        if band in _ORDERS:
+            return lpc_cepstra(item.audio, band, _ORDERS[band])
+        parent = TELEPHONE if TELEPHONE[0] <= band[0] and band[1] <= TELEPHONE[1] else WIDE
+        start, end = np.clip((np.array(band) - parent[0]) / (parent[1] - parent[0]), 0, 1)
+        kept = int(np.clip(round((end - start) * _ORDERS[parent]), 2, COEFFICIENTS))
+        series = lpc_cepstra(item.audio, parent, _ORDERS[parent], _SERIES_LENGTH)
+        return series @ band_limiting(start, end - start, _SERIES_LENGTH, kept).astype(np.float32)
+
+    return envelopes
+
+
+def lpc_cepstra(samples: Floats, band: Band, order: int, count: int = COEFFICIENTS) -> Floats:
+    """Cepstra 1 to `count` of an all-pole fit to each frame's spectrum within `band`.
+
+    This is selective linear prediction: no pole is spent on what a channel has filtered out.
+    """
+    if len(samples) < WINDOW:
+        return np.empty((0, count), np.float32)
+    first, last = (round(hz * _FFT_SIZE / RATE_HZ) for hz in band)
+    bins = np.arange(first, last)
+    cosines = np.cos(np.pi * np.outer(np.arange(order + 1), bins - first + 0.5) / len(bins))
+    cosines *= np.abs(1 - 0.97 * np.exp(2j * np.pi * bins / _FFT_SIZE)) ** 2  # pre-emphasis
+    frames = sliding_window_view(samples.astype(np.float32, copy=False), WINDOW)[::HOP]
+    window = np.hamming(WINDOW).astype(np.float32)
+    pieces = []
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        part = frames[start : start + _FRAMES_AT_ONCE] * window
+        spectrum = np.fft.rfft(part, _FFT_SIZE, norm="forward")[:, first:last]
+        autocorrelation = cosines @ (spectrum.real**2 + spectrum.imag**2).T
+        autocorrelation[0] = autocorrelation[0] * (1 + _FLOOR) + 1e-30
+        pieces.append(_cepstrum(_predictor(autocorrelation), count).T.astype(np.float32))
+    return np.concatenate(pieces)
+
+
+def mel_cepstra(log_mel: Floats, band: Band) -> Floats:
+    """Cepstra from 1 up of the filterbank's bands within `band`."""
+    inside = log_mel[:, bands_between(*band)].astype(np.float32)
+    width = inside.shape[1]
+    orders = np.arange(1, min(COEFFICIENTS, width - 1) + 1)
+    cosines = np.cos(np.pi * np.outer(np.arange(width) + 0.5, orders) / width) / width
+    return inside @ cosines.astype(np.float32)
+
+
+def band_limiting(start: float, width: float, length: int, kept: int) -> Floats:
+    """The matrix (length, kept) from cepstra 1 up to those of a part of their band (Clermont 2022).
+
+    `start` and `width` are fractions of that band.
+    """
+    rates = np.arange(1, length + 1)[:, None] * width
+    phases = np.pi * np.arange(1, length + 1)[:, None] * start
+    halves = [(rates + sign * np.arange(1, kept + 1)) / 2 for sign in (1, -1)]
+    return np.asarray(sum(np.sinc(half) * np.cos(phases + np.pi * half) for half in halves))
+
+
+def _predictor(autocorrelation: Floats) -> Floats:
+    """Levinson's recursion on every frame at once: (order + 1, frames) to (order, frames)."""
+    predictor = np.zeros_like(autocorrelation[1:])
+    error = autocorrelation[0].copy()
+    for n in range(len(predictor)):
+        predicted = (predictor[:n] * autocorrelation[n:0:-1]).sum(axis=0)
+        predictor[n] = (autocorrelation[n + 1] - predicted) / error
+        predictor[:n] -= predictor[n] * predictor[:n][::-1]
+        error *= 1 - predictor[n] ** 2
+    return predictor
+
+
+def _cepstrum(predictor: Floats, count: int) -> Floats:
+    padded = np.pad(predictor, ((0, max(0, count - len(predictor))), (0, 0)))
+    cepstrum = padded[:count].copy()
+    for n in range(1, count):
+        cepstrum[n] += np.arange(1, n + 1) / (n + 1) @ (cepstrum[:n] * padded[n - 1 :: -1])
+    return cepstrum

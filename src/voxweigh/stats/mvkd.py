@@ -1,0 +1,116 @@
+"""The multivariate kernel density likelihood ratio (Aitken and Lucy 2004).
+
+One change of axes makes the within-source covariance the identity and the between-source one
+diagonal. Every density is then a product over axes, whatever the numbers of tokens, and the
+kernels of many pairs are one matrix product.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers, Mask
+
+_KERNELS_AT_ONCE = 1 << 16  # keeps the intermediate arrays in the processor's cache
+_FAINTEST = -80.0  # keeps the exponential clear of slow, subnormal numbers
+_MOST_NARROWING = 0.5
+
+
+@dataclass(frozen=True)
+class Mvkd:
+    """A two-level model of sources.
+
+    Attributes:
+        centre, axes: Measurements map to points as ``(x - centre) @ axes``.
+        between: The between-source variance on each axis, as a multiple of the within-source one.
+            An estimate can be negative.
+        kernels: The background sources' means as points, shape (sources, axes).
+    """
+
+    centre: Floats
+    axes: Floats
+    between: Floats
+    kernels: Floats
+
+    @classmethod
+    def fit(cls, tokens: Floats, sources: Integers) -> "Mvkd":
+        """With the estimators of Morrison's program, for sources numbered from 0 without gaps.
+
+        Raises LinAlgError where the within-source covariance is singular.
+        """
+        means, counts = source_means(tokens, sources)
+        residuals = tokens - means[sources]
+        within = residuals.T @ residuals / (len(tokens) - len(means))
+        summed = (residuals.T / np.maximum(counts - 1, 1)[sources]) @ residuals
+        between = np.atleast_2d(np.cov(means, rowvar=False)) - summed / len(tokens)
+        return cls.of(means, within, between)
+
+    @classmethod
+    def of(cls, means: Floats, within: Floats, between: Floats) -> "Mvkd":
+        whitening = np.linalg.inv(np.linalg.cholesky(within)).T
+        variances, turns = np.linalg.eigh(whitening.T @ between @ whitening)
+        centre, axes = means.mean(axis=0), whitening @ turns
+        return cls(centre, axes, variances, (means - centre) @ axes)
+
+    @property
+    def bandwidth(self) -> float:
+        sources, features = self.kernels.shape
+        return float((4 / ((2 * features + 1) * sources)) ** (1 / (features + 4)))
+
+    def points(self, means: Floats) -> Floats:
+        return (means - self.centre) @ self.axes
+
+    def repaired(self) -> "Mvkd":
+        """The same, with no negative between-source variance."""
+        return Mvkd(self.centre, self.axes, np.maximum(self.between, 0), self.kernels)
+
+    def holds_for(self, counts: Floats) -> Mask:
+        """Whether kernels for a mean of this many tokens keep a sound, positive variance."""
+        holds: Mask = counts * self._smoothing.min() > -_MOST_NARROWING
+        return holds
+
+    def ln_lr(self, points: Floats, counts: Floats, first: Integers, second: Integers) -> Floats:
+        """For pairs of samples, given as indices of their `points` and numbers of tokens."""
+        alone = self._log_density(points, counts)
+        ln_lr: Floats = -alone[first] - alone[second]
+        step = max(1, _KERNELS_AT_ONCE // len(self.kernels))
+        for start in range(0, len(ln_lr), step):
+            a, b = first[start : start + step], second[start : start + step]
+            both = counts[a] + counts[b]
+            share, apart = counts[b] / both, points[b] - points[a]
+            precision = counts[a] * share
+            similarity = points.shape[1] * np.log(precision) - precision * np.vecdot(apart, apart)
+            typicality = self._log_density(points[a] + share[:, None] * apart, both)
+            ln_lr[start : start + step] += similarity / 2 + typicality
+        return ln_lr
+
+    def _log_density(self, points: Floats, counts: Floats) -> Floats:
+        """Of the mean of `counts` tokens from any source, less the constant that cancels."""
+        precisions = 1 / (1 / counts + self._smoothing[:, None])
+        scaled = points.T * precisions
+        exponents = self._kernel_terms @ np.concatenate([scaled, precisions])
+        top = exponents.max(axis=0)
+        exponents -= top
+        np.exp(np.maximum(exponents, _FAINTEST, out=exponents), out=exponents)
+        own = (np.log(precisions) - scaled * points.T).sum(axis=0) / 2
+        density: Floats = own + top + np.log(exponents.mean(axis=0))
+        return density
+
+    @cached_property
+    def _smoothing(self) -> Floats:
+        return self.bandwidth**2 * self.between
+
+    @cached_property
+    def _kernel_terms(self) -> Floats:
+        return np.hstack([self.kernels, -0.5 * self.kernels**2])
+
+
+def source_means(
+    tokens: Floats, sources: Integers, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Each source's mean, shape (sources, features), and its tokens' number or summed weight."""
+    weights = np.ones(len(tokens)) if weights is None else weights
+    counts = np.bincount(sources, weights)
+    sums = np.stack([np.bincount(sources, weights * column) for column in tokens.T], axis=1)
+    return sums / counts[:, None], counts.astype(float)
