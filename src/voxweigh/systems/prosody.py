@@ -1,0 +1,139 @@
+"""The `prosody` system: intonation, rhythm, excitation and word choice, each its own stream."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from voxweigh.arrays import Arrays, Floats, Integers, unit_length
+from voxweigh.features.item import Item
+from voxweigh.features.prosody import LEAST_VOICED_S, MEASURES, prosodic_measures
+from voxweigh.features.words import hashed_ngrams, script_sketch, words_of
+from voxweigh.stats.two_covariance import TwoCovariance
+from voxweigh.storage import nested, under
+from voxweigh.systems.cohort import CohortSystem
+from voxweigh.systems.covariates import channel_terms, numbered_speakers
+from voxweigh.systems.protocol import Member, Sample, Scores
+
+VOCABULARY = 200
+
+_KNEE = 3.0
+_FEWEST_USERS = 3  # of a word, for it to be in the vocabulary
+_ONE_SCRIPT = 0.25  # four standard deviations over what unrelated texts reach
+
+
+class ProsodySystem(CohortSystem):
+    name = "prosody"
+    description = "Intonation, rhythm, voice quality and word choice"
+    unnormalised: ClassVar[tuple[str, ...]] = ("prosody_words",)
+
+    def extract(self, item: Item, *, exact: bool) -> Arrays:
+        measures, words = prosodic_measures(item), words_of(item.annotation.text)
+        features: Arrays = {
+            group: np.array([measures[n] if measures else np.nan for n in names], np.float32)
+            for group, names in MEASURES.items()
+        }
+        ngrams = np.concatenate([hashed_ngrams(words, 1), hashed_ngrams(words, 2)])
+        return features | {"ngrams": ngrams, "trigrams": hashed_ngrams(words, 3)}
+
+    def learn(self, population: Sequence[Member]) -> Arrays:
+        learnt = self._learn_vocabulary(population)
+        members = [member for member in population if self._is_voiced(member.sample)]
+        if members:
+            samples = [member.sample for member in members]
+            known = channel_terms(samples), *numbered_speakers(members)
+            for group in MEASURES:
+                model = TwoCovariance.fit(self._stacked(samples, group), *known)
+                learnt |= nested(group, vars(model))
+        return learnt
+
+    def enrol(self, samples: Sequence[Sample]) -> Arrays:
+        """A side without enough voiced speech, or without text, has no rows of that kind."""
+        voiced = [sample for sample in samples if self._models and self._is_voiced(sample)]
+        model: Arrays = {group: np.empty((0, len(names))) for group, names in MEASURES.items()}
+        if voiced:
+            terms = channel_terms(voiced)
+            for group, fitted in self._models.items():
+                model[group] = fitted.summary(self._stacked(voiced, group), terms)
+        return model | self._word_choice(samples)
+
+    def raw_scores(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
+        shape = len(probes), len(models)
+        scores = {f"prosody_{group}": np.full(shape, np.nan) for group in MEASURES}
+        scores["prosody_words"] = np.zeros(shape)
+
+        def having(part: str) -> tuple[tuple[Integers, ...], list[Floats]]:
+            """Where the pairs lie of which both sides have this part, and each side's stack."""
+            rows = [[i for i, each in enumerate(s) if len(each[part])] for s in (probes, models)]
+            sides = zip((probes, models), rows, strict=True)
+            return np.ix_(*rows), [
+                np.array([side[i][part] for i in at], float) for side, at in sides
+            ]
+
+        for group, fitted in self._models.items():
+            where, (first, second) = having(group)
+            if len(first) and len(second):
+                # A normal model's tails are too thin for its extreme values to be believed.
+                ln_lr = fitted.ln_lr(first, second)
+                scores[f"prosody_{group}"][where] = _KNEE * np.arcsinh(ln_lr / _KNEE)
+        where, (first, second) = having("words")
+        if len(first) and len(second):
+            # Two people who read one script choose no words.
+            one_script = np.inner(*having("script")[1]) > _ONE_SCRIPT
+            scores["prosody_words"][where] = np.where(one_script, 0, first @ second.T)
+        return scores
+
+    def abstention(self, probe: Arrays, model: Arrays) -> str:
+        needs = f"the {LEAST_VOICED_S:g} s of voicing that prosody needs"
+        for side, prepared in (("questioned", probe), ("known", model)):
+            if self._models and not len(prepared["f0"]):
+                return f"the {side} side has no recording with {needs}"
+        return f"too few of the population's recordings have {needs}"
+
+    def _learn_vocabulary(self, population: Sequence[Member]) -> Arrays:
+        """The words and pairs that the most speakers use: those say least about the topic."""
+        by_speaker: dict[str, list[Integers]] = {}
+        for member in population:
+            if len(ngrams := member.sample.features[self.name]["ngrams"]):
+                by_speaker.setdefault(member.speaker, []).append(ngrams)
+        spoken = [np.concatenate(each) for each in by_speaker.values()] or [np.empty(0, np.uint32)]
+        ngrams, users = np.unique(np.concatenate([*map(np.unique, spoken)]), return_counts=True)
+        widespread = np.argsort(-users, kind="stable")[:VOCABULARY]
+        vocabulary = np.sort(ngrams[widespread[users[widespread] >= _FEWEST_USERS]])
+        everything = np.concatenate(spoken)
+        return {
+            "vocabulary": vocabulary,
+            "rates": _counts(everything, vocabulary) / len(everything),
+        }
+
+    def _word_choice(self, samples: Sequence[Sample]) -> Arrays:
+        """How far each count lies from the population's, as in Burrows's Delta."""
+        ngrams, trigrams = (
+            np.concatenate([sample.features[self.name][part] for sample in samples])
+            for part in ("ngrams", "trigrams")
+        )
+        vocabulary = self.parameters["vocabulary"]
+        if not (len(trigrams) and len(vocabulary)):
+            return {"words": np.empty(0, np.float16), "script": np.empty(0, np.float16)}
+        expected = len(ngrams) * self.parameters["rates"]
+        surplus = (_counts(ngrams, vocabulary) - expected) / np.sqrt(expected + 1)
+        found = {"words": unit_length(surplus), "script": script_sketch(trigrams)}
+        return {name: values.astype(np.float16) for name, values in found.items()}
+
+    @cached_property
+    def _models(self) -> dict[str, TwoCovariance]:
+        found = {group: under(group, self.parameters) for group in MEASURES}
+        return {group: TwoCovariance(**arrays) for group, arrays in found.items() if arrays}
+
+    def _is_voiced(self, sample: Sample) -> bool:
+        return bool(np.isfinite(sample.features[self.name]["f0"][0]))
+
+    def _stacked(self, samples: Sequence[Sample], group: str) -> Floats:
+        return np.array([sample.features[self.name][group] for sample in samples], float)
+
+
+def _counts(ngrams: Integers, vocabulary: Integers) -> Floats:
+    ordered = np.sort(ngrams)
+    counts = np.searchsorted(ordered, vocabulary, "right") - np.searchsorted(ordered, vocabulary)
+    return counts.astype(float)
