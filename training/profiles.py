@@ -10,44 +10,33 @@ from pathlib import Path
 import numpy as np
 
 from training.calibrating import CROSS_SESSION_DOMAIN, train_profile
-from training.copies import DOMAINS, Copies
-from training.forked import map_forked
-from voxweigh.audio.recording import RATE_HZ, read_audio
+from training.copies import BACKGROUND, SMALL, Copies
+from training.further_systems import FURTHER, save_further_systems
 from voxweigh.casework.exhibit import examine
 from voxweigh.casework.population import read_population
 from voxweigh.casework.profile_files import BUILT_IN_FILE, save_profile
-from voxweigh.features.item import Item
 from voxweigh.parallel import map_parallel
-from voxweigh.screening.speech import LEAST_SPEECH_S
+from voxweigh.systems import make_system
 from voxweigh.systems.gmm import GmmSystem, gmm_frames
 from voxweigh.systems.neural.system import NeuralSystem
-from voxweigh.systems.protocol import Member, Sample, System
+from voxweigh.systems.protocol import Member, System
 
-BACKGROUND = "librispeech-background"
 LEFT_OUT = ("speechocean", "an4", "emodb")
 
 
 def population(corpora: Path) -> tuple[dict[str, System], list[Member], set[str]]:
     """The untrained systems, every usable copy, and the background model's speakers."""
     copies = Copies(corpora)
-    audio = map_forked(copies, len(copies.talks))
-    items = map_parallel(
-        lambda samples: Item(read_audio((samples, RATE_HZ))), audio, progress="items"
-    )
-    pairs = zip(copies.talks, items, strict=True)
-    usable = [(talk, item) for talk, item in pairs if item.speech_s >= LEAST_SPEECH_S]
-    background = [item for talk, item in usable if talk.corpus == BACKGROUND]
-    frames = np.concatenate([piece[::4] for item in background for piece in gmm_frames(item)])
+    numbers = [number for number, talk in enumerate(copies.talks) if talk.corpus == BACKGROUND]
+
+    def some_frames(number: int) -> list[np.ndarray]:
+        item = copies.item(number)
+        return [piece[::4].copy() for piece in gmm_frames(item)] if item else []
+
+    pieces = map_parallel(some_frames, numbers, progress="background")
+    frames = np.concatenate([piece for group in pieces for piece in group])
     systems = {"neural": NeuralSystem({}), "gmm": GmmSystem.with_background(frames)}
-
-    def member(pair: tuple) -> Member:
-        talk, item = pair
-        features = {name: system.extract(item, exact=False) for name, system in systems.items()}
-        sample = Sample(item.conditions, features)
-        return Member(sample, talk.speaker, talk.session, talk.sex, DOMAINS[talk.corpus])
-
-    members = map_parallel(member, usable, progress="features")
-    return systems, members, {talk.speaker for talk, _ in usable if talk.corpus == BACKGROUND}
+    return systems, copies.members(systems), copies.background_speakers
 
 
 def clean_members(corpora: Path, systems: dict[str, System]) -> list[Member]:
@@ -70,6 +59,9 @@ def main() -> None:
     systems, members, background = population(args.corpora)
     clean = clean_members(args.corpora, systems)
     save_profile(train_profile(systems, members, background, clean), BUILT_IN_FILE)
+    further = {name: make_system(name, {}) for name in FURTHER}
+    small = Copies(args.corpora, SMALL).members(systems | further)
+    save_further_systems((systems, members), (further, small), background)
     for domain in LEFT_OUT if args.leave_out else ():
         others = [member for member in members if member.domain != domain]
         profile = train_profile(systems, others, background, clean)

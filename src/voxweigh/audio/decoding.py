@@ -134,7 +134,7 @@ def _array_blocks(source: Source, audio: NDArray[Any]) -> Iterator[Block]:
 
 
 def _file_blocks(source: Source, track: int, found: Format) -> Iterator[Block]:
-    with open_input(source.name) as file, _open_container(source, file) as container:
+    with open_input(source.name) as file, open_container(source, file) as container:
         streams = container.streams.audio
         if not streams:
             raise InputError(f"{source.name}: has no audio track. Check that it is the right file.")
@@ -163,7 +163,7 @@ class _Unnamed(io.BufferedReader):
 
 
 @contextmanager
-def _open_container(source: Source, file: IO[bytes]) -> Iterator[InputContainer]:
+def open_container(source: Source, file: IO[bytes]) -> Iterator[InputContainer]:
     stream = _Unnamed(io.FileIO(file.fileno(), closefd=False))
     suffix = Path(source.name).suffix.lower()
     encoding = source.encoding or _HEADERLESS_SUFFIXES.get(suffix)

@@ -20,6 +20,9 @@ class Interval:
     end_s: Seconds
     label: str
 
+    def shifted(self, by_s: Seconds) -> "Interval":
+        return Interval(self.start_s + by_s, self.end_s + by_s, self.label)
+
 
 def labelled_spans(
     path: PathLike, *, tier: str | None = None, label: str | None = None, audio: str | None = None

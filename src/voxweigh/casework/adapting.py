@@ -2,27 +2,27 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
-from itertools import combinations
+from dataclasses import astuple, dataclass, replace
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask, unit_length
 from voxweigh.casework.matching import Matched, Target
-from voxweigh.casework.profile import Fusion, Match, Profile
-from voxweigh.casework.validation import supported_bounds, validate_trials
+from voxweigh.casework.population import ROLES
+from voxweigh.casework.population_fusion import FEWEST_RETURNING, PopulationCalibrator
+from voxweigh.casework.profile import Fusion, Match, Profile, Subset
 from voxweigh.errors import UnsuitableError
 from voxweigh.features.conditions import Conditions
 from voxweigh.stats.adaptation import VARIANTS, Adaptation, Vectors
-from voxweigh.stats.crossvalidation import adapting_scorer, assign_folds, cross_validate
-from voxweigh.stats.fusion import KAPPA, Fuser, PopulationCalibration
-from voxweigh.stats.metrics import LN10
+from voxweigh.stats.crossvalidation import adapted_vectors, assign_folds, held_out_scorer
 from voxweigh.stats.normalisation import group_means
+from voxweigh.systems import GUIDE
 from voxweigh.systems.adapted import AdaptedSystem
-from voxweigh.systems.protocol import Sample, System
+from voxweigh.systems.protocol import Indexable, Member, Sample, System, is_indexable
 
 FEWEST_SPEAKERS = 20
-FEWEST_RETURNING = 12  # speakers with same-speaker trials
 
 _MOST_TRIALS = 40_000  # of each kind
 _SAME_PERSON_DEVIATIONS = 4.7
@@ -62,7 +62,7 @@ def adapt_profile(
     names = sorted({each.sitting.speaker for each in matched})
     _require(len(names), FEWEST_SPEAKERS, "speakers who are usable in these conditions", recipe)
     questioned, known = _examples(matched, names, targets, recipe.within_session)
-    sexes = _sexes(base.systems[base.chosen[0]], matched, names)
+    sexes = _sexes(base.guide, matched, names)
     groups = _enrolments(known, recipe.known_counts)
     pairs = _pairs(questioned, known, groups, sexes)
     firsts = np.array([group[0] for group in groups], int)
@@ -72,43 +72,43 @@ def adapt_profile(
     returning = np.isin(np.arange(len(names)), speakers[same, 0])
     _require(int(returning.sum()), FEWEST_RETURNING, "speakers with same-speaker trials", recipe)
 
-    vectors = {}
-    for name, system in base.active.items():
-        models = [system.enrol([known.samples[i] for i in group])["vector"] for group in groups]
-        enrolled = Vectors(np.stack(models), known.speakers[firsts])
-        vectors[name] = questioned.vectors(system), known.vectors(system), enrolled
     folds = assign_folds(list(zip(returning.tolist(), sexes.tolist(), strict=True)))
-    retention = _retention(base, len(names)) if recipe.within_session else None
-    scorer = adapting_scorer([*vectors.values()], pairs, folds, retention)
-    further_known = 1 - 1 / np.array([len(group) for group in groups])[pairs[:, 1], None]
-    occasions = np.column_stack([questioned.occasions[rows[0]], known.occasions[rows[1]]])
-    title = " against ".join(str(target.cell) for target in targets)
-
-    def fit(scores: Floats, labels: Mask) -> Fuser:
-        return Fuser.fit(scores, labels, method=recipe.method, doubt=KAPPA / (2 * len(names)))
-
-    fusions, variants = {}, dict[str, int]()
-    for subset in (s for n in range(len(base.chosen)) for s in combinations(base.chosen, n + 1)):
-        columns = [base.chosen.index(name) for name in subset]
-        result = cross_validate(
-            lambda left_out, part, columns=columns: scorer(left_out, part)[:, columns],  # type: ignore[misc]
-            folds[speakers],
-            same,
-            fit,
-            covariates=further_known,
+    enrolments = [[known.samples[i] for i in group] for group in groups]
+    owners = questioned.speakers, known.speakers[firsts]
+    members = [
+        Member(sample, str(speaker), str(occasion), sexes[speaker], role=role)
+        for side, role in zip((questioned, known), ROLES, strict=True)
+        for sample, speaker, occasion in zip(
+            side.samples, side.speakers, side.occasions, strict=True
         )
-        variants |= zip(subset, result.variants.tolist(), strict=True)
-        bounds = supported_bounds(result.ln_lr, speakers, occasions)
-        bounded = np.clip(result.ln_lr / LN10, *bounds)
-        fusions[subset] = Fusion(
-            PopulationCalibration(**vars(result.fuser)),
-            np.array([[0, *bounds]]),
-            {title: validate_trials(title, bounded * LN10, speakers)},
-            {title: np.column_stack([bounded, same])},
-        )
-
-    first_questioned, first_known, _ = vectors[base.chosen[0]]
+    ]
+    vectors, scorers = {}, {}
+    for name, system in base.active.items():
+        if is_indexable(system):
+            vectors[name] = questioned.vectors(system), known.vectors(system)
+            models = np.stack([system.enrol(samples)["vector"] for samples in enrolments])
+            matrices = adapted_vectors(*vectors[name], Vectors(models, owners[1]))
+        else:
+            matrices = partial(_refitted, system, members, questioned.samples, enrolments, owners)
+        retention = _retention(base, name, len(names)) if recipe.within_session else None
+        scorers[name] = held_out_scorer(matrices, owners, pairs, folds, retention)
+    calibrator = PopulationCalibrator(
+        scorers,
+        vectors=set(vectors),
+        speakers=speakers,
+        folds=folds[speakers],
+        occasions=np.column_stack([questioned.occasions[rows[0]], known.occasions[rows[1]]]),
+        known_recordings=np.array([len(group) for group in groups])[pairs[:, 1]],
+        method=recipe.method,
+        title=" against ".join(str(target.cell) for target in targets),
+    )
+    # Each vector system alone settles its adaptation, which its fusions then share.
+    fusions: dict[Subset, Fusion] = {
+        (name,): fusion for name in vectors if (fusion := calibrator((name,)))
+    }
+    first_questioned, first_known = vectors[base.guide.name]
     same_person = _same_person(first_known, known.occasions, sexes, recipe.within_session)
+    adaptations = {name: [*VARIANTS][calibrator.variants[name]] for name in vectors}
     match = Match(
         sittings=[[each.sitting.speaker, each.sitting.session] for each in matched],
         sexes=dict(Counter(sexes.tolist())),
@@ -117,7 +117,7 @@ def adapt_profile(
         conditions=[_median(side.samples) for side in (questioned, known)],
         stated=recipe.stated,
         method=recipe.method,
-        adaptations={name: [*VARIANTS][variant] for name, variant in variants.items()},
+        adaptations={name: adaptations.get(name, "trained anew") for name in base.active},
         notes=[*recipe.notes, *_doubles(first_known, same_person, names)],
         same_person=same_person,
         kinship=np.array([_kinship(side) for side in (first_questioned, first_known)]),
@@ -128,21 +128,43 @@ def adapt_profile(
     )
     samples = questioned.samples + known.samples
     systems = {
-        name: _adapted(system, *vectors[name][:2], variants[name], samples)
+        name: _adapted(system, *vectors[name], calibrator.variants[name], samples)
+        if is_indexable(system)
+        else system.fit(members)
         for name, system in base.active.items()
     }
-    description = f"{len(names)} speakers of {recipe.description}"
-    return Profile(
-        recipe.name,
-        description,
-        systems,
-        fusions,
-        base.chosen,
-        base.retention,
-        match,
-        base.sha256,
-        base.path,
+    profile = replace(
+        base,
+        name=recipe.name,
+        population=f"{len(names)} speakers of {recipe.description}",
+        systems=systems,
+        fusions=fusions,
+        match=match,
+        calibrate=calibrator,
     )
+    if not profile.fused(profile.chosen):
+        raise UnsuitableError(
+            f"Too few of the population's trials could be scored by {', '.join(base.chosen)}. "
+            "Use another system, or recordings with more of what it needs."
+        )
+    return profile
+
+
+def _refitted(
+    system: System,
+    members: Sequence[Member],
+    probes: Sequence[Sample],
+    enrolments: Sequence[Sequence[Sample]],
+    owners: tuple[Integers, Integers],
+    held: Mask,
+) -> Floats:
+    """The held-out speakers' scores, from the system trained on everyone else."""
+    fitted = system.fit([member for member in members if not held[int(member.speaker)]])
+    scores = fitted.score(
+        [fitted.probe(sample) for sample in compress(probes, held[owners[0]])],
+        [fitted.enrol(samples) for samples in compress(enrolments, held[owners[1]])],
+    )
+    return np.stack([*scores.values()], axis=-1)[..., None]
 
 
 def _require(found: int, needed: int, what: str, recipe: Recipe) -> None:
@@ -189,7 +211,7 @@ def _examples(
     return sides
 
 
-def _sexes(system: System, matched: Sequence[Matched], names: Sequence[str]) -> Floats:
+def _sexes(system: Indexable, matched: Sequence[Matched], names: Sequence[str]) -> Floats:
     """As stated or, failing that, as heard: pairs across the sexes would flatter the system."""
     stated, heard = {}, dict.fromkeys(names, 0.0)
     for each in matched:
@@ -236,14 +258,14 @@ def _pairs(
     return np.concatenate([kept, np.array(different, int).reshape(-1, 2)])
 
 
-def _retention(base: Profile, speakers: int) -> Floats:
-    """For each speaker and system, the share of a same-session score that another day keeps."""
-    table = np.array([base.retention[name] for name in base.chosen]).T
+def _retention(base: Profile, system: str, speakers: int) -> Floats:
+    """For each speaker, the share of a same-session score that another day keeps."""
+    table = np.array(base.retention.get(system, base.retention[GUIDE]))
     return table[np.random.default_rng(0).permutation(speakers) * len(table) // speakers]
 
 
 def _adapted(
-    system: System, questioned: Vectors, known: Vectors, variant: int, samples: Sequence[Sample]
+    system: Indexable, questioned: Vectors, known: Vectors, variant: int, samples: Sequence[Sample]
 ) -> AdaptedSystem:
     whiten, normalise = [*VARIANTS.values()][variant]
     adaptation = Adaptation.fit(questioned, known, whiten=whiten)

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -12,19 +12,21 @@ import numpy as np
 
 from voxweigh.arrays import Floats, runs
 from voxweigh.audio.recording import RATE_HZ
-from voxweigh.casework.adapting import FEWEST_RETURNING, Recipe, adapt_profile
+from voxweigh.casework.adapting import Recipe, adapt_profile
 from voxweigh.casework.cells import Cell, measured_cell, stated_cell
 from voxweigh.casework.evidence import Side, pooled_conditions
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.fitness import check_fit, holds_case_audio
 from voxweigh.casework.matching import LONGEST_SITTING_S, Matched, Matcher, Target
 from voxweigh.casework.population import ROLES, read_population
+from voxweigh.casework.population_fusion import FEWEST_RETURNING
 from voxweigh.casework.profile import Profile
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.fingerprint import shared_moment
 from voxweigh.screening.findings import Finding
 from voxweigh.stats.fusion import METHODS
 from voxweigh.storage import PathLike
+from voxweigh.systems.protocol import is_indexable
 
 _MOST_KNOWN_ALLOWED_FOR = 4
 _PAUSE_MARGIN_S, _SHORTEST_PAUSE_S, _LEAST_NOISE_S = 0.1, 0.1, 1.0
@@ -44,6 +46,7 @@ class Population:
         case_noise: A case folder. With it, noise comes from the case's own pauses, and whatever
             is made with that noise is kept there and nowhere else.
         calibration: ``"logistic"`` or ``"bigaussian"``.
+        settings: Of the systems that are trained on it, such as ``{"sounds": "nasals"}``.
     """
 
     manifest: PathLike
@@ -55,6 +58,7 @@ class Population:
     as_recorded: bool = False
     case_noise: PathLike | None = None
     calibration: str = "logistic"
+    settings: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def filters(self) -> list[str]:
@@ -78,7 +82,7 @@ class ProfileBasis:
         """A ready profile needs nothing."""
 
     def profile(self, questioned: Hashable, known: Hashable) -> Profile:
-        return informative(self.base) if self.base.match else self.base
+        return self.base
 
     def check(
         self, profile: Profile, exhibits: Sequence[Exhibit], side: Side, role: str
@@ -98,7 +102,7 @@ class PopulationBasis:
             raise InputError(f"The calibration must be {' or '.join(METHODS)}.")
         for text in filter(None, population.stated):
             stated_cell(Cell(10), text)  # a typing error should not wait for the long work
-        self.base, self.population = base, population
+        self.base, self.population = _configured(base, population.settings), population
         sittings = read_population(population.manifest, population.filters, by)
         sessions = defaultdict(set)
         for sitting in sittings:
@@ -106,7 +110,11 @@ class PopulationBasis:
         self._within_session = sum(len(each) > 1 for each in sessions.values()) < FEWEST_RETURNING
         case_folder = Path(population.case_noise) if population.case_noise else None
         self._matcher = Matcher(
-            sittings, base.active, exact=exact, halve=self._within_session, case_folder=case_folder
+            sittings,
+            self.base.active,
+            exact=exact,
+            halve=self._within_session,
+            case_folder=case_folder,
         )
         self._shared_audio: dict[int, list[Finding]] = {}
         self._repeats: str | None = None
@@ -120,6 +128,10 @@ class PopulationBasis:
         conditions = replace(conditions, speech_s=conditions.speech_s / len(exhibits))
         longest = max(exhibits, key=lambda exhibit: exhibit.speech_s)
         target = self.target(measured_cell(conditions, longest.recording.format), side)
+        sources = [exhibit.recording.source for exhibit in exhibits]
+        target = replace(
+            target, labelled=target.labelled and any(s.text or s.phones for s in sources)
+        )
         if self.population.case_noise and target.cell.noise != "none":
             noise = _pause_noise(longest)
             target = replace(
@@ -132,7 +144,11 @@ class PopulationBasis:
         if self.population.as_recorded:
             cell = Cell(cell.speech_s, as_recorded=True)
         text = self.population.stated[ROLES.index(side)]
-        return Target(stated_cell(cell, text) if text else cell, side)
+        return Target(
+            stated_cell(cell, text) if text else cell,
+            side,
+            labelled=not all(map(is_indexable, self.base.active.values())),
+        )
 
     def survey(self) -> None:
         """Measure every sitting as it was recorded."""
@@ -143,7 +159,7 @@ class PopulationBasis:
             self._matcher.match(list(dict.fromkeys(target for target, _ in keys)))
 
     def profile(self, questioned: Any, known: Any) -> Profile:
-        return informative(self.adapted(questioned[0], *known))
+        return self.adapted(questioned[0], *known)
 
     def adapted(self, questioned: Target, known: Target, known_counts: tuple[int, ...]) -> Profile:
         """The profile for two prepared targets, however well it validates."""
@@ -197,16 +213,14 @@ class PopulationBasis:
         return tuple(notes)
 
 
-def informative(profile: Profile) -> Profile:
-    """The profile, if its validation beats giving no answer."""
-    (validation,) = profile.fusions[profile.chosen].validations.values()
-    if validation.cllr_interval[1] >= 1 or not profile.fusions[profile.chosen].bounds[0, 1:].all():
-        raise UnsuitableError(
-            f"In these conditions the method validates at Cllr {validation.cllr:.2f} on the "
-            "population, which within its interval is no better than giving no answer. Check its "
-            "speaker labels, or use better recordings or another system."
+def _configured(profile: Profile, settings: Mapping[str, str]) -> Profile:
+    known = {name for system in profile.active.values() for name in getattr(system, "defaults", ())}
+    if unused := set(settings) - known:
+        raise InputError(
+            f"The setting {min(unused)} belongs to none of the systems in use "
+            f"({', '.join(profile.chosen)}). Choose its system too."
         )
-    return profile
+    return replace(profile, systems={k: v.configured(settings) for k, v in profile.active.items()})
 
 
 def _repeated_audio(matched: Sequence[Matched]) -> str:

@@ -9,26 +9,36 @@ import wave
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from voxweigh.audio.recording import RATE_HZ
-from voxweigh.audio.source import SETTINGS, Source
+from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source
 from voxweigh.casework.basis import Population
 from voxweigh.casework.compare import Case, Comparison, RefusedError, compare
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.profile_files import BUILT_IN
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, atomic_write, check_output, read_text
+from voxweigh.storage import PathLike, atomic_write, check_output, read_text, sha256
 from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
 from voxweigh.tables import write_table
 
 CASE_FORMAT, CASE_VERSION = "voxweigh case", 1
 TOLERANCE = 0.01  # in log10 LR
 
-_PACKAGES = ("voxweigh", "numpy", "scipy", "av", "openvino", "soundfile")
+_PACKAGES = (
+    "voxweigh",
+    "numpy",
+    "scipy",
+    "av",
+    "openvino",
+    "soundfile",
+    "pocketsphinx",
+    "praat-parselmouth",
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +67,7 @@ def versions() -> dict[str, str]:
 def input_files(comparison: Comparison) -> Iterator[PathLike]:
     for exhibit in (comparison.questioned, *comparison.known):
         source = exhibit.recording.source
-        yield from filter(None, (source.name, source.labels))
+        yield from filter(None, (source.name, source.labels, source.phones))
     if comparison.population:
         yield comparison.population.manifest
 
@@ -134,7 +144,7 @@ def export_case(comparison: Comparison, folder: PathLike) -> list[Path]:
     write_table(Path(folder, "speech.csv"), ["file", "start_s", "end_s"], spans)
     if comparison.validation:
         profile = comparison.profile
-        scores = profile.fusions[profile.chosen].scores[comparison.validation.conditions]
+        scores = profile.fusion.scores[comparison.validation.conditions]
         header = ["log10_lr", "same_speaker"]
         rows = [[f"{value:.6f}", int(same)] for value, same in scores.tolist()]
         if match := profile.match:
@@ -145,7 +155,7 @@ def export_case(comparison: Comparison, folder: PathLike) -> list[Path]:
             ]
             for row, (first, second) in zip(rows, match.trials.tolist(), strict=True):
                 row += [*match.sittings[first], *match.sittings[second]]
-        write_table(paths[-1], header, rows)
+        write_table(paths[-1], header, compress(rows, np.isfinite(scores[:, 0])))
     return paths
 
 
@@ -175,9 +185,8 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
             raise InputError(
                 "A case file can name only recordings that are files. Save the array first."
             )
-        settings = {name: getattr(source, name) for name in SETTINGS} | {
-            "labels": relative(source.labels)
-        }
+        settings = {name: getattr(source, name) for name in SETTINGS}
+        settings |= {name: relative(getattr(source, name)) for name in FILE_SETTINGS}
         if source.times is not None and not isinstance(source.times, str):
             settings["times"] = ",".join(
                 f"{a:f}-{f'{b:f}' * math.isfinite(b)}" for a, b in source.times
@@ -187,6 +196,7 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
             "path": relative(source.audio),
             "sha256": recording.sha256,
             "spans_s": spans,
+            "phones_sha256": source.phones and sha256(source.phones),
             "settings": settings,
         }
 
@@ -199,7 +209,7 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
         "questioned": entry(comparison.questioned),
         "known": [entry(exhibit) for exhibit in comparison.known],
         "profile": {"name": profile.name, "path": relative(profile.path), "sha256": profile.sha256},
-        "systems": list(profile.chosen),
+        "systems": list(comparison.asked),
         "weights_sha256": WEIGHTS_SHA256 if "neural" in profile.chosen else None,
         "population": population
         and vars(population)
@@ -218,7 +228,7 @@ def _source(entry: Mapping[str, Any], folder: Path) -> Source:
     settings = entry["settings"]
     return Source(
         folder / entry["path"],
-        **settings | {"labels": settings["labels"] and folder / settings["labels"]},
+        **settings | {name: folder / settings[name] for name in FILE_SETTINGS if settings[name]},
     )
 
 
@@ -245,6 +255,7 @@ def _settings(record: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
     for entry in (record["questioned"], *record["known"]):
         yield f"The SHA-256 of {entry['path']}", entry["sha256"]
+        yield f"The SHA-256 of the phone labels of {entry['path']}", entry["phones_sha256"]
         yield (
             f"The selection from {entry['path']} {entry['settings']['times'] or ''}".strip(),
             entry["spans_s"],

@@ -49,8 +49,10 @@ class Comparison:
     """The outcome of `compare`. Where it was `refused`, `log10_lr` and `bounds` are None.
 
     Attributes:
-        systems: Each system's raw `score`, and the `log10_lr` that it would give alone.
+        systems: The raw `score` of each system's first stream, and the `log10_lr` that it would
+            give alone. One that abstains is left out, and `findings` say why.
         population: The settings of the examiner's population, if one was given.
+        asked: The systems asked for; `profile.chosen` are those that were fused.
     """
 
     log10_lr: float | None
@@ -63,6 +65,7 @@ class Comparison:
     profile: Profile = field(repr=False)
     systems: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     validation: Validation | None = None
+    asked: Sequence[str] = ()
 
     @property
     def refused(self) -> str | None:
@@ -150,22 +153,23 @@ def compare(
     settings = None if population is None else as_population(population)
     basis = make_basis(base, settings, exact=True, bulk=False)
     first, *others = map_parallel(
-        lambda at: examine(sources[at], base.active, side="known" if at else "questioned"),
+        lambda at: examine(sources[at], basis.base.active, side="known" if at else "questioned"),
         range(len(sources)),
     )
     weighed = weigh(basis, [first], [others], np.zeros((1, 2), int))
     used, findings = weighed.profiles[0] or base, weighed.findings[0]
     facts = first, others, findings, case or Case(), settings, used
     if reason := refusal(findings):
-        raise RefusedError(reason, Comparison(None, None, *facts))
+        raise RefusedError(reason, Comparison(None, None, *facts, asked=base.chosen))
     known_conditions = pooled_conditions([each.voice.sample.conditions for each in others])
     lower, upper = weighed.bounds[0].tolist()
     return Comparison(
         float(weighed.log10_lr[0]),
         (lower, upper),
         *facts,
-        systems=_each_system(used, first, others),
+        systems=_each_system(used.using(base.chosen), first, others),
         validation=used.validation(first.voice.sample.conditions, known_conditions),
+        asked=base.chosen,
     )
 
 
@@ -181,4 +185,5 @@ def _each_system(
             "log10_lr": float(profile.using([name]).weigh(trials)[0][0]),
         }
         for name in profile.chosen
+        if trials.scored(name)[0] and profile.fused((name,))
     }

@@ -5,10 +5,11 @@ from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from voxweigh.arrays import Arrays, Floats, Integers
+from voxweigh.arrays import Arrays, Floats, Integers, Mask
 from voxweigh.features.conditions import Conditions, handicaps
 from voxweigh.stats.calibration import Evidence
-from voxweigh.systems.protocol import Sample, System
+from voxweigh.systems import GUIDE
+from voxweigh.systems.protocol import Sample, System, is_indexable
 
 _PROBES_AT_ONCE = 256
 
@@ -48,7 +49,13 @@ class Trials:
     novelty: Mapping[str, Floats]
     terms: Floats
     clearness: Floats
-    abstentions: Mapping[int, str]
+
+    def of(self, rows: Integers) -> "Trials":
+        scores, novelty = ({k: v[rows] for k, v in d.items()} for d in (self.scores, self.novelty))
+        return Trials(scores, novelty, self.terms[rows], self.clearness[rows])
+
+    def scored(self, system: str) -> Mask:
+        return np.asarray(np.isfinite(self.scores[system]).all(axis=1))
 
     def evidence(self, systems: Sequence[str]) -> Evidence:
         scores = np.hstack([self.scores[name] for name in systems])
@@ -63,16 +70,17 @@ def run_trials(
     pairs: Integers,
 ) -> Trials:
     """Score `pairs` of indices into `questioned` and `known`, shape (trials, 2)."""
-    scores, novelty, abstentions = {}, {}, dict[int, str]()
+    scores, novelty = {}, {}
     for name, system in systems.items():
         probes, models = ([side.prepared[name] for side in sides] for sides in (questioned, known))
-        scores[name] = _paired_scores(system, probes, models, pairs, abstentions)
+        scores[name] = _paired_scores(system, probes, models, pairs)
+        witness = name if is_indexable(system) else GUIDE
         first, second = (
-            np.array([_unfamiliarity(side.novelty[name]) for side in sides])[indices]
+            np.array([_unfamiliarity(side.novelty[witness]) for side in sides])[indices]
             for sides, indices in zip((questioned, known), pairs.T, strict=True)
         )
         novelty[name] = np.broadcast_to((first + second)[:, None] / 2, scores[name].shape)
-    return Trials(scores, novelty, *_terms(questioned, known, pairs), abstentions)
+    return Trials(scores, novelty, *_terms(questioned, known, pairs))
 
 
 def _side(
@@ -83,6 +91,7 @@ def _side(
     novelty = {
         name: float(np.average([system.novelty(sample) for sample in samples], weights=lengths))
         for name, system in systems.items()
+        if is_indexable(system)
     }
     return Side(pooled_conditions(conditions), len(samples), prepared, novelty)
 
@@ -97,7 +106,6 @@ def _paired_scores(
     probes: Sequence[Arrays],
     models: Sequence[Arrays],
     pairs: Integers,
-    abstentions: dict[int, str],
 ) -> Floats:
     """Block by block, so that a sparse list over many files never needs their whole matrix."""
     order = np.argsort(pairs[:, 0], kind="stable")

@@ -24,7 +24,7 @@ def check_fit(
     profile: Profile, exhibits: Sequence[Exhibit], side: Side, role: str
 ) -> list[Finding]:
     name = ", ".join(exhibit.recording.name for exhibit in exhibits)
-    novelty = max(side.novelty[system] for system in profile.chosen)
+    novelty = max(side.novelty.values())
     if profile.match:
         return _check_against_population(
             profile, profile.match, exhibits, side, role, name, novelty
@@ -72,7 +72,7 @@ def _check_against_population(
     first = next(iter(match.adaptations))
     if first not in side.prepared:
         return findings + _check_resemblance(name, novelty)
-    system, vector = profile.systems[first], side.prepared[first]["vector"]
+    system, vector = profile.guide, side.prepared[first]["vector"]
     sex = float(np.mean([system.apparent_sex(exhibit.voice.sample) for exhibit in exhibits]))
     if abs(sex) > _CLEAR_SEX and match.sexes.get("f" if sex > 0 else "m", 0) < _FEWEST_OF_A_SEX:
         message = (

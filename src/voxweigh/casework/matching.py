@@ -2,20 +2,23 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from voxweigh.arrays import Arrays, Floats
+from voxweigh.audio.labels import Interval
 from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.casework.caching import Entry, cached, front_end_digest
 from voxweigh.casework.cells import Cell
 from voxweigh.casework.population import Sitting
 from voxweigh.errors import InputError
+from voxweigh.features.annotation import Annotation
 from voxweigh.features.conditions import Conditions
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP, WINDOW
 from voxweigh.features.fingerprint import Fingerprint
@@ -24,23 +27,26 @@ from voxweigh.home import cache_folder
 from voxweigh.parallel import map_parallel
 from voxweigh.screening.findings import refusal
 from voxweigh.screening.speech import LEAST_SPEECH_S, check_speech
-from voxweigh.storage import DATA_FOLDER, nested, read_archive, sha256, under, write_archive
+from voxweigh.storage import nested, sha256, under
+from voxweigh.systems import READ_PHONE_LABELS
 from voxweigh.systems.protocol import Sample, System
 
 LONGEST_SITTING_S = 300
 
-Entry: TypeAlias = tuple[dict[str, Any], Arrays]
 
-_CACHE_FORMAT = ("voxweigh population cache", 1)
 _BABBLE_SITTINGS = 12
 
 
 @dataclass(frozen=True)
 class Target:
-    """A cell to put the population in, perhaps with noise from the case's own pauses."""
+    """A cell to put the population in, perhaps with noise from the case's own pauses.
+
+    With `labelled`, the population's transcripts and phone labels are used, as the case's are.
+    """
 
     cell: Cell
     role: str = ""
+    labelled: bool = False
     noise_digest: str = ""
     noise: Floats | None = field(default=None, compare=False, repr=False)
 
@@ -79,7 +85,7 @@ class Matcher:
         self.matched = map_parallel(_hashed, sittings)
         self._systems, self._exact, self._halve = systems, exact, halve
         self._case_folder = case_folder
-        self._front_ends = [(name, _digest(s.parameters)) for name, s in systems.items()]
+        self._front_ends = [(name, front_end_digest(s.parameters)) for name, s in systems.items()]
         readable = sorted((m for m in self.matched if not m.problem), key=lambda m: m.hashes)
         self._crowd = readable[:_BABBLE_SITTINGS]
         self._crowd_lock = threading.Lock()
@@ -92,9 +98,12 @@ class Matcher:
         if matched.problem:
             return
         audio = cache(lambda: _joined(matched.sitting))
+        annotation = cache(lambda: _annotation(matched.sitting, self._systems))
         try:
             identity = matched.hashes, [_selection(source) for source in matched.sitting.sources]
-            header, arrays = _cached(cache_folder(), identity, lambda: _survey(audio()))
+            header, arrays = cached(
+                cache_folder() / "population", identity, lambda: _survey(audio())
+            )
             if header["problem"]:
                 matched.problem = header["problem"].replace(
                     "array", matched.sitting.sources[0].name, 1
@@ -109,18 +118,36 @@ class Matcher:
                     [each.hashes for each in self._crowd] if target.cell.noise == "babble" else []
                 )
                 settings = target.cell, target.noise_digest, self._exact, self._halve
+                said = [
+                    (s.text, s.phones and sha256(s.phones), s.phone_tier)
+                    for s in matched.sitting.sources
+                    if target.labelled
+                ]
                 folder = self._case_folder if target.noise_digest else None
-                entry = _cached(
-                    folder or cache_folder(),
-                    (identity, settings, crowd, self._front_ends),
-                    lambda t=target: self._simulate(matched, t, audio(), arrays["speech"], own),  # type: ignore[misc]
+                entry = cached(
+                    (folder or cache_folder()) / "population",
+                    (identity, settings, said, crowd, self._front_ends),
+                    lambda t=target: self._simulate(
+                        matched,
+                        t,
+                        audio(),
+                        arrays["speech"],
+                        own,
+                        annotation() if t.labelled else Annotation(),
+                    ),  # type: ignore[misc]
                 )
                 matched.samples[target] = self._samples(*entry)
         except InputError as error:
             matched.problem = str(error)
 
     def _simulate(
-        self, matched: Matched, target: Target, audio: Floats, speech: Any, own: Conditions
+        self,
+        matched: Matched,
+        target: Target,
+        audio: Floats,
+        speech: Any,
+        own: Conditions,
+        annotation: Annotation,
     ) -> Entry:
         from voxweigh.audio.channels import simulate
 
@@ -145,7 +172,10 @@ class Matcher:
             heard = simulate(
                 audio[start * HOP : end * HOP + WINDOW], channel, rng, voices=voices, noise=noise
             )
-            item = Item(read_audio((heard, RATE_HZ)))
+            span = start / FRAMES_PER_S, end / FRAMES_PER_S
+            item = Item(
+                read_audio((heard, RATE_HZ)), annotation.excerpt(span, len(audio) / RATE_HZ)
+            )
             if not refusal(check_speech(item)):
                 header[str(number)] = asdict(item.conditions)
                 for name, system in self._systems.items():
@@ -197,45 +227,27 @@ def _joined(sitting: Sitting) -> Floats:
     return np.concatenate(pieces)
 
 
+def _annotation(sitting: Sitting, systems: Mapping[str, System]) -> Annotation:
+    """Of a sitting's joined recordings. Sounds are found before the channel can hide them."""
+    text = " ".join(source.text or "" for source in sitting.sources).strip()
+    labelled = all(source.text or source.phones for source in sitting.sources)
+    if not (labelled and set(systems) & set(READ_PHONE_LABELS)):
+        return Annotation(text)
+    from voxweigh.features.phones import phones
+
+    found: list[Interval] = []
+    start_s = 0.0
+    for source in sitting.sources:
+        if start_s < LONGEST_SITTING_S:
+            item = Item(read_audio(source))
+            found += [each.shifted(start_s) for each in item.feature(phones)]
+            start_s += len(item.audio) / RATE_HZ
+    return Annotation(text, found)
+
+
 def _survey(audio: Floats) -> Entry:
     item = Item(read_audio((audio, RATE_HZ)))
     if problem := refusal(check_speech(item)):
         return {"problem": problem}, {}
     arrays = {"speech": item.speech, **nested("fingerprint", vars(item.fingerprint))}
     return {"problem": "", "conditions": asdict(item.conditions)}, arrays
-
-
-def _cached(folder: Path, key: object, make: Callable[[], Entry]) -> Entry:
-    name = hashlib.sha256(repr((_code_digest(), key)).encode()).hexdigest()[:32]
-    path = folder / "population" / name[:2] / f"{name}.zip"
-    with suppress(InputError):  # missing or damaged: make it again
-        return read_archive(path, *_CACHE_FORMAT)
-    entry = make()
-    with suppress(InputError):  # a read-only or full disk only costs time
-        write_archive(path, *_CACHE_FORMAT, *entry)
-    return entry
-
-
-def _digest(parameters: Arrays) -> str:
-    """Of the parameters on which a system's features depend."""
-    used = [
-        array.tobytes()
-        for name, array in sorted(parameters.items())
-        if name.startswith("background")
-    ]
-    return hashlib.sha256(b"".join(used)).hexdigest()
-
-
-@cache
-def _code_digest() -> str:
-    """Changes whenever the code or the detector that makes the cached features does."""
-    package = DATA_FOLDER.parent
-    paths = [
-        path for part in ("audio", "features", "systems") for path in (package / part).rglob("*.py")
-    ]
-    paths += [
-        Path(__file__),
-        Path(__file__).with_name("cells.py"),
-        DATA_FOLDER / "speech-detector.zip",
-    ]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()

@@ -1,19 +1,24 @@
 """A Profile: trained systems with their calibration and validation record."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations, compress
+from typing import TypeAlias
 
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.casework.evidence import Trials
-from voxweigh.casework.validation import Validation, class_pair, condition_class
+from voxweigh.casework.validation import Validation, trial_classes
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import Conditions
-from voxweigh.stats.calibration import Calibration
+from voxweigh.stats.calibration import Calibration, StackedCalibration
 from voxweigh.stats.fusion import PopulationCalibration
 from voxweigh.stats.metrics import LN10
-from voxweigh.systems.protocol import System
+from voxweigh.systems import GUIDE, SYSTEMS
+from voxweigh.systems.protocol import Indexable, System, is_indexable
+
+Subset: TypeAlias = tuple[str, ...]  # of system names, in the order of `SYSTEMS`
 
 
 @dataclass(frozen=True)
@@ -24,13 +29,20 @@ class Fusion:
         bounds: Rows of a clearness, and the lower and upper log10 bound there.
         validations: By the conditions of their trials.
         scores: For each validation, rows of a trial's log10 LR and 1 if it is same-speaker.
+            The LR is NaN where a system abstained.
             The built-in profiles keep evenly spaced quantiles in place of every trial.
     """
 
-    calibration: Calibration | PopulationCalibration
+    calibration: Calibration | StackedCalibration | PopulationCalibration
     bounds: Floats
     validations: Mapping[str, Validation]
     scores: Mapping[str, Floats]
+
+    def scored(self, validation: Validation) -> Floats:
+        """The rows of `scores` that are behind a validation."""
+        rows = self.scores[validation.conditions].astype(float)
+        kept: Floats = rows[np.isfinite(rows[:, 0])]
+        return kept
 
 
 @dataclass(frozen=True)
@@ -44,11 +56,11 @@ class Match:
         cells, conditions: For the questioned and the known side: what was simulated, and the
             median of what the copies then measured.
         stated: Whether the examiner stated each side's conditions.
-        adaptations: The variant that cross-validation chose for each system.
+        adaptations: The variant that cross-validation chose for each system; the guide first.
         same_person: The cosine to a member above which a voice is taken to be that member.
         kinship: Mean and deviation of a member's mean cosine to the others, for each side.
         trials: The two sittings of each validation trial.
-        members, member_sittings: The first system's known-side vectors, and whose they are.
+        members, member_sittings: The guide's known-side vectors, and whose they are.
         means: That system's mean vector on each side.
     """
 
@@ -75,53 +87,91 @@ class Match:
 
 @dataclass(frozen=True)
 class Profile:
-    """`chosen` names the systems in use, and `fusions` holds every subset that is calibrated.
+    """`chosen` names the systems in use, and `fusions` holds subsets that are calibrated.
 
     Attributes:
         retention: For each system, quantiles of how much of a same-session score is left
             between two sessions. It allows for populations with one session a speaker.
         match: None for a built-in profile.
         sha256, path: Of the file that it was read from; the built-in ones have no path.
+        calibrate: Makes the fusion of a further subset, or gives None where it cannot.
     """
 
     name: str
     population: str
     systems: Mapping[str, System]
-    fusions: Mapping[tuple[str, ...], Fusion]
-    chosen: tuple[str, ...]
+    fusions: dict[Subset, Fusion]
+    chosen: Subset
     retention: Mapping[str, Sequence[float]]
     match: Match | None = None
     sha256: str = ""
     path: str | None = None
+    calibrate: Callable[[Subset], Fusion | None] | None = None
 
     @property
     def active(self) -> dict[str, System]:
-        return {name: self.systems[name] for name in self.chosen}
+        """The chosen systems, and the guide that any without a vector need."""
+        guided = not all(is_indexable(self.systems[name]) for name in self.chosen)
+        names = {*self.chosen, *[GUIDE] * guided}
+        return {name: self.systems[name] for name in SYSTEMS if name in names}
+
+    @property
+    def guide(self) -> Indexable:
+        """The strongest active system with a vector. It screens voices and indexes them."""
+        return next(system for system in self.active.values() if is_indexable(system))
+
+    @property
+    def fusion(self) -> Fusion:
+        return self.fusions[self.fused(self.chosen)]
 
     def using(self, systems: Sequence[str]) -> "Profile":
         """This profile with another subset of its systems in use."""
-        for subset in self.fusions:
-            if set(subset) == set(systems):
-                return replace(self, chosen=subset)
-        raise InputError(
-            f"The profile {self.name} has no calibration for the systems {','.join(systems)!r}. "
-            f"Choose from: {'; '.join(','.join(subset) for subset in self.fusions)}."
-        )
+        if not systems or set(systems) - set(self.systems):
+            raise InputError(
+                f"The profile {self.name} does not have the systems {','.join(systems)!r}. "
+                f"Choose from {', '.join(self.systems)}."
+            )
+        return replace(self, chosen=tuple(name for name in SYSTEMS if name in systems))
 
-    def weigh(self, trials: Trials) -> tuple[Floats, Floats]:
-        """Each trial's bounded log10 LR (trials,), and its bounds (trials, 2)."""
-        fusion, evidence = self.fusions[self.chosen], trials.evidence(self.chosen)
-        trust = fusion.calibration.trust(evidence)
-        bounds = bounds_at(fusion.bounds, evidence.clearness)
-        log10_lr = np.clip(fusion.calibration.ln_lr(evidence) / LN10, bounds[:, 0], bounds[:, 1])
-        return trust * log10_lr, trust[:, None] * bounds
+    def fused(self, available: Subset) -> Subset:
+        """The largest calibrated subset of these systems; empty if there is none."""
+        for size in range(len(available), 0, -1):
+            for subset in combinations(available, size):
+                if fusion := self.fusions.get(subset) or (
+                    self.calibrate and self.calibrate(subset)
+                ):
+                    self.fusions[subset] = fusion
+                    return subset
+        return ()
+
+    def divide(self, trials: Trials) -> Iterator[tuple[Subset, Subset, Integers]]:
+        """The trials by the systems that scored them: those, the ones fused, and the rows."""
+        scored = np.column_stack([trials.scored(name) for name in self.chosen])
+        codes = scored @ 2 ** np.arange(len(self.chosen))
+        for code in np.flatnonzero(np.bincount(codes)):
+            rows = np.flatnonzero(codes == code)
+            available = tuple(compress(self.chosen, scored[rows[0]]))
+            yield available, self.fused(available), rows
+
+    def weigh(self, trials: Trials) -> tuple[Floats, Floats, Floats]:
+        """Each trial's bounded log10 LR (trials,), its bounds (trials, 2), and the LR unbounded.
+
+        A trial is fused from the systems that scored it. With none, all are 0.
+        """
+        unbounded, bounds = np.zeros(len(trials.terms)), np.zeros((len(trials.terms), 2))
+        for _, subset, rows in self.divide(trials):
+            if subset:
+                fusion, evidence = self.fusions[subset], trials.of(rows).evidence(subset)
+                trust = fusion.calibration.trust(evidence)
+                unbounded[rows] = trust * fusion.calibration.ln_lr(evidence) / LN10
+                bounds[rows] = trust[:, None] * bounds_at(fusion.bounds, evidence.clearness)
+        return np.clip(unbounded, *bounds.T), bounds, unbounded
 
     def validation(self, questioned: Conditions, known: Conditions) -> Validation:
-        """The record for trials like this one."""
-        validations = self.fusions[self.chosen].validations
-        if self.match:
-            return next(iter(validations.values()))
-        return validations[class_pair(condition_class(questioned), condition_class(known))]
+        """The record for trials like this one, or else the one for all conditions."""
+        validations = self.fusion.validations
+        classes = (name for name in trial_classes(questioned, known) if name in validations)
+        return validations[next(classes, next(iter(validations)))]
 
 
 def bounds_at(table: Floats, clearness: Floats) -> Floats:

@@ -1,14 +1,16 @@
 """Saving, reading and choosing profiles. docs/formats.md describes the file."""
 
+import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict
-from functools import cache
+from dataclasses import asdict, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from voxweigh.arrays import Arrays
+from voxweigh.casework.held_out import Design, stacked_fusion
 from voxweigh.casework.profile import Fusion, Match, Profile
 from voxweigh.casework.validation import Validation
 from voxweigh.errors import InputError
@@ -24,15 +26,18 @@ from voxweigh.storage import (
     under,
     write_archive,
 )
-from voxweigh.systems import SYSTEMS
+from voxweigh.systems import SYSTEMS, make_system
 from voxweigh.systems.adapted import AdaptedSystem
 from voxweigh.systems.neural.weights import HOW_TO_INSTALL, weights_installed
-from voxweigh.systems.protocol import System
+from voxweigh.systems.protocol import System, is_indexable
 
 PROFILE_FORMAT = ("voxweigh profile", 1)
 BUILT_IN_FILE = DATA_FOLDER / "built-in.profile"
-# Each built-in profile's systems by default, and all that it allows. They share one file.
-BUILT_IN = {"neural": (("neural",), ("neural", "gmm")), "classic": (("gmm",), ("gmm",))}
+# The other systems and their held-out trials are read only when one of them is asked for.
+FURTHER_FILES = (DATA_FOLDER / "further-systems.profile", DATA_FOLDER / "digits.profile")
+HELD_OUT_FILE = DATA_FOLDER / "held-out-trials.zip"
+HELD_OUT_FORMAT = ("voxweigh held-out trials", 1)
+BUILT_IN = {"neural": ("neural",), "classic": ("gmm",)}  # each one's systems by default
 
 _HALF_PRECISION_ABOVE = 100_000  # values in an array
 
@@ -46,11 +51,14 @@ def load_profile(
     """
     if isinstance(systems, str):
         systems = [name.strip().lower() for name in systems.split(",")]
+        systems = [name for name in SYSTEMS if name != "hmm"] if systems == ["all"] else systems
+    if unknown := set(systems or ()) - set(SYSTEMS):
+        raise InputError(f"There is no system {min(unknown)!r}. Choose from {', '.join(SYSTEMS)}.")
     if profile is None:
         wants_neural = "neural" in systems if systems else weights_installed()
-        profile = "neural" if wants_neural or set(systems or ()) - {"gmm"} else "classic"
+        profile = "neural" if wants_neural else "classic"
     if isinstance(profile, str) and profile in BUILT_IN:
-        profile = built_in(profile, _built_in_file())
+        profile = built_in(profile, _built_in_file(bool(set(systems or ()) - {"neural", "gmm"})))
     elif not isinstance(profile, Profile):
         if not Path(profile).exists():
             raise InputError(
@@ -65,14 +73,8 @@ def load_profile(
 
 def built_in(name: str, whole: Profile) -> Profile:
     """One built-in profile, from the profile that holds the systems of both."""
-    default, allowed = BUILT_IN[name]
-    fusions = {
-        subset: each for subset, each in whole.fusions.items() if set(subset) <= set(allowed)
-    }
-    systems = {system: whole.systems[system] for system in allowed}
-    return Profile(
-        name, whole.population, systems, fusions, default, whole.retention, None, whole.sha256
-    )
+    systems = {k: v for k, v in whole.systems.items() if name == "neural" or k != "neural"}
+    return replace(whole, name=name, systems=systems, chosen=BUILT_IN[name], path=None)
 
 
 def save_profile(profile: Profile, path: PathLike) -> None:
@@ -109,10 +111,10 @@ def read_profile(path: PathLike) -> Profile:
     try:
         match = header["match"] and _match(header["match"], under("match", arrays))
         fusions = {
-            tuple(entry["systems"]): _fusion(entry, number, arrays, matched=bool(match))
+            tuple(entry["systems"]): _fusion(entry, number, arrays)
             for number, entry in enumerate(header["fusions"])
         }
-        names = dict.fromkeys(name for subset in fusions for name in subset)
+        names = [name for name in SYSTEMS if under(f"systems/{name}", arrays)]
         return Profile(
             name=header["name"],
             population=header["population"],
@@ -129,17 +131,30 @@ def read_profile(path: PathLike) -> Profile:
 
 
 @cache
-def _built_in_file() -> Profile:
-    return read_profile(BUILT_IN_FILE)
+def _built_in_file(further: bool) -> Profile:
+    if not further:
+        return read_profile(BUILT_IN_FILE)
+    parts = [_built_in_file(False), *(read_profile(path) for path in FURTHER_FILES)]
+    fusions = {subset: fusion for part in parts[::-1] for subset, fusion in part.fusions.items()}
+    arrays = read_archive(HELD_OUT_FILE, *HELD_OUT_FORMAT)[1]
+    design, outcomes = Design(**under("design", arrays)), under("outcomes", arrays)
+    hashes = [*(part.sha256 for part in parts), sha256(HELD_OUT_FILE)]
+    return replace(
+        parts[0],
+        systems={name: system for part in parts[::-1] for name, system in part.systems.items()},
+        fusions=fusions,
+        sha256=hashlib.sha256("".join(hashes).encode()).hexdigest(),
+        calibrate=partial(stacked_fusion, design, outcomes, fusions),
+    )
 
 
 def _system(name: str, parameters: Arrays) -> System:
-    system, own = SYSTEMS[name](parameters), under("adapted", parameters)
-    return AdaptedSystem(system, own) if own else system
+    system, own = make_system(name, parameters), under("adapted", parameters)
+    return AdaptedSystem(system, own) if own and is_indexable(system) else system
 
 
-def _fusion(entry: dict[str, Any], number: int, arrays: Arrays, *, matched: bool) -> Fusion:
-    kind = PopulationCalibration if matched else Calibration
+def _fusion(entry: dict[str, Any], number: int, arrays: Arrays) -> Fusion:
+    kind = PopulationCalibration if f"calibrations/{number}/knots" in arrays else Calibration
     validations = {
         each["conditions"]: Validation(**each | {"cllr_interval": tuple(each["cllr_interval"])})
         for each in entry["validations"]

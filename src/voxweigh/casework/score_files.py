@@ -59,15 +59,23 @@ def read_scores(
     return ScoreFile(table, scores, labels == 1, labels >= 0, refused)
 
 
-def _labels(table: Table, label: str, same: str | None, different: str | None) -> Floats:
-    """1 for same speaker, 0 for different, -1 for a row to leave out."""
+def label_meanings(labels: Sequence[str], same: str | None, different: str | None) -> list[int]:
+    """For each label: 1 for same speaker, 0 for different, -1 for neither."""
     meanings = dict.fromkeys([column_key(different)] if different else _DIFFERENT, 0)
     meanings |= dict.fromkeys([column_key(same)] if same else _SAME, 1)
-    cells, known = table.column(label), {}
-    for cell in dict.fromkeys(cells):
-        word = column_key(cell)
+    found = []
+    for word in map(column_key, labels):
         whole = word.replace(",", ".").rstrip("0").removesuffix(".") if word[1:2] in ".," else word
-        known[cell] = meanings.get(word, meanings.get(whole, -1) if word else -1)
+        found.append(meanings.get(word, meanings.get(whole, -1) if word else -1))
+    return found
+
+
+def _labels(table: Table, label: str, same: str | None, different: str | None) -> Floats:
+    """1 for same speaker, 0 for different, -1 for a row to leave out."""
+    cells = table.column(label)
+    distinct = list(dict.fromkeys(cells))
+    known = dict(zip(distinct, label_meanings(distinct, same, different), strict=True))
+    for cell in distinct:
         if known[cell] < 0 and not (same and different):
             raise table.error(
                 cells.index(cell),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ from voxweigh.casework.basis import (
     Population,
     PopulationBasis,
     as_population,
-    informative,
     make_basis,
 )
 from voxweigh.casework.cells import SPEECH_S, Cell, measured_cell
@@ -23,6 +23,7 @@ from voxweigh.casework.profile import Profile
 from voxweigh.casework.profile_files import load_profile, save_profile
 from voxweigh.casework.score import examine_all, score_exhibits
 from voxweigh.casework.validation import Validation, validate_trials
+from voxweigh.casework.weighing import uninformative
 from voxweigh.errors import UnsuitableError
 from voxweigh.stats.metrics import LN10
 from voxweigh.storage import PathLike, check_output
@@ -79,14 +80,12 @@ def validate(
     basis.prepare([(target, ()) for target in (questioned, known, *shorter)])
     adapted = basis.adapted(questioned, known, (1,))
     assert adapted.match
-    fusion = adapted.fusions[adapted.chosen]
+    fusion = adapted.fusion
     (overall,), (scores,) = fusion.validations.values(), fusion.scores.values()
     durations: dict[str, Validation | None] = {}
     for target in shorter:
         try:
-            (validation,) = (
-                basis.adapted(target, known, (1,)).fusions[adapted.chosen].validations.values()
-            )
+            (validation,) = basis.adapted(target, known, (1,)).fusion.validations.values()
             durations[f"{target.cell.speech_s:g} s"] = validation
         except UnsuitableError:
             durations[f"{target.cell.speech_s:g} s"] = None
@@ -100,15 +99,17 @@ def validate(
         adapted.match.trials
     ]
     labels = {name: [each.groups[at] for each in sittings] for at, name in enumerate(by)}
-    breakdown = _breakdown(labels, adapted.match.trials[:, 0], scores[:, 0], speakers)
+    rows = np.isfinite(scores[:, 0])
+    breakdown = _breakdown(labels, adapted.match.trials[rows, 0], scores[rows, 0], speakers[rows])
+    abstained = f"A system abstained on {1 - rows.mean():.1%} of the trials, which are left out."
     return Validated(
         overall,
         fusion.bounds[0, 1:].tolist(),
         base.name,
         adapted.population,
         {"duration": durations, **breakdown},
-        adapted.match.notes,
-        scores,
+        [*adapted.match.notes, *[abstained] * (not rows.all())],
+        scores[rows],
     )
 
 
@@ -126,7 +127,13 @@ def train(
         sources = (source.name for each in basis.matched for source in each.sitting.sources)
         check_output(output, [listed.manifest, *sources])
     basis.prepare([(target, ()) for target in targets])
-    trained = informative(basis.adapted(*targets, _KNOWN_COUNTS))
+    trained = basis.adapted(*targets, _KNOWN_COUNTS)
+    if reason := uninformative(trained):
+        raise UnsuitableError(reason)
+    # A file cannot calibrate later: it keeps each system alone, and all but any one or two.
+    for size in {1, len(trained.chosen) - 1, len(trained.chosen) - 2} - {-1, 0}:
+        for subset in combinations(trained.chosen, size):
+            trained.fused(subset)
     assert trained.match
     # Stated conditions speak of the cases to come, so a case far from them is refused.
     match = replace(trained.match, stated=(False, False))
@@ -143,6 +150,8 @@ def _prepared(
     base: Profile, listed: Population, exact: bool, by: Sequence[str]
 ) -> tuple[PopulationBasis, tuple[Target, Target]]:
     """The population surveyed, with targets at the length that its sittings usually allow."""
+    for system in base.active.values():
+        system.warm_up(exact=exact, bulk=True)
     basis = PopulationBasis(base, listed, exact=exact, by=by)
     basis.survey()
     conditions = [each.conditions for each in basis.matched if each.conditions]
@@ -171,10 +180,10 @@ def _tested(
         for source in s.sources
     ]
     groups = [[source] for _, source in files]
-    exhibits = examine_all(base, groups, exact=exact)
+    exhibits = examine_all(basis.base, groups, exact=exact)
     found = [exhibits[source] for _, source in files]
     voices = [each.usable if isinstance(each, Exhibit) else None for each in found]
-    system = base.systems[base.chosen[0]]
+    system = base.guide
     speakers = np.unique([each.speaker for each, _ in files], return_inverse=True)[1]
     heard = np.bincount(speakers, [system.apparent_sex(v.sample) if v else 0 for v in voices])
     sexes = np.array(

@@ -74,7 +74,15 @@ def condition_class(conditions: Conditions) -> str:
     return f"{band}, {'clear' if clear else 'noisy or reverberant'}, {length}"
 
 
-def class_pair(first: str, second: str) -> str:
+def class_pair(first: str, second: str, *, lengths: bool = True) -> str:
+    if not lengths:
+        first, second = (name.rpartition(", ")[0] for name in (first, second))
     return (
         f"{first}, on both sides" if first == second else " against ".join(sorted((first, second)))
     )
+
+
+def trial_classes(questioned: Conditions, known: Conditions) -> list[str]:
+    """The classes that a trial belongs to, the narrower first."""
+    sides = condition_class(questioned), condition_class(known)
+    return [class_pair(*sides), class_pair(*sides, lengths=False)]

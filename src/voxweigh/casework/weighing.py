@@ -10,9 +10,10 @@ import numpy as np
 from voxweigh.arrays import Floats, Integers
 from voxweigh.casework.evidence import Side, known_side, questioned_side, run_trials
 from voxweigh.casework.exhibit import Exhibit, check_known, check_pair
-from voxweigh.casework.profile import Profile
+from voxweigh.casework.profile import Profile, Subset
 from voxweigh.errors import UnsuitableError
 from voxweigh.screening.findings import Finding, refusal
+from voxweigh.systems.protocol import System
 
 _TWO_VOICES_LOG10_LR = -1.0
 
@@ -41,22 +42,36 @@ class Basis(Protocol):
 
 @dataclass(frozen=True)
 class Weighed:
-    """A row for each trial. `log10_lr` means nothing where one of its findings refuses."""
+    """A row for each trial. `log10_lr` means nothing where one of its findings refuses.
+
+    `unbounded` only serves to rank trials that lie at a bound, and is never shown.
+    """
 
     log10_lr: Floats
     bounds: Floats
+    unbounded: Floats
     findings: list[tuple[Finding, ...]]
     profiles: list[Profile | None]
 
 
 def weigh(
-    basis: Basis, questioned: Sequence[Exhibit], known: Sequence[Sequence[Exhibit]], pairs: Integers
+    basis: Basis,
+    questioned: Sequence[Exhibit],
+    known: Sequence[Sequence[Exhibit]],
+    pairs: Integers,
+    *,
+    enrolled: bool = False,
 ) -> Weighed:
-    """Screen and weigh `pairs` of indices into `questioned` and `known`."""
+    """Screen and weigh `pairs` of indices into `questioned` and `known`.
+
+    With `enrolled`, the known recordings have been screened before.
+    """
     count = len(pairs)
-    result = Weighed(np.zeros(count), np.zeros((count, 2)), [()] * count, [None] * count)
+    result = Weighed(
+        np.zeros(count), np.zeros((count, 2)), np.zeros(count), [()] * count, [None] * count
+    )
     own = [tuple(each.findings) for each in questioned]
-    theirs = [tuple(_check_enrolment(basis.base, group)) for group in known]
+    theirs = [() if enrolled else tuple(_check_enrolment(basis.base, group)) for group in known]
     keys = (
         _Lazy(lambda q: basis.key([questioned[q]], "questioned")),
         _Lazy(lambda k: basis.key(known[k], "known")),
@@ -102,12 +117,57 @@ def _weigh_group(
         for k, side in zip(used_k, models, strict=True)
     ]
     trials = run_trials(profile.active, probes, models, np.column_stack([at_q, at_k]))
-    result.log10_lr[rows], result.bounds[rows] = profile.weigh(trials)
-    for row, q, k in zip(rows, at_q.tolist(), at_k.tolist(), strict=True):
-        result.findings[row] += on_probes[q] + on_models[k]
-        result.profiles[row] = profile
-    for trial, reason in trials.abstentions.items():
-        result.findings[rows[trial]] += (Finding("abstained", reason, refuses=True),)
+    result.log10_lr[rows], result.bounds[rows], result.unbounded[rows] = profile.weigh(trials)
+    for available, fused, part in profile.divide(trials):
+        used = profile.using(fused) if fused else profile
+        unfused = _check_fusion(used, available, fused)
+        silent = [profile.systems[name] for name in profile.chosen if name not in available]
+        for trial, q, k in zip(
+            part.tolist(), at_q[part].tolist(), at_k[part].tolist(), strict=True
+        ):
+            abstentions = tuple(
+                _abstention(system, probes[q], models[k], alone=not available) for system in silent
+            )
+            result.findings[rows[trial]] += on_probes[q] + on_models[k] + abstentions + unfused
+            result.profiles[rows[trial]] = used
+
+
+def _abstention(system: System, probe: Side, model: Side, *, alone: bool) -> Finding:
+    reason = system.abstention(probe.prepared[system.name], model.prepared[system.name])
+    outcome = (
+        "Use another system, or other recordings." if alone else "The others are fused without it."
+    )
+    message = f"The {system.name} system abstains: {reason.rstrip('.')}. {outcome}"
+    return Finding("abstained", message, refuses=alone)
+
+
+def _check_fusion(profile: Profile, available: Subset, fused: Subset) -> tuple[Finding, ...]:
+    if fused and profile.match and (reason := uninformative(profile)):
+        return (Finding("population", reason, refuses=True),)
+    if not (left_out := ", ".join(name for name in available if name not in fused)):
+        return ()
+    if fused:
+        message = (
+            f"{left_out} is not fused: this profile has not validated it together with "
+            f"{', '.join(fused)} across sessions. Give a population to fuse them."
+        )
+    else:
+        message = (
+            f"Too few of the population's trials could be scored by {left_out}. Use another system."
+        )
+    return (Finding("not_fused", message, refuses=not fused),)
+
+
+def uninformative(profile: Profile) -> str | None:
+    """Why a profile that was trained on a population does not beat giving no answer, if so."""
+    (validation,) = profile.fusion.validations.values()
+    if validation.cllr_interval[1] < 1 and profile.fusion.bounds[0, 1:].all():
+        return None
+    return (
+        f"In these conditions the method validates at Cllr {validation.cllr:.2f} on the "
+        "population, which within its interval is no better than giving no answer. Check its "
+        "speaker labels, or use better recordings or another system."
+    )
 
 
 def _check_enrolment(profile: Profile, known: Sequence[Exhibit]) -> list[Finding]:
@@ -115,11 +175,11 @@ def _check_enrolment(profile: Profile, known: Sequence[Exhibit]) -> list[Finding
     findings = check_known(known)
     if len(known) < 2 or refusal(findings):
         return findings
-    samples = [each.voice.sample for each in known]
+    profile, samples = profile.using([profile.guide.name]), [each.voice.sample for each in known]
     probes = [questioned_side(profile.active, sample) for sample in samples]
     rests = [known_side(profile.active, samples[:i] + samples[i + 1 :]) for i in range(len(known))]
     trials = run_trials(profile.active, probes, rests, np.arange(len(known))[:, None].repeat(2, 1))
-    log10_lr, bounds = profile.weigh(trials)
+    log10_lr, bounds, _ = profile.weigh(trials)
     odd = int(log10_lr.argmin())
     # Where the bounds are narrow, an LR near the lower one is all the doubt there can be.
     if log10_lr[odd] <= max(_TWO_VOICES_LOG10_LR, min(0.9 * bounds[odd, 0], -0.6)):

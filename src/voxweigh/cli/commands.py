@@ -85,7 +85,7 @@ def train(args: Namespace) -> None:
     profile = voxweigh.train(
         given.population(args, args.manifest) or args.manifest, args.output, **given.method(args)
     )
-    (validation,) = profile.fusions[profile.chosen].validations.values()
+    (validation,) = profile.fusion.validations.values()
     summary = {
         "profile": profile.name,
         "output": args.output,

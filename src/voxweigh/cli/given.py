@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import voxweigh
 from voxweigh.cli import show
-from voxweigh.cli.options import SELECTION
+from voxweigh.cli.options import SELECTION, SYSTEM_SETTINGS
 from voxweigh.errors import InputError
 from voxweigh.storage import check_output
 
@@ -49,10 +49,11 @@ def method(args: Namespace, *, offer: bool = False) -> dict[str, Any]:
 
 def population(args: Namespace, manifest: str | None) -> "Population | None":
     options = only({key: getattr(args, name, None) for name, key in _POPULATION_OPTIONS.items()})
-    if manifest is None and options:
-        name = next(name for name, key in _POPULATION_OPTIONS.items() if key in options)
+    settings = only({name: getattr(args, name, None) for name in SYSTEM_SETTINGS})
+    if manifest is None and (options or settings):
+        name = next(name for name in (*_POPULATION_OPTIONS, *settings) if getattr(args, name, None))
         raise InputError(f"--{name.replace('_', '-')} needs --population.")
-    return None if manifest is None else voxweigh.Population(manifest, **options)
+    return None if manifest is None else voxweigh.Population(manifest, settings=settings, **options)
 
 
 def source(args: Namespace, path: str, prefix: str) -> "Source":

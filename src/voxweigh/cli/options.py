@@ -28,6 +28,15 @@ SELECTION: dict[str, dict[str, Any]] = {
 }
 
 
+SYSTEM_SETTINGS = {
+    "sounds": ("LIST", "for segmental: sibilants, nasals, laterals or any labels"),
+    "cepstra": ("KIND", "for segmental: lpc or mel"),
+    "cepstral_band": ("HZ", "for segmental: such as 300-3400"),
+    "coefficients": ("WHICH", "for segmental: all, choose or a list"),
+    "recognisers": ("FOLDERS", "for phonetic: further pocketsphinx models, separated by |"),
+}
+
+
 def report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--report",
@@ -52,7 +61,12 @@ def manifest(parser: argparse.ArgumentParser) -> None:
 
 def method(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--profile", metavar="P", help="neural, classic or a profile file")
-    parser.add_argument("--systems", metavar="a,b", help="neural, gmm or both")
+    parser.add_argument(
+        "--systems",
+        metavar="a,b",
+        help="any of neural, gmm, segmental, phonetic, formants, pattern, prosody and hmm; "
+        "`all` leaves out only hmm",
+    )
 
 
 def population(parser: argparse.ArgumentParser) -> Any:
@@ -83,6 +97,8 @@ def matching(group: Any) -> None:
             help="such as band=telephone,codec=gsm,noise=babble,snr=12",
         )
     calibration(group)
+    for name, (metavar, meaning) in SYSTEM_SETTINGS.items():
+        group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
 
 
 def calibration(parser: Any) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from voxweigh.arrays import Span
+from voxweigh.arrays import Seconds, Span
 from voxweigh.audio.labels import Interval, read_phones
 from voxweigh.audio.recording import Recording
 
@@ -19,6 +19,13 @@ class Annotation:
     phones: Sequence[Interval] | None = None
     verbatim: bool = True
 
+    def excerpt(self, span: Span, whole_s: Seconds) -> "Annotation":
+        """Of one stretch of the audio, taking the words to be evenly spread."""
+        words = self.text.split()
+        first, last = (round(len(words) * edge / whole_s) for edge in span)
+        phones = None if self.phones is None else within(self.phones, [span])
+        return Annotation(" ".join(words[first:last]), phones, verbatim=False)
+
 
 def annotation_of(recording: Recording) -> Annotation:
     source = recording.source
@@ -33,7 +40,7 @@ def within(intervals: Sequence[Interval], spans: Sequence[Span]) -> list[Interva
     kept, used_s = [], 0.0
     for start, end in spans:
         kept += [
-            Interval(each.start_s - start + used_s, each.end_s - start + used_s, each.label)
+            each.shifted(used_s - start)
             for each in intervals
             if start <= each.start_s and each.end_s <= end
         ]

@@ -220,14 +220,14 @@ def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
         ]
         for name, part in comparison.systems.items()
     ]
-    if len(rows) > 1:
+    if len(profile.chosen) > 1:
         rows.append(
             ["Fused", "", wording.written(comparison.log10_lr), f"{comparison.log10_lr:+.2f}"]
         )
     yield Table(["System", "Raw score", "LR", "log10 LR"], rows)
     yield Heading("Validation")
     yield Paragraph(f"Conditions of the trials: {validation.conditions}.")
-    scores = profile.fusions[profile.chosen].scores[validation.conditions].astype(float)
+    scores = profile.fusion.scored(validation)
     yield from performance_blocks(validation, scores[:, 0], scores[:, 1] == 1, comparison.log10_lr)
     yield Heading("Across the questioned recording")
     if parts := weigh_parts(comparison):

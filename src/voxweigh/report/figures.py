@@ -17,7 +17,7 @@ from voxweigh.casework import wording
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.parts import Part
 from voxweigh.features.filterbank import BANDS, CENTRES_HZ, DB_PER_NEPER, HOP, streamed_log_mel
-from voxweigh.stats.metrics import LN10, convex_hull, log_cost, split_by_label
+from voxweigh.stats.metrics import LN10, Hull, convex_hull, log_cost, split_by_label
 
 SAME, DIFFERENT, INK, GREY = "#0072b2", "#d55e00", "#1d3557", "#8a8a8a"
 
@@ -34,12 +34,13 @@ _STYLE: Any = {
     "svg.hashsalt": "voxweigh",
     "svg.fonttype": "path",
 }
-_styled = matplotlib.rc_context(_STYLE)
+styled = matplotlib.rc_context(_STYLE)
+_probit = np.vectorize(NormalDist().inv_cdf)
 
 
-@_styled
+@styled
 def tippett(log10_lr: Floats, same: Mask, case: float | None = None) -> str:
-    axes = _half_width("log10 likelihood ratio", "Share of trials")
+    axes = half_width("log10 likelihood ratio", "Share of trials")
     targets, others = split_by_label(log10_lr, same)
     reach = max(abs(np.array([targets[0], targets[-1], others[0], others[-1], case or 0]))) + 0.3
     grid = np.linspace(-reach, reach, 2 * _POINTS)
@@ -50,12 +51,12 @@ def tippett(log10_lr: Floats, same: Mask, case: float | None = None) -> str:
         grid, np.searchsorted(targets, grid, "right") / len(targets), SAME, label="Same speaker"
     )
     axes.axvline(0, color=GREY, linewidth=0.5)
-    return _finish(axes, case)
+    return finish(axes, case)
 
 
-@_styled
+@styled
 def distributions(log10_lr: Floats, same: Mask, case: float | None = None) -> str:
-    axes = _half_width("log10 likelihood ratio", "Share of trials")
+    axes = half_width("log10 likelihood ratio", "Share of trials")
     edges = np.histogram_bin_edges(log10_lr, 30)
     for kind, colour, label in (
         (~same, DIFFERENT, "Different speakers"),
@@ -63,41 +64,49 @@ def distributions(log10_lr: Floats, same: Mask, case: float | None = None) -> st
     ):
         shares = np.histogram(log10_lr[kind], edges)[0] / kind.sum()
         axes.stairs(shares, edges, fill=True, alpha=0.55, color=colour, label=label)
-    return _finish(axes, case)
+    return finish(axes, case)
 
 
-@_styled
+@styled
 def det(log10_lr: Floats, same: Mask) -> str:
-    axes = _half_width("False acceptance (%)", "False rejection (%)")
     hull = convex_hull(*split_by_label(log10_lr, same))
-    probit = np.vectorize(NormalDist().inv_cdf)
-    # The hull's edges are straight in probability, so they bend on these axes.
-    steps = np.linspace(0, len(hull.miss) - 1, 20 * len(hull.miss))
-    rates = [np.interp(steps, np.arange(len(each)), each) for each in (hull.false_alarm, hull.miss)]
-    ticks = np.array([0.1, 0.5, 2, 5, 10, 20, 40] + [60] * (hull.eer > 0.25))
-    limits = probit([0.0005, ticks[-1] / 100 + 0.1])
-    axes.plot(limits, limits, color=GREY, linewidth=0.5)
-    axes.plot(*probit(np.clip(rates, 1e-6, 1 - 1e-6)), INK)
+    axes = det_axes(hull.eer)
+    det_curve(axes, hull, color=INK)
     axes.plot(
-        *probit([max(hull.eer, 0.0005)] * 2),
+        *_probit([max(hull.eer, 0.0005)] * 2),
         "o",
         color=INK,
         markersize=4,
         clip_on=False,
         label=f"Equal error rate {hull.eer:.1%}",
     )
+    return finish(axes)
+
+
+def det_axes(highest_eer: float) -> Axes:
+    axes = half_width("False acceptance (%)", "False rejection (%)")
+    ticks = np.array([0.1, 0.5, 2, 5, 10, 20, 40] + [60] * (highest_eer > 0.25))
+    limits = _probit([0.0005, ticks[-1] / 100 + 0.1])
+    axes.plot(limits, limits, color=GREY, linewidth=0.5)
     labels = [f"{tick:g}" for tick in ticks]
     axes.set(xlim=limits, ylim=limits)
-    axes.set_xticks(probit(ticks / 100), labels)
-    axes.set_yticks(probit(ticks / 100), labels)
+    axes.set_xticks(_probit(ticks / 100), labels)
+    axes.set_yticks(_probit(ticks / 100), labels)
     axes.grid(color="#e4e4e4", linewidth=0.5)
-    return _finish(axes)
+    return axes
 
 
-@_styled
+def det_curve(axes: Axes, hull: Hull, **style: Any) -> None:
+    # The hull's edges are straight in probability, so they bend on these axes.
+    steps = np.linspace(0, len(hull.miss) - 1, 20 * len(hull.miss))
+    rates = [np.interp(steps, np.arange(len(each)), each) for each in (hull.false_alarm, hull.miss)]
+    axes.plot(*_probit(np.clip(rates, 1e-6, 1 - 1e-6)), **style)
+
+
+@styled
 def ece(log10_lr: Floats, same: Mask) -> str:
     """Empirical cross-entropy against the prior odds (Ramos et al. 2013)."""
-    axes = _half_width("log10 prior odds", "Cross-entropy (bits)")
+    axes = half_width("log10 prior odds", "Cross-entropy (bits)")
     sides = split_by_label(log10_lr * LN10, same)
     hull = convex_hull(*sides)
     shares = np.diff(hull.miss), -np.diff(hull.false_alarm)
@@ -124,10 +133,10 @@ def ece(log10_lr: Floats, same: Mask) -> str:
         linewidth=0.9,
         label="At best",
     )
-    return _finish(axes)
+    return finish(axes)
 
 
-@_styled
+@styled
 def verbal_scale(log10_lr: float, bounds: tuple[float, float], scale: wording.Scale) -> str:
     """The result on a ruler of the verbal bands, faded beyond the bounds."""
     figure = Figure(figsize=(6.5, 0.95))
@@ -161,10 +170,10 @@ def verbal_scale(log10_lr: float, bounds: tuple[float, float], scale: wording.Sc
     axes.set_xticks(ticks, [wording.written(tick) for tick in ticks])
     axes.set(xlim=(-edges[-1], edges[-1]), ylim=(0, 1), yticks=[])
     axes.spines["left"].set_visible(False)
-    return _svg(figure)
+    return as_svg(figure)
 
 
-@_styled
+@styled
 def parts(weighed: Sequence[Part], whole: float, bounds: tuple[float, float]) -> str:
     figure = Figure(figsize=(6.5, 1.7))
     axes = figure.add_axes(
@@ -184,10 +193,10 @@ def parts(weighed: Sequence[Part], whole: float, bounds: tuple[float, float]) ->
             markeredgecolor="white",
         )
     axes.set_ylim(bounds[0] - 0.4, bounds[1] + 0.4)
-    return _finish(axes)
+    return finish(axes)
 
 
-@_styled
+@styled
 def recording(exhibit: Exhibit) -> str:
     """Waveform and spectrogram of the whole file, marking the stretches and speech used."""
     chosen = exhibit.recording
@@ -250,7 +259,7 @@ def recording(exhibit: Exhibit) -> str:
             linewidth=0,
             transform=axes.get_xaxis_transform(),
         )
-    return _svg(figure)
+    return as_svg(figure)
 
 
 def _thinned(values: Floats) -> Floats:
@@ -259,11 +268,11 @@ def _thinned(values: Floats) -> Floats:
     return thinned
 
 
-def _half_width(across: str, up: str) -> Axes:
+def half_width(across: str, up: str) -> Axes:
     return Figure(figsize=(3.2, 2.35)).add_axes((0.16, 0.17, 0.81, 0.72), xlabel=across, ylabel=up)
 
 
-def _finish(axes: Axes, case: float | None = None) -> str:
+def finish(axes: Axes, case: float | None = None) -> str:
     if case is not None:
         axes.axvline(case, color="black", linestyle="--", linewidth=1, label="This case")
     axes.legend(
@@ -277,10 +286,10 @@ def _finish(axes: Axes, case: float | None = None) -> str:
         borderaxespad=0,
     )
     assert isinstance(axes.figure, Figure)
-    return _svg(axes.figure)
+    return as_svg(axes.figure)
 
 
-def _svg(figure: Figure) -> str:
+def as_svg(figure: Figure) -> str:
     text = io.StringIO()
     figure.savefig(
         text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))

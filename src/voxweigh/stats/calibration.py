@@ -5,7 +5,9 @@ left-out corpora show by how much, for a given novelty. That shift is taken off 
 LR is weakened by the extra spread that remains. Both use different-speaker trials alone.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from voxweigh.arrays import Floats, Mask
 from voxweigh.stats.logistic import fit_logistic
 
 _DOUBT = 2e-4
+_USUAL_CLEARNESS, _FOLLOWER_PENALTY = 0.5, 0.01
 _LEAST_CAUTION = 0.2  # a handful of corpora cannot show how far the next one will stray
 _MOST_SHIFT = 0.6  # of the way from a typical stranger's score to the ceiling
 
@@ -60,7 +63,7 @@ class Calibration:
             spread = (scores[~same] - inputs @ fitted) ** 2
             powers = np.vander(novelty[~same] ** 2, 2, increasing=True)
             usual, extra = _least_squares(powers, spread, root)
-            cautions.append(max(extra / usual, _LEAST_CAUTION))
+            cautions.append(max(extra / max(usual, 1e-12), _LEAST_CAUTION))
         ceiling = np.quantile(evidence.scores[same], 0.999, axis=0)
         parts = np.array(baselines), ceiling, np.array(shifts), np.array(cautions)
         inputs = cls(*parts, np.empty(0))._inputs(evidence)
@@ -77,11 +80,52 @@ class Calibration:
 
     def _inputs(self, evidence: Evidence) -> Floats:
         drivers = _shift_terms(evidence.novelty, evidence.clearness[:, None])
-        reach = self.ceiling - self.baseline
+        # A stream that never varied in training, such as word choice, counts for nothing.
+        reach = np.where(self.ceiling > self.baseline + 1e-9, self.ceiling - self.baseline, np.inf)
         shift = np.clip(np.vecdot(drivers, self.shift) / reach, 0, _MOST_SHIFT)
         # What two recordings share lifts low scores most, and one near the ceiling hardly at all.
         scores = ((evidence.scores - self.baseline) / reach - shift) / (1 - shift)
         return np.hstack([evidence.terms, *(evidence.terms * s[:, None] for s in scores.T)])
+
+
+@dataclass(frozen=True)
+class StackedCalibration:
+    """Fuses systems that each have their own calibration. The first one leads.
+
+    The others must earn their weight, so that a weak system cannot spoil a strong one.
+    """
+
+    parts: Sequence[Calibration]
+    coefficients: Floats
+
+    @staticmethod
+    def inputs(ln_lrs: Floats, trusts: Floats, clearness: Floats) -> Floats:
+        """From each system's ln LR and trust, both (trials, systems)."""
+        ln_lrs = np.column_stack([np.ones(len(ln_lrs)), ln_lrs[:, 0], (ln_lrs * trusts)[:, 1:]])
+        return np.hstack([ln_lrs, ln_lrs * (clearness[:, None] - _USUAL_CLEARNESS)])
+
+    @staticmethod
+    def fit_inputs(inputs: Floats, same: Mask, weights: Floats) -> Floats:
+        others = np.tile(np.arange(inputs.shape[1] // 2) > 1, 2)
+        return fit_logistic(
+            inputs, same, weights=weights, doubt=_DOUBT, penalties=_FOLLOWER_PENALTY * others
+        )
+
+    def ln_lr(self, evidence: Evidence) -> Floats:
+        own = list(zip(self.parts, self._shares(evidence), strict=True))
+        ln_lrs = np.column_stack([part.ln_lr(share) for part, share in own])
+        trusts = np.column_stack([part.trust(share) for part, share in own])
+        return self.inputs(ln_lrs, trusts, evidence.clearness) @ self.coefficients
+
+    def trust(self, evidence: Evidence) -> Floats:
+        return self.parts[0].trust(self._shares(evidence)[0])
+
+    def _shares(self, evidence: Evidence) -> list[Evidence]:
+        edges = np.cumsum([0, *(len(part.baseline) for part in self.parts)])
+        return [
+            replace(evidence, scores=evidence.scores[:, a:b], novelty=evidence.novelty[:, a:b])
+            for a, b in pairwise(edges)
+        ]
 
 
 def _shift_terms(novelty: Floats, clearness: Floats) -> Floats:

@@ -13,14 +13,17 @@ from typing import TypeAlias
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
-from voxweigh.stats.adaptation import Vectors, variant_scores
+from voxweigh.errors import UnsuitableError
+from voxweigh.stats.adaptation import VARIANTS, Vectors, variant_scores
 from voxweigh.stats.fusion import Fuser
 from voxweigh.stats.metrics import convex_hull, log_cost, split_by_label
 
 FOLDS = 7
 
-# Scores (rows, systems, variants) of some trials, from training without some folds.
+# Scores (rows, streams, variants) of some trials, from training without some folds.
 Scorer: TypeAlias = Callable[[frozenset[int], Integers], Floats]
+# From a mask of speakers to hold out, their scores: (probes, models, streams, variants).
+HeldOutScores: TypeAlias = Callable[[Mask], Floats]
 
 _WORTHWHILE_GAIN = 0.07  # in Cllr-min, over a simpler variant
 _RESAMPLES = 1000
@@ -43,13 +46,20 @@ def cross_validate(
     *,
     covariates: Floats,
 ) -> CrossValidated:
-    """From the folds of each trial's speakers, (trials, 2). `covariates` join the scores."""
+    """From the folds of each trial's speakers, (trials, 2). `covariates` join the scores.
+
+    A trial with a NaN score trains nothing, and its ln LR is NaN.
+    """
     blocks = dict(fold_blocks(folds))
 
     def learn(left_out: frozenset[int]) -> tuple[Fuser, Integers]:
         kept = {block: rows for block, rows in blocks.items() if not block & left_out}
         rows = np.concatenate(list(kept.values()))
         scores = np.concatenate([scorer(left_out | block, part) for block, part in kept.items()])
+        scored = np.isfinite(scores).all(axis=(1, 2))
+        rows, scores = rows[scored], scores[scored]
+        if same[rows].all() or not same[rows].any():
+            raise UnsuitableError("Too few of the population's trials could be scored.")
         chosen = _best_variants(scores, same[rows])
         return fit(inputs(scores, chosen, rows), same[rows]), chosen
 
@@ -63,36 +73,39 @@ def cross_validate(
     return CrossValidated(*learn(frozenset()), ln_lr)
 
 
-def adapting_scorer(
-    systems: Sequence[tuple[Vectors, Vectors, Vectors]],
+def adapted_vectors(questioned: Vectors, known: Vectors, models: Vectors) -> HeldOutScores:
+    q, k, m = _in_their_span(questioned, known, models)
+    return lambda held: variant_scores(
+        (q.of(~held), k.of(~held)), q.of(held).rows, m.of(held).rows
+    )[:, :, None]
+
+
+def held_out_scorer(
+    matrices: HeldOutScores,
+    speakers: tuple[Integers, Integers],
     pairs: Integers,
     speaker_folds: Integers,
     retention: Floats | None = None,
 ) -> Scorer:
-    """Each system gives its questioned and known vectors, and the models that `pairs` index.
+    """`speakers` are those of the probes and the models that `pairs` index.
 
-    `retention` (speakers, systems) shrinks same-speaker scores toward a stranger's.
+    `retention` (speakers,) shrinks same-speaker scores toward a stranger's.
     """
-    compact = [_in_their_span(*system) for system in systems]
-    probe_speakers, _, model_speakers = (side.speakers for side in systems[0])
 
     @cache
     def scored(left_out: frozenset[int]) -> tuple[Integers, Floats]:
         held = np.isin(speaker_folds, list(left_out))
-        probes, models = held[probe_speakers], held[model_speakers]
+        probes, models = held[speakers[0]], held[speakers[1]]
         rows = np.flatnonzero(probes[pairs[:, 0]] & models[pairs[:, 1]])
         places = (np.cumsum(probes) - 1)[pairs[rows, 0]], (np.cumsum(models) - 1)[pairs[rows, 1]]
-        matrices = [
-            variant_scores((q.of(~held), k.of(~held)), q.rows[probes], m.rows[models])
-            for q, k, m in compact
-        ]
-        scores = np.stack([matrix[places] for matrix in matrices], axis=1)
-        if retention is not None:
-            owners = probe_speakers[pairs[rows, 0]]
-            same = owners == model_speakers[pairs[rows, 1]]
-            strangers = np.stack([np.median(matrix, axis=(0, 1)) for matrix in matrices])
-            scores[same] = strangers + (scores[same] - strangers) * retention[owners[same], :, None]
-        return rows, scores
+        scores = matrices(held)[places].astype(np.float32)
+        owners = speakers[0][pairs[rows, 0]]
+        same = owners == speakers[1][pairs[rows, 1]]
+        if retention is not None and (usable := np.isfinite(scores).all(axis=(1, 2)) & ~same).any():
+            strangers = np.median(scores[usable], axis=0)
+            kept = retention[owners[same], None, None]
+            scores[same] = strangers + (scores[same] - strangers) * kept
+        return rows, np.broadcast_to(scores, (*scores.shape[:2], len(VARIANTS)))
 
     def scorer(left_out: frozenset[int], rows: Integers) -> Floats:
         available, scores = scored(left_out)
@@ -135,6 +148,8 @@ def fold_blocks(folds: Integers) -> Iterator[tuple[frozenset[int], Integers]]:
 def _best_variants(scores: Floats, same: Mask) -> Integers:
     chosen = []
     for system in scores.transpose(1, 2, 0):
+        if (system == system[0]).all():
+            system = system[:1]
         costs = [convex_hull(*split_by_label(variant, same)).cllr_min for variant in system]
         best = 0
         for variant, cost in enumerate(costs):

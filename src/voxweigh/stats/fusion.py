@@ -28,16 +28,24 @@ class Fuser:
 
     @classmethod
     def fit(
-        cls, scores: Floats, same: Mask, *, method: str = "logistic", doubt: float = 0
+        cls,
+        scores: Floats,
+        same: Mask,
+        *,
+        method: str = "logistic",
+        doubt: float = 0,
+        penalties: Floats | None = None,
     ) -> "Fuser":
-        """From scores (trials, systems). For `doubt`, see `fit_logistic`."""
+        """From scores (trials, systems). For `doubt` and `penalties`, see `fit_logistic`."""
         if method not in METHODS:
             raise InputError(f"The calibration must be {' or '.join(METHODS)}, not {method!r}.")
         # Standardising keeps Newton's steps well conditioned, whatever the scores' units.
         mean, scale = scores.mean(axis=0), scores.std(axis=0)
         scale[scale < 1e-12 * (1 + np.abs(mean))] = np.inf
         inputs = np.column_stack([np.ones(len(scores)), (scores - mean) / scale])
-        fitted = fit_logistic(inputs, same, doubt=doubt)
+        fitted = fit_logistic(
+            inputs, same, doubt=doubt, penalties=None if penalties is None else np.r_[0, penalties]
+        )
         weights = fitted[1:] / scale
         knots = (
             _bigaussian_knots(inputs @ fitted, same) if method == "bigaussian" else np.empty((2, 0))

@@ -1,10 +1,27 @@
 """Methods of comparing voices, all behind one protocol."""
 
-from collections.abc import Callable
+from importlib import import_module
 
 from voxweigh.arrays import Arrays
-from voxweigh.systems.gmm import GmmSystem
-from voxweigh.systems.neural.system import NeuralSystem
 from voxweigh.systems.protocol import System
 
-SYSTEMS: dict[str, Callable[[Arrays], System]] = {"neural": NeuralSystem, "gmm": GmmSystem}
+# Each name's module and class, strongest first. A module is imported only when it is used.
+SYSTEMS = {
+    "neural": ("neural.system", "NeuralSystem"),
+    "gmm": ("gmm", "GmmSystem"),
+    "segmental": ("segmental", "SegmentalSystem"),
+    "phonetic": ("phonetic", "PhoneticSystem"),
+    "formants": ("formants", "FormantsSystem"),
+    "pattern": ("pattern", "PatternSystem"),
+    "prosody": ("prosody", "ProsodySystem"),
+    "hmm": ("hmm", "HmmSystem"),
+}
+# Systems without a vector lean on this one to know how familiar a recording is.
+GUIDE = "gmm"
+READ_PHONE_LABELS = ("segmental", "formants")
+
+
+def make_system(name: str, parameters: Arrays) -> System:
+    module, kind = SYSTEMS[name]
+    system: System = getattr(import_module(f"{__name__}.{module}"), kind)(parameters)
+    return system

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self, TypeAlias, runtime_checkable
+from typing import Protocol, Self, TypeAlias, TypeGuard
 
 from voxweigh.arrays import Arrays, Floats
 from voxweigh.features.conditions import Conditions
@@ -68,7 +68,6 @@ class System(Protocol):
         """This system with those of the examiner's settings that concern it, to be fitted anew."""
 
 
-@runtime_checkable
 class Indexable(System, Protocol):
     """A system whose probes and models hold a `vector`, and which knows its training data."""
 
@@ -77,3 +76,7 @@ class Indexable(System, Protocol):
 
     def apparent_sex(self, sample: Sample) -> float:
         """Near 1 for a typical woman's voice, and near -1 for a typical man's."""
+
+
+def is_indexable(system: System) -> TypeGuard[Indexable]:
+    return hasattr(system, "novelty")
