@@ -1,0 +1,147 @@
+"""The `phonetic` system: what several different recognisers hear in a voice.
+
+`phones` and `units` are Jin, Schultz and Waibel's (2002) bigram perplexities, from pocketsphinx and
+from the tokenisers. `states` compares how long the tokenisers dwell in each of their states, with
+the directions shrunk in which one speaker's recordings differ (after Campbell et al. 2004).
+"""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from voxweigh.arrays import Arrays, Floats, Integers, unit_length
+from voxweigh.audio.labels import Interval
+from voxweigh.features.item import Item
+from voxweigh.features.phones import frame_range, phone_loop, phone_loop_of
+from voxweigh.stats.bigrams import background_bigram, log_perplexity_gains
+from voxweigh.stats.hmm import entries
+from voxweigh.stats.normalisation import Whitening, group_means
+from voxweigh.storage import nested, under
+from voxweigh.systems.cohort import CohortSystem
+from voxweigh.systems.protocol import Member, Sample, Scores
+from voxweigh.systems.tokenisers import state_paths, tokenisers
+
+FEWEST_SOUNDS = 5
+RELEVANCE = 100.0
+NUISANCE_RANK = 30
+
+_BIGRAM_STREAMS = ("phones", "units")
+_MOST_SYMBOLS = 255  # with one more for the rest, a token fits in a byte
+_PAUSE_S = 0.1
+
+
+class PhoneticSystem(CohortSystem):
+    name = "phonetic"
+    description = "N-grams of phones and states from several recognisers (after Jin et al. 2002)"
+    defaults: ClassVar[Mapping[str, str]] = {"recognisers": ""}
+    cohort_size = 80
+
+    def extract(self, item: Item, *, exact: bool) -> Arrays:
+        folders = [name.strip() for name in self.setting("recognisers").split("|") if name.strip()]
+        features: Arrays = {
+            f"phones/{number}": _symbols(item.feature(loop), item)
+            for number, loop in enumerate([phone_loop, *map(phone_loop_of, folders)])
+        }
+        dwelling = []
+        for name, path in state_paths(item).items():
+            units = tokenisers()[name]
+            features[f"units/{name}"] = units.owners[path[entries(units, path)]].astype(np.uint8)
+            dwelling.append(np.bincount(path, minlength=len(units.stay)))
+        return features | {"states": np.concatenate(dwelling).astype(np.uint32)}
+
+    def learn(self, population: Sequence[Member]) -> Arrays:
+        features = [member.sample.features[self.name] for member in population]
+        learnt: Arrays = {}
+        for name in [name for name in features[0] if name.startswith(_BIGRAM_STREAMS)]:
+            joined = np.concatenate([each[name] for each in features]).astype(np.uint32)
+            symbols, counts = np.unique(joined, return_counts=True)
+            symbols = np.sort(symbols[np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]])
+            bigram = background_bigram([_numbered(joined, symbols)], len(symbols) + 1)
+            learnt[f"symbols/{name}"] = symbols
+            learnt[f"ln_bigrams/{name}"] = np.log(bigram).astype(np.float16)
+        roots = unit_length(np.sqrt([each["states"] for each in features], dtype=np.float32))
+        centre = roots.mean(axis=0)
+        speakers = np.unique([member.speaker for member in population], return_inverse=True)[1]
+        whitening = _whitening(unit_length(roots - centre), speakers)
+        states = {"centre": centre, "axes": whitening.axes, "removed": whitening.removed}
+        return learnt | nested("states", {k: v.astype(np.float16) for k, v in states.items()})
+
+    def enrol(self, samples: Sequence[Sample]) -> Arrays:
+        features = [sample.features[self.name] for sample in samples]
+        model: Arrays = {
+            name: _numbered(np.concatenate([each[name] for each in features]), symbols)
+            for name, symbols in under("symbols", self.parameters).items()
+        }
+        roots = np.sqrt(np.sum([each["states"] for each in features], axis=0), dtype=np.float32)
+        centre, whitening = self._states
+        vector = whitening(unit_length(roots) - centre)
+        scaled = vector * 127 / max(float(np.abs(vector).max()), 1e-9)
+        return model | {"states": np.rint(scaled).astype(np.int8)}
+
+    def raw_scores(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
+        sides = (probes, models)
+        scores = {stream: self._bigram_scores(stream, *sides) for stream in _BIGRAM_STREAMS}
+        first, second = (unit_length(np.array([e["states"] for e in s], float)) for s in sides)
+        scores["states"] = first @ second.T
+        heard = np.outer([*map(_is_heard, probes)], [*map(_is_heard, models)])
+        return {stream: np.where(heard, found, np.nan) for stream, found in scores.items()}
+
+    def abstention(self, probe: Arrays, model: Arrays) -> str:
+        if _is_heard(probe) and _is_heard(model):
+            return "too few of the population's recordings hold recognisable sounds"
+        side = "known" if _is_heard(probe) else "questioned"
+        return f"fewer than {FEWEST_SOUNDS} sounds were recognised in the {side} speech"
+
+    def _bigram_scores(
+        self, stream: str, probes: Sequence[Arrays], models: Sequence[Arrays]
+    ) -> Floats:
+        gains = [
+            log_perplexity_gains(
+                [each[f"{stream}/{name}"] for each in probes],
+                [each[f"{stream}/{name}"] for each in models],
+                np.exp(ln_bigram, dtype=np.float32),
+                RELEVANCE,
+            )
+            for name, ln_bigram in under(f"ln_bigrams/{stream}", self.parameters).items()
+        ]
+        mean: Floats = np.mean(gains, axis=0)
+        return mean
+
+    @cached_property
+    def _states(self) -> tuple[Floats, Whitening]:
+        own = {k: v.astype(np.float32) for k, v in under("states", self.parameters).items()}
+        return own["centre"], Whitening(own["axes"], own["removed"])
+
+
+def _symbols(sounds: Sequence[Interval], item: Item) -> Integers:
+    """A number for each label in the item's speech, whatever the alphabet, and 0 for a pause."""
+    symbols: list[int] = []
+    last_s = np.inf
+    for sound in sounds:
+        if item.speech[slice(*frame_range(sound))].any():
+            symbols += [0] * bool(sound.start_s - last_s > _PAUSE_S)
+            symbols.append(zlib.crc32(sound.label.encode()))
+            last_s = sound.end_s
+    return np.array(symbols, np.uint32)
+
+
+def _numbered(sequence: Integers, symbols: Integers) -> Integers:
+    """Places in the sorted `symbols`; those outside it share the next place."""
+    places = np.searchsorted(symbols, sequence)
+    known = np.append(symbols, 0)[places] == sequence
+    return np.where(known, places, len(symbols)).astype(np.uint8)
+
+
+def _whitening(vectors: Floats, speakers: Integers) -> Whitening:
+    rank = min(NUISANCE_RANK, (len(speakers) - int(speakers.max()) - 1) // 3)
+    nuisance = vectors - group_means(vectors, speakers)[speakers]
+    if rank < 1 or np.abs(nuisance).max() < 1e-4:
+        return Whitening(np.zeros((vectors.shape[1], 0)), np.zeros(0))
+    return Whitening.fit(nuisance, rank, shrinkage=0.01)
+
+
+def _is_heard(prepared: Arrays) -> bool:
+    return len(prepared["phones/0"]) >= FEWEST_SOUNDS

@@ -1,0 +1,69 @@
+"""Recognisers that need no transcripts: loops of self-organised, phone-sized units.
+
+Each is trained on one language and one band by `training/tokenisers.py` (after Siu et al. 2014).
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers
+from voxweigh.features.filterbank import bands_between
+from voxweigh.features.item import Item
+from voxweigh.features.telephone_cepstra import cosine_transform, slopes
+from voxweigh.features.voice import VoiceFrames
+from voxweigh.stats.hmm import Hmms, decode
+from voxweigh.storage import DATA_FOLDER, read_archive, under
+
+TOKENISERS_FILE = DATA_FOLDER / "tokenisers.zip"
+TOKENISERS_FORMAT = ("voxweigh tokenisers", 1)
+UNITS, STATES_PER_UNIT = 64, 3
+# Each band's edges in Hz, its cepstra, how many have slopes too, and whether each recording's
+# variances are equalised, which helps in noise and costs on clean speech.
+BANDS = {"wide": (20, 7600, 32, 10, False), "telephone": (100, 3600, 36, 4, True)}
+
+_DEPTH_DB = 60
+_ENTRY_PENALTY = 2.0
+_LONGEST_PIECE = 150  # frames; pieces are decoded side by side
+
+
+def band_frames(item: Item, band: str) -> Iterator[list[Floats]]:
+    """Normalised cepstra of the speech: lists of pieces, none of which spans a pause."""
+    low_hz, high_hz, count, moving, equalised = BANDS[band]
+    voice = VoiceFrames(item, _DEPTH_DB)
+    for part in voice.parts:
+        static = cosine_transform(voice[part][:, bands_between(low_hz, high_hz)], count)
+        frames = np.hstack([static, slopes(static[:, :moving])])
+        if equalised:
+            frames /= np.maximum(frames.std(axis=0), 1e-3)
+        stretches = np.split(frames, np.flatnonzero(np.diff(part) > 1) + 1)
+        yield [
+            piece
+            for stretch in stretches
+            for piece in np.array_split(stretch, -(-len(stretch) // _LONGEST_PIECE))
+        ]
+
+
+def decode_pieces(units: Hmms, pieces: Sequence[Floats]) -> Integers:
+    """The state of every frame of the pieces."""
+    ends = np.cumsum([len(piece) for piece in pieces])[:-1]
+    densities = np.split(units.log_densities(np.concatenate(pieces)), ends)
+    return np.concatenate(decode(units, densities, _ENTRY_PENALTY))
+
+
+def state_paths(item: Item) -> dict[str, Integers]:
+    """The state of every speech frame, by tokeniser."""
+    paths: dict[str, list[Integers]] = {name: [] for name in tokenisers()}
+    for band in BANDS:
+        for pieces in band_frames(item, band):
+            for name, units in tokenisers().items():
+                if name.endswith(band):
+                    paths[name].append(decode_pieces(units, pieces))
+    return {name: np.concatenate(parts) for name, parts in paths.items()}
+
+
+@cache
+def tokenisers() -> Mapping[str, Hmms]:
+    header, arrays = read_archive(TOKENISERS_FILE, *TOKENISERS_FORMAT)
+    return {name: Hmms.of(under(name, arrays)) for name in header["names"]}
