@@ -1,5 +1,107 @@
-"""The `mvkd` command."""
+"""The `mvkd` and `phones` commands."""
 
+import argparse
+
+from voxweigh.cli import options
 from voxweigh.cli.options import Command
 
-COMMANDS: dict[str, Command] = {}
+_PAIRS_SHOWN = 10
+
+
+def _mvkd_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("samples", metavar="SAMPLES", help="a table with sample, the features and perhaps speaker")
+    add(
+        "--background",
+        metavar="TABLE",
+        required=True,
+        help="a table with speaker (or source), the features and perhaps session",
+    )
+    add("-o", "--output", metavar="OUT.csv", help="write every pair's LRs")
+    add("--features", metavar="a,b", help="default: the numeric columns of both tables")
+    add(
+        "--where",
+        metavar="COL=VALUES",
+        action="append",
+        default=[],
+        help="filter both tables, as in vowel=i",
+    )
+    add("--pairs", metavar="TABLE", help="compare only its sample_a with its sample_b")
+    add(
+        "--indefinite",
+        choices=("keep", "zero", "refuse"),
+        default="keep",
+        help="a negative between-speaker variance; default: keep it, and say so",
+    )
+
+
+def _mvkd(args: argparse.Namespace) -> None:
+    from voxweigh.casework.mvkd import mvkd
+    from voxweigh.cli import show
+
+    found = mvkd(
+        args.samples,
+        args.background,
+        args.output,
+        features=args.features and [name.strip() for name in args.features.split(",")],
+        where=args.where,
+        pairs=args.pairs,
+        indefinite=args.indefinite,
+    )
+    rows: list[tuple[str, object]] = [
+        ("Features", ", ".join(found.features)),
+        ("Background", f"{found.background_sources} sources"),
+        ("Pairs", f"{len(found.pairs):,}"),
+    ]
+    if checked := found.validation:
+        low, high = checked.cllr_interval
+        rows += [
+            ("Calibrated on", f"the {checked.calibrated_on}, cross-validated"),
+            ("Cllr", f"{checked.metrics.cllr:.3f} (95%: {low:.3f} to {high:.3f})"),
+            ("Cllr, raw", f"{checked.raw_cllr:.3f}"),
+            ("EER", f"{checked.metrics.eer:.1%}"),
+            ("Bounds", "log10 LR {:+.2f} to {:+.2f}".format(*checked.bounds)),
+        ]
+    if len(found.pairs) <= _PAIRS_SHOWN:
+        for at, (a, b) in enumerate(found.pairs.tolist()):
+            text = f"raw log10 LR {found.log10_lr[at]:+.2f}"
+            if found.calibrated_log10_lr is not None:
+                text += f", calibrated {found.calibrated_log10_lr[at]:+.2f}"
+            rows.append((f"{found.samples[a][:20]} v {found.samples[b][:20]}", text))
+    elif not args.output:
+        show.note("Give -o OUT.csv for each pair's LRs.")
+    show.result(args, found.to_dict(), lambda: show.facts(rows))
+    for note in found.notes:
+        show.note(note)
+
+
+def _phones_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("-o", "--output", metavar="OUT.TextGrid", required=True)
+    parser.add_argument(
+        "--sounds",
+        metavar="a,b",
+        default="sibilants",
+        help="mark the tokens of sibilants (default), nasals, laterals, vowels or any labels",
+    )
+    options.selection(parser.add_argument_group("part of the recording"), "")
+
+
+def _phones(args: argparse.Namespace) -> None:
+    from voxweigh.casework.phones import find_phones
+    from voxweigh.cli import given, show
+
+    found = find_phones(given.source(args, args.file, ""), args.output, sounds=args.sounds)
+    rows = [("Sounds", f"{len(found.phones)}, {found.origin}")]
+    rows += [(sound, f"{len(tokens)} tokens") for sound, tokens in found.tokens.items()]
+    show.result(args, found.to_dict(), lambda: show.facts(rows))
+    for note in found.notes:
+        show.note(note)
+
+
+COMMANDS = {
+    "mvkd": Command(
+        "likelihood ratios from your own table of measurements", _mvkd_arguments, _mvkd
+    ),
+    "phones": Command("a recording's speech sounds, as a TextGrid", _phones_arguments, _phones),
+}

@@ -72,7 +72,8 @@ def mel_cepstra(log_mel: Floats, band: Band) -> Floats:
     width = inside.shape[1]
     orders = np.arange(1, min(COEFFICIENTS, width - 1) + 1)
     cosines = np.cos(np.pi * np.outer(np.arange(width) + 0.5, orders) / width) / width
-    return inside @ cosines.astype(np.float32)
+    cepstra: Floats = inside @ cosines.astype(np.float32)
+    return cepstra
 
 
 def band_limiting(start: float, width: float, length: int, kept: int) -> Floats:

@@ -4,6 +4,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats
 from voxweigh.audio.recording import RATE_HZ
+from voxweigh.features.envelopes import TELEPHONE
 from voxweigh.features.item import Item
 from voxweigh.features.praat import STEP_S, on_frames, sound_of
 from voxweigh.features.whole import whole
@@ -14,6 +15,8 @@ CEILING_HZ, POLES = 5250.0, 5
 NARROWBAND_CEILING_HZ, NARROWBAND_POLES = 3800.0, 4
 MEASURED = 4
 
+_SKIRT_HZ = 100
+
 
 def formants(item: Item) -> Floats:
     """`formant_track` of the item's audio, under a lower ceiling for telephone speech."""
@@ -23,15 +26,22 @@ def formants(item: Item) -> Floats:
     return in_process(formant_track, item.audio)
 
 
-def formant_track(samples: Floats, ceiling_hz: float = CEILING_HZ, poles: int = POLES) -> Floats:
+def telephone_formants(item: Item) -> Floats:
+    """`formant_track` within the telephone band, where any two recordings can be measured alike."""
+    return in_process(formant_track, item.audio, TELEPHONE[1], NARROWBAND_POLES, TELEPHONE[0])
+
+
+def formant_track(
+    samples: Floats, ceiling_hz: float = CEILING_HZ, poles: int = POLES, floor_hz: float = 0
+) -> Floats:
     """F1 to F4 in Hz at each filterbank frame of 16 kHz samples, shape (frames, 4).
 
-    `poles` formants are sought under `ceiling_hz`. One that is not found is NaN. Unvoiced frames
-    have values too, which mean little.
+    `poles` formants are sought between `floor_hz` and `ceiling_hz`. One that is not found is NaN.
+    Unvoiced frames have values too, which mean little.
     """
     from parselmouth.praat import call
 
-    sound = sound_of(_resampled(samples, 2 * ceiling_hz), 2 * ceiling_hz)
+    sound = sound_of(_resampled(samples, 2 * ceiling_hz, floor_hz), 2 * ceiling_hz)
     if sound is None:
         return on_frames(samples, np.empty(0), np.empty((0, MEASURED)))
     track = sound.to_formant_burg(STEP_S, poles, ceiling_hz)
@@ -39,9 +49,12 @@ def formant_track(samples: Floats, ceiling_hz: float = CEILING_HZ, poles: int = 
     return on_frames(samples, track.xs(), np.where(found > 0, found, np.nan))
 
 
-def _resampled(samples: Floats, rate_hz: float) -> Floats:
+def _resampled(samples: Floats, rate_hz: float, floor_hz: float) -> Floats:
     """Praat's own resampling has the same brick wall, and takes as long as its analysis."""
     seconds = len(samples) // RATE_HZ + 1
+    seconds += -seconds % (1 << max(0, seconds.bit_length() - 4))  # a large prime would be slow
     spectrum = np.fft.rfft(samples, seconds * RATE_HZ, norm="forward")
+    if floor_hz:
+        spectrum *= np.clip((np.arange(len(spectrum)) / seconds - floor_hz) / _SKIRT_HZ + 1, 0, 1)
     resampled = np.fft.irfft(spectrum, round(seconds * rate_hz), norm="forward")
     return resampled[: int(len(samples) * rate_hz / RATE_HZ)]

@@ -10,8 +10,8 @@ from voxweigh.features.item import Item
 from voxweigh.features.phones import phones
 from voxweigh.features.sounds import CLASSES, bare, canonical, canonical_labels
 
-SHORTEST_S = 0.04
-STEADY_SHARE = 0.5
+SHORTEST_S = 0.03
+STEADY_SHARE = 0.7
 
 _HALF_WINDOW_S = WINDOW / RATE_HZ / 2
 

@@ -5,25 +5,27 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxweigh.arrays import Arrays
-from voxweigh.features.filterbank import FRAMES_PER_S
-from voxweigh.features.formants import formants
+from voxweigh.features.formants import MEASURED, formants, telephone_formants
 from voxweigh.features.item import Item
 from voxweigh.features.pitch import pitch
 from voxweigh.features.sounds import VOWELS
 from voxweigh.features.tokens import tokens
 from voxweigh.storage import nested
-from voxweigh.systems.measures import Measure, MeasuringSystem, measured, summary
+from voxweigh.systems.measures import Measure, MeasuringSystem, long_term, measured
 
-_FRAMES = 800
+_FRAMES = 1200
 _FEWEST_FRAMES = 20
-_MEASURES = (
-    Measure("long-term", "wide", half_weight=2.0, components=8),
-    Measure("long-term", "telephone", half_weight=2.0, components=8),
-    Measure("vowels", "telephone", pooled=False, half_weight=4.0, kernels=48),
+_MEASURES = tuple(
+    measure
+    for band in ("wide", "telephone")
+    for measure in (
+        Measure("long-term", band, half_weight=2.0, components=32),
+        Measure("vowels", band, pooled=False, half_weight=4.0, kernels=32),
+    )
 )
 
 
-class FormantSystem(MeasuringSystem):
+class FormantsSystem(MeasuringSystem):
     name = "formants"
     description = "Long-term formant distributions and each vowel's F1 to F3, measured by Praat"
     needs = "voiced speech"
@@ -33,19 +35,19 @@ class FormantSystem(MeasuringSystem):
         return _MEASURES
 
     def extract(self, item: Item, *, exact: bool) -> Arrays:
-        # In octaves from 1 kHz: a longer vocal tract then shifts every formant alike.
-        octaves = np.log2(item.feature(formants) / 1000)
-        voiced = np.isfinite(item.feature(pitch)) & item.speech[: len(octaves)]
+        voiced = np.isfinite(item.feature(pitch))
+        found = tokens(item, "vowels")
         features: Arrays = {}
-        for band, count in (("wide", 4), ("telephone", 3)):
-            frames = octaves[voiced & np.isfinite(octaves[:, count - 1]), :count]
-            if len(frames) < _FEWEST_FRAMES or (count == 4 and item.conditions.narrowband):
-                frames = frames[:0]
-            mean = frames.sum(axis=0, dtype=float) / max(len(frames), 1)
-            seconds = np.array([len(frames) / FRAMES_PER_S])
-            features |= nested(f"{band}:long-term", summary(mean[None], seconds, frames, _FRAMES))
-        sound = np.isfinite(item.feature(pitch)) & np.isfinite(octaves[:, 2])
-        vowels = [token for token in tokens(item, "vowels") if sound[token.frames].all()]
-        return features | nested(
-            "telephone:vowels", measured(octaves[:, :3], vowels, len(VOWELS), 0)
-        )
+        for band, track in (("wide", formants), ("telephone", telephone_formants)):
+            if not item.speech.any() or (band == "wide" and item.conditions.narrowband):
+                octaves = np.full((len(voiced), MEASURED), np.nan)
+            else:  # in octaves, a longer vocal tract shifts every formant alike
+                octaves = np.log2(item.feature(track) / 1000)
+            frames = octaves[voiced & item.speech[: len(voiced)]]
+            frames = frames[np.isfinite(frames).all(axis=1)]
+            frames = frames if len(frames) >= _FEWEST_FRAMES else frames[:0]
+            features |= nested(f"{band}:long-term", long_term(frames, _FRAMES))
+            sound = voiced & np.isfinite(octaves[:, 2])
+            vowels = [token for token in found if sound[token.frames].all()]
+            features |= nested(f"{band}:vowels", measured(octaves[:, :3], vowels, len(VOWELS), 0))
+        return features

@@ -4,11 +4,13 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxweigh.arrays import Arrays, Floats, Integers, unit_length
+from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.tokens import Token
 from voxweigh.stats.gmm import Mixture, train_mixture
 from voxweigh.stats.mvkd import Mvkd
@@ -22,8 +24,8 @@ from voxweigh.systems.vectors import condition_terms
 FEWEST_SPEAKERS = 5
 
 _FRAMES_PER_COMPONENT = 250
-_RELEVANCE = 8.0
-_PENALTY = 3.0
+_RELEVANCE = 16.0
+_PENALTY = 30.0
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,16 @@ def measured(values: Floats, found: Sequence[Token], units: int, most_frames: in
         sums[token.unit] += values[token.frames].mean(axis=0)
         counts[token.unit] += 1
     frames = np.concatenate([values[:0], *(values[token.frames] for token in found)])
-    return summary(sums / np.maximum(counts, 1)[:, None], counts, frames, most_frames)
+    return _summary(sums / np.maximum(counts, 1)[:, None], counts, frames, most_frames)
 
 
-def summary(means: Floats, counts: Floats, frames: Floats, most_frames: int) -> Arrays:
+def long_term(frames: Floats, most_frames: int) -> Arrays:
+    """The mean of all the frames, counted as one token a second, and some of them."""
+    mean = frames.sum(axis=0, dtype=float) / max(len(frames), 1)
+    return _summary(mean[None], np.array([len(frames) / FRAMES_PER_S]), frames, most_frames)
+
+
+def _summary(means: Floats, counts: Floats, frames: Floats, most_frames: int) -> Arrays:
     """A measure's features: `means` (units, features), `counts` (units,) and spread `frames`."""
     return {
         "means": means.astype(np.float32),
@@ -69,7 +77,7 @@ def summary(means: Floats, counts: Floats, frames: Floats, most_frames: int) -> 
 
 
 class MeasuringSystem(CohortSystem):
-    """`extract` gives a `summary` under each measure's key, with counts of 0 where it has none."""
+    """`extract` gives `measured` or `long_term` arrays, empty or not, under each measure's key."""
 
     needs: ClassVar[str]
 
@@ -201,8 +209,10 @@ class _BackEnd:
             frames = [f[f"{key}/frames"] - s[0] for f, s in zip(features, shifts, strict=True)]
             statistics = self.mixture.statistics(np.concatenate(frames)[:, kept])
             offsets = self.mixture.adapted_offsets(statistics, _RELEVANCE)
-            vector = unit_length((offsets * np.sqrt(self.mixture.weights)[:, None]).ravel())
-            model[f"{key}/vector"] = vector.astype(np.float16)
+            vector = (offsets * np.sqrt(self.mixture.weights)[:, None]).ravel()
+            # One byte a number keeps a stored cohort small, and moves a cosine by about 0.001.
+            vector *= 127 / max(np.abs(vector).max(), 1e-9)
+            model[f"{key}/vector"] = np.rint(vector).astype(np.int8)
         return model
 
     def scores(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> dict[str, Floats]:
@@ -222,7 +232,7 @@ class _BackEnd:
         shared[shared == 0] = np.nan
         streams: dict[str, Floats] = {f"{key} mvkd": total / np.sqrt(shared)}
         if self.mixture is not None:
-            vectors = stacked("vector")
+            vectors = unit_length(stacked("vector"))
             streams[f"{key} gmm"] = vectors[:count] @ vectors[count:].T + 0 * shared
         return streams
 
@@ -241,5 +251,5 @@ def _observations(measure: Measure, means: Floats, counts: Floats) -> tuple[Floa
     return means, counts / (counts + measure.half_weight)
 
 
-def _spread(rows: np.ndarray, most: int) -> np.ndarray:  # type: ignore[type-arg]
+def _spread(rows: NDArray[Any], most: int) -> NDArray[Any]:
     return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // max(most, 1)]

@@ -14,11 +14,10 @@ from voxweigh.arrays import Arrays, Integers
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import TELEPHONE_HZ
 from voxweigh.features.envelopes import COEFFICIENTS, KINDS, TELEPHONE, WIDE, Band, envelopes_in
-from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.item import Item
 from voxweigh.features.tokens import tokens, units_of
 from voxweigh.storage import nested
-from voxweigh.systems.measures import Measure, MeasuringSystem, measured, summary
+from voxweigh.systems.measures import Measure, MeasuringSystem, long_term, measured
 
 LONG_TERM = "long-term"
 
@@ -48,9 +47,9 @@ class SegmentalSystem(MeasuringSystem):
     @cached_property
     def measures(self) -> Sequence[Measure]:
         return [
-            Measure(sound, band, components=4)
+            Measure(sound, band, components=8)
             if sound != LONG_TERM
-            else Measure(sound, band, half_weight=4.0, components=16)
+            else Measure(sound, band, half_weight=4.0, components=32)
             for band in self._bands
             for sound in (*sounds_named(self.setting("sounds")), LONG_TERM)
         ]
@@ -79,14 +78,13 @@ class SegmentalSystem(MeasuringSystem):
             speech = cepstra[item.speech[: len(cepstra)]]
             if not len(speech) or (item.conditions.narrowband and band[1] > TELEPHONE_HZ):
                 speech = speech[:0]
-            mean = speech.sum(axis=0, dtype=float) / max(len(speech), 1)
-            seconds = np.array([len(speech) / FRAMES_PER_S])
-            long_term = summary(mean[None], seconds, speech, _LONG_TERM_FRAMES)
-            features |= nested(f"{name}:{LONG_TERM}", long_term)
+            overall = long_term(speech, _LONG_TERM_FRAMES)
+            features |= nested(f"{name}:{LONG_TERM}", overall)
+            centred = cepstra - overall["means"]
             for sound, these in found.items():
                 usable, units = these if len(speech) else [], len(units_of(sound))
                 features |= nested(
-                    f"{name}:{sound}", measured(cepstra - mean, usable, units, _SOUND_FRAMES)
+                    f"{name}:{sound}", measured(centred, usable, units, _SOUND_FRAMES)
                 )
         return features
 

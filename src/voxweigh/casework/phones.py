@@ -1,0 +1,96 @@
+"""Exporting a recording's speech sounds as a TextGrid, to be corrected in Praat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Seconds
+from voxweigh.audio.labels import Interval
+from voxweigh.audio.recording import RATE_HZ, Recording, read_audio
+from voxweigh.audio.source import SourceLike, as_source
+from voxweigh.errors import InputError, UnsuitableError
+from voxweigh.features.item import LONGEST_ANALYSED_S, Item
+from voxweigh.features.phones import origin_of_phones, phones
+from voxweigh.features.tokens import tokens
+from voxweigh.storage import PathLike, atomic_write, check_output
+from voxweigh.systems.segmental import sounds_named
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """Intervals in seconds of the file: `phones`, and the steady part of each sound's `tokens`.
+
+    `origin` is "labelled", "aligned" or "recognised".
+    """
+
+    origin: str
+    phones: list[Interval]
+    tokens: dict[str, list[Interval]]
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {sound: len(found) for sound, found in self.tokens.items()}
+        return vars(self) | {"phones": len(self.phones), "tokens": counts}
+
+
+def find_phones(
+    audio: SourceLike, output: PathLike | None = None, *, sounds: str = "sibilants"
+) -> Segmentation:
+    """The speech sounds that the phonetic systems would use, written as a TextGrid to `output`.
+
+    Its `phones` tier can be corrected and given back as a Source's `phones`.
+    """
+    source, wanted = as_source(audio), sounds_named(sounds)
+    if output is not None:
+        inputs = (source.audio, source.labels, source.phones)
+        check_output(output, [x for x in inputs if x is not None and not isinstance(x, np.ndarray)])
+    recording = read_audio(source)
+    if sum(end - start for start, end in recording.spans) > LONGEST_ANALYSED_S + 1 / RATE_HZ:
+        raise InputError(
+            f"{recording.name}: is longer than {LONGEST_ANALYSED_S // 60} minutes. "
+            "Choose a part by its times or labels."
+        )
+    item = Item(recording)
+    if not item.speech.any() or not item.feature(phones):
+        raise UnsuitableError(
+            f"{recording.name}: no speech sounds were found. Check the part used."
+        )
+    origin, notes = origin_of_phones(item), []
+    if origin == "recognised" and item.annotation.text:
+        notes.append("The text does not fit the audio, so the sounds were recognised without it.")
+    found = Segmentation(
+        origin,
+        _in_file(recording, item.feature(phones)),
+        {s: _in_file(recording, [token.steady for token in tokens(item, s)]) for s in wanted},
+        notes,
+    )
+    if output is not None:
+        tiers = {f"{sound} (steady)": each for sound, each in found.tokens.items()}
+        _write_textgrid(output, {"phones": found.phones} | tiers, recording.format.duration_s)
+    return found
+
+
+def _in_file(recording: Recording, intervals: Sequence[Interval]) -> list[Interval]:
+    """Without those that straddle two of the chosen stretches."""
+    placed = []
+    for each in intervals:
+        start, end = (recording.file_time(t) for t in (each.start_s + 1e-7, each.end_s - 1e-7))
+        if 0 < end - start < each.end_s - each.start_s + 1e-6:
+            placed.append(Interval(round(start, 6), round(end, 6), each.label))
+    return placed
+
+
+def _write_textgrid(path: PathLike, tiers: dict[str, list[Interval]], length_s: Seconds) -> None:
+    from praatio.utilities.textgrid_io import getTextgridAsStr
+
+    extent = {"xmin": 0.0, "xmax": round(length_s, 6)}
+    described = [
+        {"class": "IntervalTier", "name": name, **extent}
+        | {"entries": [(each.start_s, each.end_s, each.label) for each in intervals]}
+        for name, intervals in tiers.items()
+    ]
+    text = getTextgridAsStr(extent | {"tiers": described}, "long_textgrid", True)
+    with atomic_write(path) as file:
+        file.write(text.encode())
