@@ -2,21 +2,40 @@
 
 import argparse
 
-import voxweigh
 from voxweigh.cli import options
 from voxweigh.cli.options import Command
 
 
 def _arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
-    options.selection(parser.add_argument_group("part of the recording"), "")
+    parser.add_argument(
+        "files", metavar="FILE", nargs="+", help="a recording, or one speaker's in order of time"
+    )
+    options.report(parser)
+    options.selection(parser.add_argument_group("part of each recording"), "")
 
 
 def _inspect(args: argparse.Namespace) -> None:
+    from voxweigh.casework.inspection import inspect_series
     from voxweigh.cli import given, show
+    from voxweigh.report import descriptions
 
-    exhibit = voxweigh.inspect(given.source(args, args.file, ""))
-    show.result(args, exhibit.to_dict(), lambda: show.exhibit(exhibit))
+    given.check_outputs(args, [*args.files, *filter(None, (args.labels, args.phones))])
+    series = inspect_series([given.source(args, path, "") for path in args.files])
+
+    def as_text() -> None:
+        for number, inspection in enumerate(series.recordings):
+            print(end="\n" * bool(number))
+            show.facts(
+                descriptions.recording_rows(inspection) + descriptions.change_rows(series, number)
+            )
+
+    data = series.to_list() if len(args.files) > 1 else series.recordings[0].to_dict()
+    show.result(args, data, as_text)
+    given.write_reports(args, series)
 
 
-COMMANDS = {"inspect": Command("a recording's format, speech and conditions", _arguments, _inspect)}
+COMMANDS = {
+    "inspect": Command(
+        "a recording's format, conditions, F0, formants and spectral pattern", _arguments, _inspect
+    )
+}

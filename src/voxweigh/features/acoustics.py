@@ -1,0 +1,129 @@
+"""What a phonetician would first measure in a recording: F0, formants and the spectral pattern."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Seconds
+from voxweigh.audio.recording import RATE_HZ
+from voxweigh.features.filterbank import FRAMES_PER_S
+from voxweigh.features.formants import formants
+from voxweigh.features.item import Item
+from voxweigh.features.phones import origin_of_phones
+from voxweigh.features.prosody import LEAST_VOICED_S, prosodic_measures, speech_f0
+from voxweigh.features.quartertones import CENTRES_HZ, spectral_pattern
+from voxweigh.features.sounds import VOWELS
+from voxweigh.features.tokens import tokens
+
+_HIGHEST_OVER_MEDIAN = 3.0  # beyond it, Praat has taken a fricative or a formant for F0
+
+
+@dataclass(frozen=True)
+class Vowel:
+    """The medians of F1 to F3 over the steady part of each token, shape (tokens, 3)."""
+
+    label: str
+    tokens_hz: Floats
+
+    @property
+    def median_hz(self) -> Floats:
+        return np.asarray(np.median(self.tokens_hz, axis=0), float)
+
+
+@dataclass(frozen=True)
+class Acoustics:
+    """Measured on the speech within the first `analysed_s` of the chosen audio.
+
+    Attributes:
+        f0_hz: At each 10 ms frame; NaN outside voiced speech.
+        formants_hz: F1 to F3 at each voiced frame that has all three, shape (frames, 3).
+        vowel_origin: Whether the vowels were "labelled", "aligned" or "recognised".
+        pattern_db: See `spectral_pattern`.
+        prosody: The measures of the `prosody` system, where there is enough voicing.
+    """
+
+    analysed_s: Seconds
+    f0_hz: Floats
+    formants_hz: Floats
+    vowels: Sequence[Vowel]
+    vowel_origin: str
+    pattern_db: Floats
+    prosody: dict[str, float] | None
+
+    @property
+    def has_pattern(self) -> bool:
+        return bool(np.isfinite(self.pattern_db).any())
+
+    @property
+    def f0(self) -> dict[str, float] | None:
+        voiced = self.f0_hz[np.isfinite(self.f0_hz)].astype(float)
+        if len(voiced) < LEAST_VOICED_S * FRAMES_PER_S:
+            return None
+        low, median, high = np.percentile(voiced, (10, 50, 90)).tolist()
+        return {
+            "median_hz": round(median, 1),
+            "mean_hz": round(float(voiced.mean()), 1),
+            "p10_hz": round(low, 1),
+            "p90_hz": round(high, 1),
+            "range_st": round(12 * float(np.log2(high / low)), 1),
+            "voiced_s": len(voiced) / FRAMES_PER_S,
+        }
+
+    @property
+    def long_term_formants_hz(self) -> list[float] | None:
+        enough = len(self.formants_hz) >= LEAST_VOICED_S * FRAMES_PER_S
+        return listed(self.formants_hz.mean(axis=0, dtype=float), 0) if enough else None
+
+    def to_dict(self) -> dict[str, Any]:
+        vowels = {
+            vowel.label: {"tokens": len(vowel.tokens_hz), "median_hz": listed(vowel.median_hz, 0)}
+            for vowel in self.vowels
+        }
+        pattern = {
+            "centres_hz": listed(CENTRES_HZ, 1),
+            "lower_db": listed(self.pattern_db[0], 1),
+            "upper_db": listed(self.pattern_db[1], 1),
+        }
+        prosody = self.prosody or {}
+        return {
+            "analysed_s": self.analysed_s,
+            "f0": self.f0,
+            "formants": {
+                "long_term_hz": self.long_term_formants_hz,
+                "vowel_origin": self.vowel_origin,
+                "vowels": vowels,
+            },
+            "prosody": dict(zip(prosody, listed(np.array([*prosody.values()]), 3), strict=True))
+            or None,
+            "pattern": pattern if self.has_pattern else None,
+        }
+
+
+def acoustics_of(item: Item) -> Acoustics:
+    """Of an item that has some speech."""
+    f0_hz, track = speech_f0(item), item.feature(formants)[:, :3]
+    if (voiced := np.isfinite(f0_hz)).any():
+        f0_hz[f0_hz > _HIGHEST_OVER_MEDIAN * np.median(f0_hz[voiced])] = np.nan
+    sound = np.isfinite(f0_hz) & np.isfinite(track).all(axis=1)
+    medians: dict[str, list[Floats]] = {label: [] for label in VOWELS}
+    for token in tokens(item, "vowels"):
+        if sound[token.frames].all():
+            medians[VOWELS[token.unit]].append(np.median(track[token.frames], axis=0))
+    return Acoustics(
+        analysed_s=round(len(item.audio) / RATE_HZ, 2),
+        f0_hz=f0_hz,
+        formants_hz=track[sound],
+        vowels=[Vowel(label, np.array(found)) for label, found in medians.items() if found],
+        vowel_origin=origin_of_phones(item),
+        pattern_db=spectral_pattern(item),
+        prosody=prosodic_measures(item),
+    )
+
+
+def listed(values: Floats, decimals: int) -> list[Any]:
+    """Rounded for JSON, with None for NaN."""
+    return [
+        None if np.isnan(each) else each for each in values.astype(float).round(decimals).tolist()
+    ]

@@ -1,0 +1,49 @@
+"""An inspected recording in words, shared by its report and the command line."""
+
+from voxweigh.casework.inspection import Inspection, Likeness, Series
+from voxweigh.features.acoustics import Acoustics
+from voxweigh.features.item import LONGEST_ANALYSED_S
+from voxweigh.report import phrases
+
+_UNMEASURED = "too little voiced speech"
+
+
+def recording_rows(inspection: Inspection) -> list[tuple[str, str]]:
+    recording, conditions = inspection.recording, inspection.conditions
+    return [
+        ("File", recording.name),
+        ("SHA-256", recording.sha256),
+        ("Format", phrases.format_text(recording)),
+        ("Channels", phrases.channels_text(recording)),
+        ("Stretches", phrases.spans_text(recording.spans)),
+        *(phrases.condition_rows(conditions).items() if conditions else ()),
+        *(_acoustic_rows(inspection.acoustics) if inspection.acoustics else ()),
+        ("Fit to compare", "yes" if inspection.usable else "no"),
+        *(("Finding", finding.message) for finding in inspection.findings),
+    ]
+
+
+def change_rows(series: Series, number: int) -> list[tuple[str, str]]:
+    """How the recording at this place, from 0, differs from those before it."""
+    rows = [("Against the first", series.to_first), ("Against the previous", series.to_previous)]
+    return [(label, likeness_text(column[number])) for label, column in rows[:number]]
+
+
+def likeness_text(likeness: Likeness | None) -> str:
+    if not likeness:
+        return "no spectral pattern to compare"
+    shift = f", at a tonal shift of {likeness.shift:+} quartertone" * bool(likeness.shift)
+    return f"spectral patterns overlap by {likeness.similarity:.2f}{shift}"
+
+
+def _acoustic_rows(acoustics: Acoustics) -> list[tuple[str, str]]:
+    f0, formants = acoustics.f0, acoustics.long_term_formants_hz
+    level = "median {median_hz:.0f} Hz; 10th to 90th percentile {p10_hz:.0f} to {p90_hz:.0f} Hz"
+    means = "F1 {:,.0f} Hz, F2 {:,.0f} Hz, F3 {:,.0f} Hz (long-term means)"
+    rows = [
+        ("F0", level.format(**f0) if f0 else _UNMEASURED),
+        ("Formants", means.format(*formants) if formants else _UNMEASURED),
+    ]
+    if acoustics.analysed_s >= LONGEST_ANALYSED_S:
+        rows.append(("Measured on", f"the first {LONGEST_ANALYSED_S // 60} minutes chosen"))
+    return rows
