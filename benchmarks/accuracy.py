@@ -1,36 +1,59 @@
-"""Cllr on the yardstick's trials: python -m benchmarks.accuracy built-in|unseen|population
+"""Cllr on the yardstick's trials: python -m benchmarks.accuracy TABLE
 
 Trials are made once by the shared make_trials.py. A refused trial counts as LR 1.
 """
 
 import argparse
-import csv
 import time
 from pathlib import Path
 
 import numpy as np
 
 import voxweigh
-from benchmarks.common import CACHE, CONDITIONS, SHARED, row, trials_folder
-from voxweigh.casework.profile_files import built_in, read_profile
+from benchmarks.common import CACHE, CONDITIONS, SHARED, manifest_rows, row, trials_folder
+from voxweigh import Population, Profile
+from voxweigh.casework.basis import make_basis
+from voxweigh.casework.profile_files import BUILT_IN, built_in, load_profile, read_profile
+from voxweigh.casework.score import examine_all, score_exhibits
+from voxweigh.casework.trial_lists import read_trials
+from voxweigh.casework.weighing import weigh
 from voxweigh.stats.crossvalidation import cllr_interval
 from voxweigh.stats.metrics import LN10
 
 MANIFEST = SHARED / "corpora" / "librispeech" / "manifest.csv"
-POPULATION = voxweigh.Population(MANIFEST, where=["split=train"])
+POPULATION = Population(MANIFEST, where=["split=train"])
 
 
-def scored(trials: Path, **options) -> tuple[np.ndarray, list[dict], list[str]]:
-    """Each trial's log10 LR, the rows, and the usual cells of a results table."""
-    with trials.open(newline="") as file:
-        rows = list(csv.DictReader(file))
-    result = voxweigh.score(trials, **options)
-    log10_lr = np.nan_to_num(result.log10_lr)
-    same = np.array([each["same_speaker"] == "1" for each in rows])
-    found = voxweigh.evaluate(log10_lr, same)
-    refused, loud = np.isnan(result.log10_lr).mean(), (log10_lr[~same] > 2).mean()
-    cells = [f"{found.cllr:.3f}", f"{found.cllr_min:.3f}", f"{found.eer:.1%}"]
-    return log10_lr, rows, [*cells, f"{loud:.2%}", f"{refused:.2%}"]
+class Yardstick:
+    """One list of trials. Its recordings are examined once, for every profile that is tried."""
+
+    def __init__(self, trials: Path, profile: Profile) -> None:
+        self.listed = read_trials(trials)
+        self.same = np.array(self.listed.table.column("same_speaker")) == "1"
+        self.exhibits = examine_all(
+            profile, self.listed.questioned + self.listed.known, exact=False
+        )
+
+    def score(self, profile: Profile, population: Population | None = None) -> np.ndarray:
+        """Each trial's log10 LR; NaN where it was refused."""
+        basis, listed = make_basis(profile, population, exact=False), self.listed
+        return score_exhibits(
+            basis, self.exhibits, listed.questioned, listed.known, listed.pairs
+        ).log10_lr
+
+    def cells(self, log10_lr: np.ndarray) -> list[str]:
+        found = voxweigh.evaluate(np.nan_to_num(log10_lr), self.same)
+        refused, loud = np.isnan(log10_lr).mean(), (log10_lr[~self.same] > 2).mean()
+        cells = [f"{found.cllr:.3f}", f"{found.cllr_min:.3f}", f"{found.eer:.1%}"]
+        return [*cells, f"{loud:.2%}", f"{refused:.2%}"]
+
+    def interval(self, log10_lr: np.ndarray) -> str:
+        """Of Cllr, for librispeech's test split, whose files are numbered by their row."""
+        names = [row["speaker"] for row in manifest_rows("librispeech", "test")]
+        files = [self.listed.table.column(side) for side in ("questioned", "known")]
+        rows = np.array([[int(Path(name).stem) for name in side] for side in files]).T
+        speakers = np.unique(names, return_inverse=True)[1][rows]
+        return "{:.3f} to {:.3f}".format(*cllr_interval(np.nan_to_num(log10_lr) * LN10, speakers))
 
 
 def header(*first: str, last: tuple[str, ...] = ()) -> None:
@@ -39,46 +62,67 @@ def header(*first: str, last: tuple[str, ...] = ()) -> None:
     row(*["---"] * len(titles))
 
 
+def test_trials(condition: str) -> Path:
+    return trials_folder("librispeech", "test") / condition / "trials.csv"
+
+
 def built_in_profiles() -> None:
     header("Profile", "Condition")
-    for profile in ("neural", "classic"):
-        for condition in CONDITIONS:
-            trials = trials_folder("librispeech", "test") / condition / "trials.csv"
-            row(profile, condition, *scored(trials, profile=profile)[2])
+    for condition in CONDITIONS:
+        yardstick = Yardstick(test_trials(condition), load_profile(systems="neural,gmm"))
+        for name in BUILT_IN:
+            row(name, condition, *yardstick.cells(yardstick.score(load_profile(name))))
 
 
 def unseen_corpora() -> None:
     header("Left out", "Profile", "Condition")
     for corpus in ("speechocean", "an4", "emodb"):
         whole = read_profile(CACHE / "left-out" / f"without-{corpus}.profile")
-        for profile in ("neural", "classic"):
-            for condition in CONDITIONS[:2]:
-                trials = trials_folder(corpus, "all") / condition / "trials.csv"
-                row(
-                    corpus, profile, condition, *scored(trials, profile=built_in(profile, whole))[2]
-                )
+        for condition in CONDITIONS[:2]:
+            trials = trials_folder(corpus, "all") / condition / "trials.csv"
+            yardstick = Yardstick(trials, whole.using(["neural", "gmm"]))
+            for name in BUILT_IN:
+                log10_lr = yardstick.score(built_in(name, whole))
+                row(corpus, name, condition, *yardstick.cells(log10_lr))
 
 
 def own_population() -> None:
-    with MANIFEST.open(newline="") as file:
-        names = [each["speaker"] for each in csv.DictReader(file) if each["split"] == "test"]
-    speakers = np.unique(names, return_inverse=True)[1]
     header("Condition", last=("Measured interval", "Promised interval", "Minutes"))
+    profile = load_profile("neural")
     for condition in CONDITIONS:
-        trials, start = trials_folder("librispeech", "test") / condition / "trials.csv", time.time()
-        log10_lr, rows, cells = scored(trials, population=POPULATION)
+        start = time.time()
+        yardstick = Yardstick(test_trials(condition), profile)
+        log10_lr = yardstick.score(profile, POPULATION)
         minutes = (time.time() - start) / 60
-        files = [[each["questioned"], each["known"]] for each in rows]
-        pairs = speakers[[[int(Path(name).stem) for name in both] for both in files]]
-        measured = cllr_interval(log10_lr * LN10, pairs)
-        first = (trials.parent / name for name in files[0])
-        promised = voxweigh.compare(*first, population=POPULATION).validation.cllr_interval
-        intervals = ("{:.3f} to {:.3f}".format(*each) for each in (measured, promised))
-        row(condition, *cells, *intervals, f"{minutes:.1f}")
+        # The promise for the first trial's conditions, from the copies that are already cached.
+        first = [
+            yardstick.exhibits[side[0][0]]
+            for side in (yardstick.listed.questioned, yardstick.listed.known)
+        ]
+        basis = make_basis(profile, POPULATION, exact=False)
+        used = weigh(basis, first[:1], [first[1:]], np.zeros((1, 2), int)).profiles[0]
+        (promise,) = used.fusion.validations.values()
+        intervals = yardstick.interval(log10_lr), "{:.3f} to {:.3f}".format(*promise.cllr_interval)
+        row(condition, *yardstick.cells(log10_lr), *intervals, f"{minutes:.1f}")
+
+
+def each_system() -> None:
+    everything = load_profile(systems="all")
+    yardstick = Yardstick(test_trials("clean"), everything)
+    header("Systems", last=("Interval of Cllr",))
+    subsets = [[name] for name in everything.chosen] + [everything.chosen[1:], everything.chosen]
+    for subset in subsets:
+        log10_lr = yardstick.score(everything.using(subset))
+        row(", ".join(subset), *yardstick.cells(log10_lr), yardstick.interval(log10_lr))
 
 
 if __name__ == "__main__":
-    tables = {"built-in": built_in_profiles, "unseen": unseen_corpora, "population": own_population}
+    tables = {
+        "built-in": built_in_profiles,
+        "unseen": unseen_corpora,
+        "population": own_population,
+        "systems": each_system,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     tables[parser.parse_args().table]()

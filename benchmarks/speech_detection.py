@@ -1,13 +1,13 @@
 """The speech detector against Silero, and on sounds that are not speech.
 
-python -m benchmarks.speech_detection TRIALS_OF_AN4 HOLD_MUSIC_FOLDER
+python -m benchmarks.speech_detection
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.common import trials_folder
 from training import nonspeech
 from training.silero import silero_probability
 from voxweigh.audio.channels import Channel, simulate
@@ -21,6 +21,7 @@ SIDES = {
     "GSM with babble": "case/questioned",
     "room with rumble": "case/known",
 }
+HOLD_MUSIC = Path("/usr/share/asterisk/moh")  # Debian's asterisk-moh-opsound-wav
 TELEPHONE = Channel(low_hz=300, high_hz=3600, codec="gsm")
 
 
@@ -41,19 +42,15 @@ def passed(sounds: list[np.ndarray]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trials", type=Path)
-    parser.add_argument("music", type=Path)
-    args = parser.parse_args()
     print("| Copy | Frames that agree with Silero |\n|---|---|")
     for name, folder in SIDES.items():
-        agreed = map_parallel(agreement, sorted((args.trials / folder).iterdir()))
+        agreed = map_parallel(agreement, sorted((trials_folder("an4", "all") / folder).iterdir()))
         print(f"| {name} | {np.concatenate(agreed).mean():.1%} |")
     print("\n| Sound | Passed as speech | Through a telephone |\n|---|---|---|")
     rng = np.random.default_rng(2**40)  # far from the seeds of the training clips
     for maker in (nonspeech.noise, nonspeech.tones, nonspeech.dtmf):
         print(f"| {maker.__name__} | {passed([maker(10 * RATE_HZ, rng) for _ in range(40)])} |")
-    music = [read_audio(path).samples() for path in sorted(args.music.glob("*.wav"))]
+    music = [read_audio(path).samples() for path in sorted(HOLD_MUSIC.glob("*.wav"))]
     print(f"| hold music | {passed(music)} |")
 
 

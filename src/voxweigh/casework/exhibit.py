@@ -16,8 +16,8 @@ from voxweigh.features.fingerprint import Fingerprint
 from voxweigh.features.item import Item
 from voxweigh.screening.findings import Finding, refusal
 from voxweigh.screening.same_audio import check_same_audio
-from voxweigh.screening.speech import check_speech
-from voxweigh.systems.protocol import Sample, System
+from voxweigh.screening.speech import check_length, check_speech
+from voxweigh.systems.protocol import Sample, System, is_indexable
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,8 @@ def examine(
     findings, voice = check_speech(item), None
     if not refusal(findings):
         features = {name: system.extract(item, exact=exact) for name, system in systems.items()}
+        if not all(map(is_indexable, systems.values())):
+            findings += check_length(item)
         voice = Voice(Sample(item.conditions, features), item.spectrum, item.fingerprint)
     has_speech = item.speech_s and not any(finding.code == "no_speech" for finding in findings)
     return Exhibit(

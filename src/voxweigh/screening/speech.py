@@ -4,7 +4,8 @@ import numpy as np
 
 from voxweigh.audio.recording import Recording
 from voxweigh.features.conditions import Conditions
-from voxweigh.features.item import Item
+from voxweigh.features.filterbank import FRAMES_PER_S
+from voxweigh.features.item import LONGEST_ANALYSED_S, Item
 from voxweigh.screening.findings import Finding
 
 LEAST_SPEECH_S = 1.0
@@ -33,6 +34,17 @@ def check_speech(item: Item) -> list[Finding]:
         )
         return [Finding("too_short", message, refuses=True), *findings]
     return findings + _check_conditions(name, item.conditions)
+
+
+def check_length(item: Item) -> list[Finding]:
+    """For the phonetic analyses, which read only the start of a long recording."""
+    if len(item.frames) <= LONGEST_ANALYSED_S * FRAMES_PER_S:
+        return []
+    message = (
+        f"{item.recording.name}: the phonetic analyses use only the first "
+        f"{LONGEST_ANALYSED_S // 60} minutes of the chosen audio."
+    )
+    return [Finding("long", message)]
 
 
 def _check_conditions(name: str, conditions: Conditions) -> list[Finding]:

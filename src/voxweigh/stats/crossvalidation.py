@@ -11,6 +11,7 @@ from functools import cache
 from typing import TypeAlias
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.errors import UnsuitableError
@@ -92,13 +93,17 @@ def held_out_scorer(
     `retention` (speakers,) shrinks same-speaker scores toward a stranger's.
     """
 
+    pools = ThreadpoolController()
+
     @cache
     def scored(left_out: frozenset[int]) -> tuple[Integers, Floats]:
         held = np.isin(speaker_folds, list(left_out))
         probes, models = held[speakers[0]], held[speakers[1]]
         rows = np.flatnonzero(probes[pairs[:, 0]] & models[pairs[:, 1]])
         places = (np.cumsum(probes) - 1)[pairs[rows, 0]], (np.cumsum(models) - 1)[pairs[rows, 1]]
-        scores = matrices(held)[places].astype(np.float32)
+        # On matrices this small, BLAS's threads only wait for each other.
+        with pools.limit(limits=1, user_api="blas"):
+            scores = matrices(held)[places].astype(np.float32)
         owners = speakers[0][pairs[rows, 0]]
         same = owners == speakers[1][pairs[rows, 1]]
         if retention is not None and (usable := np.isfinite(scores).all(axis=(1, 2)) & ~same).any():
