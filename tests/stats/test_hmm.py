@@ -74,6 +74,7 @@ def test_decoding_finds_the_best_path_through_the_loop(seed):
     for densities, found in zip(sequences, decode(models, sequences, penalty), strict=True):
         scores = {
             path: path_score(path, densities, models.stay)
+            + np.log(models.stay[path[-1]])
             - penalty * len(entries(models, np.array(path)))
             for path in product(range(4), repeat=len(densities))
             if path[0] in (0, 2) and all(b in following[a] for a, b in pairwise(path))

@@ -154,7 +154,7 @@ def best_path_scores(models: Hmms, segments: Sequence[Floats]) -> Floats:
 def decode(models: Hmms, densities: Sequence[Floats], penalty: float) -> list[Integers]:
     """The best path through a loop of all the models, for each array of (frames, states).
 
-    Entering a model costs `penalty` in ln likelihood. A path may stop in any state.
+    Entering a model costs `penalty` in ln likelihood. A path may be cut off while in any state.
     """
     sizes = np.array([len(each) for each in densities])
     paths: dict[int, Integers] = {}
