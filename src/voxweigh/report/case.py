@@ -213,7 +213,7 @@ def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
     yield Heading("Each system's part")
     rows = [
         [
-            profile.systems[name].description,
+            f"{name}: {profile.systems[name].description}",
             f"{part['score']:.3f}",
             wording.written(part["log10_lr"]),
             f"{part['log10_lr']:+.2f}",
