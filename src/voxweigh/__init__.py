@@ -15,7 +15,7 @@ _HOMES = {
     "casework.case_files": ("export_case", "reproduce", "save_case"),
     "casework.compare": ("Case", "Comparison", "RefusedError", "compare"),
     "casework.evaluate": ("evaluate",),
-    "casework.exhibit": ("inspect",),
+    "casework.inspection": ("inspect", "inspect_series"),
     "casework.profile": ("Profile",),
     "casework.profile_files": ("load_profile",),
     "casework.score": ("score",),
@@ -38,7 +38,8 @@ if TYPE_CHECKING:
     from voxweigh.casework.compare import RefusedError as RefusedError
     from voxweigh.casework.compare import compare as compare
     from voxweigh.casework.evaluate import evaluate as evaluate
-    from voxweigh.casework.exhibit import inspect as inspect
+    from voxweigh.casework.inspection import inspect as inspect
+    from voxweigh.casework.inspection import inspect_series as inspect_series
     from voxweigh.casework.profile import Profile as Profile
     from voxweigh.casework.profile_files import load_profile as load_profile
     from voxweigh.casework.score import score as score

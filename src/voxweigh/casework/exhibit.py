@@ -95,11 +95,6 @@ def examine(
     )
 
 
-def inspect(source: SourceLike) -> Exhibit:
-    """A recording's format, channels, speech and conditions, and whether it is fit to compare."""
-    return examine(source, {})
-
-
 def check_pair(first: Exhibit, second: Exhibit) -> list[Finding]:
     return check_same_audio(
         first.recording, first.voice.fingerprint, second.recording, second.voice.fingerprint

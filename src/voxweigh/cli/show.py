@@ -82,20 +82,6 @@ def comparison(found: voxweigh.Comparison) -> None:
     facts(rows + [("Note", text) for text in found.notes])
 
 
-def exhibit(found: Exhibit) -> None:
-    recording = found.recording
-    rows = [
-        ("File", recording.name),
-        ("SHA-256", recording.sha256),
-        ("Format", phrases.format_text(recording)),
-        ("Channels", phrases.channels_text(recording)),
-        ("Stretches", phrases.spans_text(recording.spans)),
-        *(phrases.condition_rows(found.conditions).items() if found.conditions else ()),
-        ("Fit to compare", "yes" if found.usable else "no"),
-    ]
-    facts(rows + [("Finding", finding.message) for finding in found.findings])
-
-
 def performance(found: Validation | Metrics) -> None:
     facts(phrases.performance_rows(found))
 

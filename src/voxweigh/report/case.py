@@ -25,6 +25,7 @@ from voxweigh.report.document import (
     Signature,
     Table,
 )
+from voxweigh.report.inspection import pattern_blocks
 from voxweigh.report.performance import performance_blocks
 from voxweigh.stats.crossvalidation import FOLDS
 from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
@@ -225,6 +226,7 @@ def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
             ["Fused", "", wording.written(comparison.log10_lr), f"{comparison.log10_lr:+.2f}"]
         )
     yield Table(["System", "Raw score", "LR", "log10 LR"], rows)
+    yield from pattern_blocks(comparison)
     yield Heading("Validation")
     yield Paragraph(f"Conditions of the trials: {validation.conditions}.")
     scores = profile.fusion.scored(validation)
