@@ -29,7 +29,7 @@ COLUMNS = ("sample_a", "sample_b", "log10_lr", "calibrated_log10_lr", "same_sour
 
 _FEWEST_IN_A_BACKGROUND = 3
 _MOST_CALIBRATING_SOURCES = 300
-_SINGULAR = 1e-6  # a feature's own within-source deviation, over what the others leave of it
+_SINGULAR = 1e6  # a feature's size, over the within-source deviation that is its alone
 _NOTES = ("", "indefinite covariance kept", "negative between-source variance set to 0")
 
 
@@ -92,7 +92,7 @@ def mvkd(
     population = _Background(background, others, indefinite)
     whole = population.model(np.empty(0, int))
     sample_names, numbers = _numbered(own.samples)
-    sources = _one_per_sample(samples, own.samples, own.sources, "source")
+    sources = _sources_of_samples(samples, own)
     chosen = _pairs(samples, pairs, sample_names)
     members = np.array([population.numbers.get(source, -1) for source in sources])
     if (members >= 0).any():
@@ -137,7 +137,7 @@ class _Background:
             )
         try:
             model = Mvkd.fit(values, sources)
-            if (np.abs(model.axes).max(axis=1) * np.abs(values).max(axis=0)).max() > _SINGULAR**-1:
+            if (np.abs(model.axes).max(axis=1) * np.abs(values).max(axis=0)).max() > _SINGULAR:
                 raise np.linalg.LinAlgError
         except np.linalg.LinAlgError as error:
             raise UnsuitableError(
@@ -195,7 +195,8 @@ class _Background:
         people = np.flatnonzero([len(each) == 2 for each in sides])[:_MOST_CALIBRATING_SOURCES]
         first, second = np.triu_indices(len(people))
         speakers = np.column_stack([people[first], people[second]])
-        trials = Trials(np.zeros(len(first)), speakers, "background", within_session=not apart)
+        within = None if apart and not any(self.table.sessions) else not apart
+        trials = Trials(np.zeros(len(first)), speakers, "background", within)
         if trials.suffice:
             parts = [rows for person in people for rows in sides[person]]
             means = np.array([self.table.values[rows].mean(axis=0) for rows in parts])
@@ -207,7 +208,7 @@ class _Background:
                     without = everyone[np.isin(everyone % FOLDS, list(block))]
                     trials.ln_lr[rows] = self.scored(without, means, counts, pairs[rows])[0]
             except UnsuitableError:  # the whole background suffices, but not a part of it
-                return Trials(np.empty(0), speakers[:0], "background", within_session=not apart)
+                return Trials(np.empty(0), speakers[:0], "background", within)
         return trials
 
 
@@ -217,13 +218,11 @@ def _numbered(names: Sequence[str]) -> tuple[list[str], Integers]:
     return list(numbers), np.array([numbers[name] for name in names], int)
 
 
-def _one_per_sample(
-    path: PathLike, samples: Sequence[str], values: Sequence[str], what: str
-) -> list[str]:
+def _sources_of_samples(path: PathLike, own: Measurements) -> list[str]:
     found: dict[str, str] = {}
-    for sample, value in zip(samples, values, strict=True):
-        if found.setdefault(sample, value) != value:
-            raise InputError(f"{path}: sample {sample!r} has more than one {what}. Correct it.")
+    for sample, source in zip(own.samples, own.sources, strict=True):
+        if found.setdefault(sample, source) != source:
+            raise InputError(f"{path}: sample {sample!r} has more than one source. Correct it.")
     return list(found.values())
 
 

@@ -52,10 +52,14 @@ class Mixture:
         for start in range(0, len(frames), _FRAMES_AT_ONCE):
             expanded = _expanded(frames[start : start + _FRAMES_AT_ONCE])
             densities = expanded @ self._coefficients
-            ranked = np.sort(densities, axis=1)
-            least = ranked[:, [-min(top, len(self.weights))]]
+            ranked = np.sort(densities, axis=1) if top < len(self.weights) else None
+            shares = (
+                densities - (densities.max(axis=1) if ranked is None else ranked[:, -1])[:, None]
+            )
             # The floor keeps the exponential clear of slow, subnormal numbers.
-            shares = np.exp(np.maximum(densities - ranked[:, -1:], -30)) * (densities >= least)
+            np.exp(np.maximum(shares, -30, out=shares), out=shares)
+            if ranked is not None:
+                shares *= densities >= ranked[:, [-top]]
             total += shares.T @ (expanded / shares.sum(axis=1, keepdims=True))
         return total
 

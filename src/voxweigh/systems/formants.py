@@ -28,7 +28,7 @@ _MEASURES = tuple(
 class FormantsSystem(MeasuringSystem):
     name = "formants"
     description = "Long-term formant distributions and each vowel's F1 to F3, measured by Praat"
-    needs = "voiced speech"
+    needs = "voicing"
 
     @property
     def measures(self) -> Sequence[Measure]:

@@ -134,7 +134,7 @@ class MeasuringSystem(CohortSystem):
                 keys = [end.measure.key for end in self._back_ends if end.measure.name == name]
                 if not any(prepared[f"{key}/weights"].any() for key in keys):
                     return f"the {side} speech has no {name}"
-        return f"the two sides and the population share too little {self.needs}"
+        return "the two sides and the population have too few sounds in common"
 
     @cached_property
     def _back_ends(self) -> list["_BackEnd"]:

@@ -29,7 +29,7 @@ _LONG_TERM_FRAMES, _SOUND_FRAMES = 500, 200
 class SegmentalSystem(MeasuringSystem):
     name = "segmental"
     description = "Cepstra of chosen speech sounds, and the long-term cepstrum (Rose 2010)"
-    needs = "speech in the band of the cepstra"
+    needs = "signal across the band of the cepstra"
     defaults: ClassVar[Mapping[str, str]] = {
         "sounds": "sibilants",
         "cepstra": "lpc",

@@ -1,0 +1,135 @@
+"""Rose's experiment on LibriSpeech: python -m benchmarks.rose
+
+The system and its calibration are trained on the train speakers, and tested on the others. Trials
+are of one sex and across two sessions; one for which a stream abstains counts as LR 1.
+"""
+
+import csv
+from collections import defaultdict
+
+import numpy as np
+
+from benchmarks.common import SHARED, row
+from voxweigh.audio.recording import read_audio
+from voxweigh.features.item import Item
+from voxweigh.parallel import map_parallel
+from voxweigh.stats.crossvalidation import FOLDS, cllr_interval, fold_blocks
+from voxweigh.stats.fusion import KAPPA, Fuser
+from voxweigh.stats.metrics import measure
+from voxweigh.systems.protocol import Member, Sample
+from voxweigh.systems.segmental import SegmentalSystem
+
+CORPUS = SHARED / "corpora" / "librispeech"
+SOUNDS = "sibilants,nasals,laterals,vowels"
+EXTRACTED = {
+    "default": {"sounds": SOUNDS},
+    "telephone": {"cepstral_band": "300-3400"},
+    "limited": {"cepstral_band": "2000-7000"},
+    "mel": {"cepstra": "mel"},
+}
+HYBRID = ("sibilants", "long-term")
+# Each row: its title, the features, further settings, and words that pick its streams.
+ROWS = (
+    *(
+        (f"{title}, {method.upper()}", "default", "all", [f"{s} {method}" for s in sounds])
+        for method in ("mvkd", "gmm")
+        for title, sounds in (
+            ("Sibilants", HYBRID[:1]),
+            ("Long-term", HYBRID[1:]),
+            ("Both", HYBRID),
+        )
+    ),
+    ("Sibilants, both back ends", "default", "all", HYBRID[:1]),
+    ("Long-term, both back ends", "default", "all", HYBRID[1:]),
+    ("**Hybrid**", "default", "all", HYBRID),
+    ("Hybrid without the paper's 4, 6, 8 and 9", "default", "1-3,5,7,10-12", HYBRID),
+    ("Hybrid, coefficients chosen", "default", "choose", HYBRID),
+    ("Hybrid, 300-3400 Hz", "telephone", "all", HYBRID),
+    ("Hybrid, 2000-7000 Hz", "limited", "all", HYBRID),
+    ("Hybrid, mel cepstra", "mel", "all", HYBRID),
+    ("Hybrid with nasals and laterals", "default", "all", (*HYBRID, "nasals", "laterals")),
+    ("Hybrid with nasals, laterals and vowels", "default", "all", ("segmental",)),
+)
+
+
+def recordings(split: str) -> list[dict]:
+    """The files of each speaker's first two sessions."""
+    sessions = defaultdict(lambda: defaultdict(list))
+    with (CORPUS / "manifest.csv").open(newline="", encoding="utf-8") as file:
+        for each in csv.DictReader(file):
+            if each["split"] == split:
+                sessions[each["speaker"]][each["session"]].append(each)
+    returning = [list(own.values())[:2] for own in sessions.values() if len(own) > 1]
+    return [each for both in returning for session in both for each in session]
+
+
+def members(each: dict) -> dict[str, Member]:
+    item = Item(read_audio(CORPUS / each["path"]))
+    found = {}
+    for name, settings in EXTRACTED.items():
+        features = SegmentalSystem({}).configured(settings).extract(item, exact=True)
+        sample = Sample(item.conditions, {"segmental": features})
+        found[name] = Member(sample, each["speaker"], each["session"], each["sex"])
+    return found
+
+
+def trials(people: list[Member]) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of members, and their speakers as numbers."""
+    speaker, session, sex = (
+        np.unique([getattr(member, part) for member in people], return_inverse=True)[1]
+        for part in ("speaker", "session", "sex")
+    )
+    pairs = np.argwhere(np.triu((sex[:, None] == sex) & (session[:, None] != session)))
+    return pairs, speaker[pairs]
+
+
+def scored(system, training: list[Member], people: list[Member], pairs) -> dict[str, np.ndarray]:
+    system = system.fit(training)
+    used, places = np.unique(pairs, return_inverse=True)
+    models = [system.enrol([people[at].sample]) for at in used]
+    first, second = places.reshape(-1, 2).T
+    return {name: scores[first, second] for name, scores in system.score(models, models).items()}
+
+
+def cross_validated(system, people: list[Member]) -> dict[str, np.ndarray]:
+    pairs, speakers = trials(people)
+    folds = np.unique([member.speaker for member in people], return_inverse=True)[1] % FOLDS
+    streams = defaultdict(lambda: np.zeros(len(pairs)))
+    for block, rows in fold_blocks(speakers % FOLDS):
+        kept = [member for member, fold in zip(people, folds, strict=True) if fold not in block]
+        for name, scores in scored(system, kept, people, pairs[rows]).items():
+            streams[name][rows] = scores
+    return streams
+
+
+def main() -> None:
+    splits = [map_parallel(members, recordings(s), progress=s) for s in ("train", "test")]
+    row("Evidence", "Cllr", "95% interval", "Cllr-min", "EER", "Abstains")
+    row(*["---"] * 6)
+    streams = {}
+    for title, extracted, coefficients, words in ROWS:
+        train, test = ([each[extracted] for each in split] for split in splits)
+        (_, taught), (pairs, speakers) = trials(train), trials(test)
+        if (extracted, coefficients) not in streams:
+            settings = EXTRACTED[extracted] | {"coefficients": coefficients}
+            system = SegmentalSystem({}).configured(settings)
+            found = cross_validated(system, train), scored(system, train, test, pairs)
+            streams[extracted, coefficients] = found
+        known, unknown = (
+            np.column_stack([s for name, s in side.items() if any(w in name for w in words)])
+            for side in streams[extracted, coefficients]
+        )
+        whole, silent = np.isfinite(known).all(axis=1), np.isnan(unknown).any(axis=1)
+        doubt = KAPPA / (2 * (taught.max() + 1))
+        fuser = Fuser.fit(known[whole], (taught[:, 0] == taught[:, 1])[whole], doubt=doubt)
+        ln_lr = np.nan_to_num(fuser(unknown))
+        metrics = measure(ln_lr, speakers[:, 0] == speakers[:, 1])
+        interval = "{:.3f} to {:.3f}".format(*cllr_interval(ln_lr, speakers))
+        cells = f"{metrics.cllr_min:.3f}", f"{metrics.eer:.1%}", f"{silent.mean():.1%}"
+        row(title, f"{metrics.cllr:.3f}", interval, *cells)
+    same = int(np.sum(speakers[:, 0] == speakers[:, 1]))
+    print(f"\n{speakers.max() + 1} speakers; {same} same and {len(pairs) - same} different trials.")
+
+
+if __name__ == "__main__":
+    main()
