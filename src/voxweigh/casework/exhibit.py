@@ -78,6 +78,10 @@ def examine(
         item = Item(read_audio(source))
     except ChoiceError as error:
         raise ChoiceError(error.file, error.advice, side) from None
+    return examine_item(item, systems, exact=exact)
+
+
+def examine_item(item: Item, systems: Mapping[str, System], *, exact: bool) -> Exhibit:
     findings, voice = check_speech(item), None
     if not refusal(findings):
         features = {name: system.extract(item, exact=exact) for name, system in systems.items()}

@@ -54,14 +54,14 @@ class Sitting:
 
 
 def read_population(
-    path: PathLike, where: Sequence[str] = (), by: Sequence[str] = ()
+    path: PathLike, where: Sequence[str] = (), by: Sequence[str] = (), *, limited: bool = True
 ) -> list[Sitting]:
     """The sittings of the rows that pass every filter, such as ``sex=f`` or ``speaker!=a,b``."""
     table = (
         _folder_table(Path(path)) if Path(path).is_dir() else read_table(path, ["path", "speaker"])
     )
     rows = _filtered(table, where)
-    if len(rows) > MAX_RECORDINGS:
+    if limited and len(rows) > MAX_RECORDINGS:
         raise InputError(f"{path}: lists over {MAX_RECORDINGS:,} recordings, the limit. Filter it.")
     paths, roles = table.column("path"), _folded(table, "role")
     speakers, sessions = _spelled_alike(table, "speaker"), _spelled_alike(table, "session")
@@ -86,9 +86,18 @@ def read_population(
         sittings[key] += row_sources(
             table, row, paths[row], {k: v[row] for k, v in settings.items()}
         )
-    if len({key[0] for key in sittings}) > MAX_SPEAKERS:
+    if limited and len({key[0] for key in sittings}) > MAX_SPEAKERS:
         raise InputError(f"{path}: lists over {MAX_SPEAKERS:,} speakers, the limit. Filter it.")
     return [Sitting(*key, tuple(sources)) for key, sources in sorted(sittings.items())]
+
+
+def recordings_in(path: str) -> list[str]:
+    """The recordings in a folder and its subfolders; a file stands for itself."""
+    if not Path(path).is_dir():
+        return [path]
+    if found := [str(Path(path, *parts)) for parts in sorted(_audio_files(Path(path)))]:
+        return found
+    raise InputError(f"{path}: holds no recordings. Check the folder.")
 
 
 def _filtered(table: Table, where: Sequence[str]) -> list[int]:
@@ -143,7 +152,7 @@ def _speaker_sexes(table: Table, speakers: Sequence[str]) -> Mapping[str, str]:
 
 def _folder_table(folder: Path) -> Table:
     """Rows for ``speaker/file`` or, where every file lies deeper, ``speaker/session/file``."""
-    files = sorted(_audio_files(folder))
+    files = sorted(parts for parts in _audio_files(folder) if len(parts) > 1)
     if not files:
         raise InputError(f"{folder}: holds no subfolders of recordings. Give each speaker one.")
     nested = all(len(parts) > 2 for parts in files)
@@ -158,5 +167,5 @@ def _audio_files(folder: Path) -> Iterator[tuple[str, ...]]:
         for name in names:
             parts = Path(parent, name).relative_to(folder).parts
             hidden = any(part.startswith(".") for part in parts)
-            if len(parts) > 1 and not hidden and Path(name).suffix.lower() not in _NOT_AUDIO:
+            if not hidden and Path(name).suffix.lower() not in _NOT_AUDIO:
                 yield parts

@@ -144,6 +144,12 @@ class Profile:
                     return subset
         return ()
 
+    def calibrate_ahead(self) -> None:
+        """A file cannot calibrate later: it keeps each system alone, and all but up to two."""
+        for size in {1, *range(max(1, len(self.chosen) - 2), len(self.chosen) + 1)}:
+            for subset in combinations(self.chosen, size):
+                self.fused(subset)
+
     def divide(self, trials: Trials) -> Iterator[tuple[Subset, Subset, Integers]]:
         """The trials by the systems that scored them: those, the ones fused, and the rows."""
         scored = np.column_stack([trials.scored(name) for name in self.chosen])

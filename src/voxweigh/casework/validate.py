@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -130,10 +129,7 @@ def train(
     trained = basis.adapted(*targets, _KNOWN_COUNTS)
     if reason := uninformative(trained):
         raise UnsuitableError(reason)
-    # A file cannot calibrate later: it keeps each system alone, and all but any one or two.
-    for size in {1, len(trained.chosen) - 1, len(trained.chosen) - 2} - {-1, 0}:
-        for subset in combinations(trained.chosen, size):
-            trained.fused(subset)
+    trained.calibrate_ahead()
     assert trained.match
     # Stated conditions speak of the cases to come, so a case far from them is refused.
     match = replace(trained.match, stated=(False, False))

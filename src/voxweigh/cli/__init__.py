@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from voxweigh.cli.parser import build_parser
-from voxweigh.errors import ChoiceError, VoxweighError
+from voxweigh.errors import VoxweighError
 
 _INTERRUPTED = 130
 
@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except VoxweighError as error:
         sys.stdout.flush()
-        show.note(error.spelled(_option) if isinstance(error, ChoiceError) else str(error))
+        show.error(error)
         return error.exit_status
     except KeyboardInterrupt:
         show.note("Interrupted.")
@@ -44,7 +44,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return status or 0
-
-
-def _option(side: str, name: str, value: object) -> str:
-    return f"--{side}-{name} {value}" if side else f"--{name} {value}"

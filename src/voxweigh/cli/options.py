@@ -51,6 +51,16 @@ def exact(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--exact", action="store_true", help="compute in float32, as compare does")
 
 
+def scheduler(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster")
+
+
+def resume(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--resume", metavar="FOLDER", help="keep features there, and reuse those of a stopped run"
+    )
+
+
 def manifest(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "manifest",

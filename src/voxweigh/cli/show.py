@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import voxweigh
 from voxweigh.casework import wording
-from voxweigh.errors import InputError
+from voxweigh.errors import ChoiceError, InputError, VoxweighError
 from voxweigh.report import phrases
 from voxweigh.report.document import printable
 from voxweigh.storage import atomic_write
@@ -46,6 +46,22 @@ def facts(rows: Iterable[tuple[str, object]]) -> None:
     indent = max(len(label) for label, _ in rows) + 2
     for label, value in rows:
         _wrapped(str(value), printable(label).ljust(indent), " " * indent)
+
+
+def table(rows: Sequence[Sequence[str]]) -> None:
+    """Aligned columns, after an empty line."""
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    print()
+    for row in rows:
+        _write(printable("  ".join(map(str.ljust, row, widths)).rstrip()), sys.stdout)
+
+
+def error(found: VoxweighError) -> None:
+    note(found.spelled(_option) if isinstance(found, ChoiceError) else str(found))
+
+
+def _option(side: str, name: str, value: object) -> str:
+    return f"--{side}-{name} {value}" if side else f"--{name} {value}"
 
 
 def comparison(found: voxweigh.Comparison) -> None:
@@ -96,12 +112,8 @@ def validated(found: Validated) -> None:
     rows += [("Supported LRs", phrases.bounds_text(found.bounds))] if found.bounds else []
     facts(rows + [("Note", text) for text in found.notes])
     for column, groups in found.breakdown.items():
-        table = [[column, *phrases.BREAKDOWN_HEADER]]
-        table += [[value, *phrases.breakdown_row(each)] for value, each in groups.items()]
-        widths = [max(map(len, cells)) for cells in zip(*table, strict=True)]
-        print()
-        for row in table:
-            _write(printable("  ".join(map(str.ljust, row, widths)).rstrip()), sys.stdout)
+        lines = [[value, *phrases.breakdown_row(each)] for value, each in groups.items()]
+        table([[column, *phrases.BREAKDOWN_HEADER], *lines])
 
 
 def trained(profile: voxweigh.Profile, validation: Validation) -> None:

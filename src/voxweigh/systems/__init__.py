@@ -11,7 +11,7 @@ SYSTEMS = {
     "gmm": ("gmm", "GmmSystem"),
     "segmental": ("segmental", "SegmentalSystem"),
     "phonetic": ("phonetic", "PhoneticSystem"),
-    "formants": ("formants", "FormantSystem"),
+    "formants": ("formants", "FormantsSystem"),
     "pattern": ("pattern", "PatternSystem"),
     "prosody": ("prosody", "ProsodySystem"),
     "hmm": ("hmm", "HmmSystem"),
