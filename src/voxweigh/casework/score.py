@@ -8,13 +8,14 @@ import numpy as np
 from voxweigh.arrays import Floats, Integers
 from voxweigh.audio.source import Source
 from voxweigh.casework.basis import Population, make_basis
-from voxweigh.casework.exhibit import Exhibit, examine
+from voxweigh.casework.batches import examine_each
+from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.profile import Profile
 from voxweigh.casework.profile_files import load_profile
 from voxweigh.casework.trial_lists import read_trials
 from voxweigh.casework.weighing import Basis, weigh
 from voxweigh.errors import ChoiceError, InputError
-from voxweigh.parallel import map_parallel
+from voxweigh.parallel import cluster
 from voxweigh.screening.findings import refusal
 from voxweigh.storage import PathLike, check_output
 from voxweigh.tables import write_with_columns
@@ -37,19 +38,25 @@ def score(
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     exact: bool = False,
+    scheduler: str | None = None,
+    resume: PathLike | None = None,
 ) -> Scored:
     """The likelihood ratio of each row of a table with `questioned` and `known` columns.
 
     `output` gets the table's columns and rows, plus `log10_lr` and `refused`. With `exact`, each
-    LR is what `compare` gives; otherwise it is within 0.1 of that in log10.
+    LR is what `compare` gives; otherwise it is within 0.1 of that in log10. `scheduler` is the
+    address of a Dask cluster. `resume` is a folder in which each recording's features are kept,
+    so that a run that was stopped can go on.
     """
     listed = read_trials(trials)
     if output is not None:
         sources = (source for group in listed.questioned + listed.known for source in group)
         check_output(output, [trials, *(source.name for source in sources)])
     basis = make_basis(load_profile(profile, systems), population, exact=exact)
-    exhibits = examine_all(basis.base, listed.questioned + listed.known, exact=exact)
-    scored = score_exhibits(basis, exhibits, listed.questioned, listed.known, listed.pairs)
+    with cluster(scheduler):
+        groups = listed.questioned + listed.known
+        exhibits = examine_all(basis.base, groups, exact=exact, resume=resume)
+        scored = score_exhibits(basis, exhibits, listed.questioned, listed.known, listed.pairs)
     if output is not None:
         rows = zip(scored.log10_lr.tolist(), scored.refused, strict=True)
         written = ["" if reason else f"{value:.6f}" for value, reason in rows]
@@ -58,18 +65,16 @@ def score(
 
 
 def examine_all(
-    profile: Profile, groups: Sequence[Sequence[Source]], *, exact: bool
+    profile: Profile,
+    groups: Sequence[Sequence[Source]],
+    *,
+    exact: bool,
+    resume: PathLike | None = None,
 ) -> dict[Source, Exhibit | InputError]:
     """Each distinct source once, or the error that it gave."""
-
-    def attempt(source: Source) -> Exhibit | InputError:
-        try:
-            return examine(source, profile.active, exact=exact)
-        except InputError as error:
-            return error.with_traceback(None)
-
     sources = list(dict.fromkeys(source for group in groups for source in group))
-    return dict(zip(sources, map_parallel(attempt, sources, progress="recordings"), strict=True))
+    results = examine_each(profile.active, sources, exact=exact, resume=resume)
+    return dict(zip(sources, results, strict=True))
 
 
 def score_exhibits(

@@ -1,5 +1,234 @@
 """Galleries, identification and diarization."""
 
-from voxweigh.cli.options import Command
+from __future__ import annotations
 
-COMMANDS: dict[str, Command] = {}
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import voxweigh
+from voxweigh.cli import options
+from voxweigh.cli.options import Command
+from voxweigh.errors import InputError, VoxweighError
+
+if TYPE_CHECKING:
+    from voxweigh.search.identify import Identification
+
+# Each action, with the fewest and the most names that it takes.
+_ACTIONS = {"list": (0, 0), "rename": (2, 2), "remove": (1, 10**6), "export": (1, 1)}
+_PICTURES = (".svg", ".png")
+
+
+def _enroll_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("gallery", metavar="GALLERY", help="its file, which is made if missing")
+    parser.add_argument("name", metavar="NAME", nargs="?", help="the speaker's name")
+    parser.add_argument("files", metavar="FILE", nargs="*", help="recordings, or folders of them")
+    parser.add_argument(
+        "--manifest", metavar="M", help="a table with path and speaker, or a folder of speakers"
+    )
+    parser.add_argument(
+        "--where", metavar="COL=VALUES", action="append", default=[], help="filter the manifest"
+    )
+    parser.add_argument(
+        "--trust-names", action="store_true", help="enrol even what sounds like another speaker"
+    )
+    _batch_arguments(parser)
+
+
+def _batch_arguments(parser: ArgumentParser) -> None:
+    options.method(parser)
+    options.exact(parser)
+    options.scheduler(parser)
+    options.selection(parser.add_argument_group("part of each recording"), "")
+
+
+def _enroll(args: Namespace) -> None:
+    from voxweigh.cli import given, show
+
+    selected = any(getattr(args, name) is not None for name in options.SELECTION)
+    misused = (args.name or selected) if args.manifest else (args.where or not args.files)
+    if misused:
+        raise InputError("Give a NAME and its files, or --manifest with its columns and filters.")
+    settings: dict[str, Any] = {"profile": args.profile, "systems": args.systems}
+    settings = settings if Path(args.gallery).exists() else given.method(args)
+    settings |= {name: getattr(args, name) for name in ("trust_names", "exact", "scheduler")}
+    if args.manifest:
+        result = voxweigh.enroll_manifest(args.gallery, args.manifest, where=args.where, **settings)
+    else:
+        result = voxweigh.enroll(args.gallery, args.name, *_sources(args), **settings)
+    data = result.to_dict()
+    labels = {"gallery": "Gallery", "profile": "Profile", "voices": "Voices"}
+    labels |= {"enrolled": "Files enrolled", "already": "Already there", "refused": "Refused"}
+    show.result(args, data, lambda: show.facts((text, data[key]) for key, text in labels.items()))
+    _report_errors([each.error for each in result.files])
+
+
+def _gallery_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("gallery", metavar="GALLERY")
+    parser.add_argument(
+        "action",
+        metavar="ACTION",
+        nargs="?",
+        default="list",
+        help="list (the default); rename OLD NEW; remove NAME...; export F.csv|F.npz",
+    )
+    parser.add_argument("names", metavar="NAME", nargs="*")
+
+
+def _gallery(args: Namespace) -> None:
+    from voxweigh.cli import show
+
+    path, action = args.gallery, args.action
+    if path in _ACTIONS and not Path(path).exists():  # as in `gallery list voices.db`
+        path, action = action, path
+    fewest, most = _ACTIONS.get(action, (1, 0))
+    if not fewest <= len(args.names) <= most:
+        raise InputError(
+            "After the gallery, give list, rename OLD NEW, remove NAME or export FILE."
+        )
+    with voxweigh.Gallery(path) as gallery:
+        if action != "list":
+            getattr(gallery, action)(*args.names)
+        about = {"gallery": path, "profile": gallery.profile_name, "systems": gallery.systems}
+        voices = gallery.voices() if action == "list" or args.json else []
+        count = len(gallery)
+
+    def as_text() -> None:
+        method = f"{gallery.profile_name} ({', '.join(gallery.systems)})"
+        show.facts([("Gallery", path), ("Profile", method), ("Voices", count)])
+        if voices:
+            rows = [[each.name, str(each.recordings), f"{each.speech_s:.0f} s"] for each in voices]
+            show.table([["Name", "Recordings", "Speech"], *rows])
+
+    show.result(args, about | {"voices": [asdict(each) for each in voices]}, as_text)
+
+
+def _identify_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("gallery", metavar="GALLERY")
+    parser.add_argument("files", metavar="FILE", nargs="+", help="recordings, or folders of them")
+    parser.add_argument("--top", type=int, default=10, metavar="N", help="candidates; default: 10")
+    parser.add_argument("-o", "--output", metavar="OUT.csv", help="write a row for each candidate")
+    _batch_arguments(parser)
+    options.resume(parser)
+    options.population(parser)
+
+
+def _identify(args: Namespace) -> None:
+    from voxweigh.cli import given, show
+    from voxweigh.search.identify import write_identifications
+    from voxweigh.storage import check_output
+
+    sources, population = _sources(args), given.population(args, args.population)
+    if args.output:
+        inputs = [args.gallery, args.population, *(source.name for source in sources)]
+        check_output(args.output, filter(None, inputs))
+    settings = ("top", "profile", "systems", "exact", "scheduler", "resume")
+    found = voxweigh.identify(
+        args.gallery, *sources, population=population, **{k: getattr(args, k) for k in settings}
+    )
+    if args.output:
+        write_identifications(args.output, found)
+    show.result(args, [each.to_dict() for each in found], lambda: _show_identified(found))
+    _report_errors([each.error for each in found])
+
+
+def _show_identified(found: Sequence[Identification]) -> None:
+    from voxweigh.casework.wording import written
+    from voxweigh.cli import show
+
+    for each in (each for each in found if not each.error):
+        show.facts([("File", each.path), ("Speaker", each.speaker or "none"), ("", each.decision)])
+        rows = [["Candidate", "LR", "log10", ""]]
+        for candidate in each.candidates:
+            name, value = candidate.speaker, candidate.log10_lr
+            limit = "at the bound" * (value in (candidate.bounds or ()))
+            numbers = ["", ""] if value is None else [written(value), f"{value:+.2f}"]
+            rows.append([name, *numbers, candidate.refused or limit])
+        show.table(rows)
+        print()
+    if notes := dict.fromkeys(note for each in found for note in each.notes):
+        show.facts(("Note", note) for note in notes)
+
+
+def _diarize_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        action="append",
+        default=[],
+        help="write .rttm, .TextGrid, or a timeline as .svg or .png; may be repeated",
+    )
+    parser.add_argument("--speakers", type=int, metavar="N", help="their number, if it is known")
+    parser.add_argument("--gallery", metavar="G", help="name the speakers that it holds")
+    parser.add_argument("--profile", choices=("neural", "classic"), help="default: the best there")
+    options.exact(parser)
+    options.selection(parser.add_argument_group("part of the recording"), "")
+    parser.set_defaults(systems=None)
+
+
+def _diarize(args: Namespace) -> None:
+    from voxweigh.cli import given, show
+    from voxweigh.screening.findings import clock
+    from voxweigh.search.turn_files import SUFFIXES
+    from voxweigh.storage import check_output
+
+    for path in args.output:
+        if Path(path).suffix.lower() not in SUFFIXES + _PICTURES:
+            raise InputError(f"{path}: its name must end in .rttm, .TextGrid, .svg or .png.")
+        check_output(path, filter(None, [args.file, args.gallery, args.labels]))
+    found = voxweigh.diarize(
+        given.source(args, args.file, ""),
+        speakers=args.speakers,
+        gallery=args.gallery,
+        profile=given.method(args)["profile"],
+        exact=args.exact,
+    )
+    for path in args.output:
+        if Path(path).suffix.lower() in _PICTURES:
+            from voxweigh.report.timeline import write_timeline
+
+            write_timeline(found, path)
+        else:
+            found.write(path)
+
+    def as_text() -> None:
+        rows = [("File", args.file), ("Profile", found.profile), ("Speakers", len(found.speakers))]
+        rows += [(each.speaker, f"{each.speech_s:.1f} s of speech") for each in found.speakers]
+        show.facts(rows + [("Note", note) for note in found.notes])
+        if found.turns and not args.output:
+            turns = [[clock(turn.start_s), clock(turn.end_s), turn.label] for turn in found.turns]
+            show.table([["From", "To", "Speaker"], *turns])
+
+    show.result(args, found.to_dict(), as_text)
+
+
+def _sources(args: Namespace) -> list[voxweigh.Source]:
+    from voxweigh.casework.population import recordings_in
+    from voxweigh.cli import given
+
+    paths = [found for path in args.files for found in recordings_in(path)]
+    return [given.source(args, path, "") for path in paths]
+
+
+def _report_errors(errors: Sequence[VoxweighError | None]) -> None:
+    """Bad files are reported; only where every file is bad does the command fail."""
+    from voxweigh.cli import show
+
+    found = [error for error in errors if error]
+    failure = found.pop() if len(found) == len(errors) else None
+    for error in found:
+        show.error(error)
+    if failure:
+        raise failure
+
+
+COMMANDS = {
+    "enroll": Command("add voices to a gallery", _enroll_arguments, _enroll),
+    "gallery": Command("list, rename, remove or export voices", _gallery_arguments, _gallery),
+    "identify": Command("which enrolled speaker this is, if any", _identify_arguments, _identify),
+    "diarize": Command("who spoke when", _diarize_arguments, _diarize),
+}

@@ -26,11 +26,14 @@ from voxweigh.systems.neural.runtime import openvino
 from voxweigh.systems.neural.weights import SHA256, read_weights
 
 SHORT, LONG = WINDOW_FRAMES = (300, 500)
+FINE = 200  # for following a conversation: a window this short seldom holds two voices
+CELL_FRAMES = 20
 
+_MOMENT_RADIUS_FRAMES = 70
 _CACHE_FORMAT = ("voxweigh compiled encoder", 1)
 _LOADED: dict[tuple[int, str], "_Network"] = {}
 _CORE_LOCK = threading.Lock()
-_LOCKS = {frames: threading.Lock() for frames in WINDOW_FRAMES}
+_LOCKS = {frames: threading.Lock() for frames in (*WINDOW_FRAMES, FINE)}
 
 
 def plan_windows(count: int) -> list[Integers]:
@@ -44,20 +47,23 @@ def plan_windows(count: int) -> list[Integers]:
     return [np.arange(start, start + size) for start, size in zip(starts, sizes, strict=True)]
 
 
-def encode(windows: Iterable[Floats], *, exact: bool) -> tuple[Floats, Floats]:
+def encode(
+    windows: Iterable[Floats], *, exact: bool, moments: list[Floats] | None = None
+) -> tuple[Floats, Floats]:
     """The embedding (192,) of mean-removed log-mel windows, and the statistics (1024,) behind it.
 
-    Without `exact`, it computes in bfloat16 where the processor has that.
+    Without `exact`, it computes in bfloat16 where the processor has that. `moments` receives, for
+    each window, an embedding of the second or so around every `CELL_FRAMES`: shape (cells, 192).
     """
     running: deque[tuple[_Network, Any]] = deque()
     totals, count = np.zeros((2, graph.CHANNELS)), 0
     for window in windows:
         if len(running) == cores():
-            totals += _Network.finish(*running.popleft())
+            totals += _Network.finish(*running.popleft(), moments)
         network = load_network(len(window), exact=exact)
         running.append((network, network.start(window)))
         count += len(window) // graph.FRAMES_PER_OUTPUT
-    totals += sum(_Network.finish(*started) for started in running)
+    totals += sum(_Network.finish(*started, moments) for started in running)
     mean = totals[0] / count
     deviation = np.sqrt(np.maximum(totals[1] - count * mean**2, 0) / (count - 1))
     pooled = np.concatenate([mean, deviation]).astype(np.float32)
@@ -104,13 +110,27 @@ class _Network:
         request.start_async()
         return request
 
-    def finish(self, request: Any) -> Floats:
+    def finish(self, request: Any, moments: list[Floats] | None) -> Floats:
         """The sum and the sum of squares of each channel's outputs."""
         request.wait()
         outputs = request.get_output_tensor().data[0, :, 0]
         sums = np.stack([outputs.sum(axis=1), np.vecdot(outputs, outputs)])
+        if moments is not None:
+            weights = _moment_weights(outputs.shape[1])
+            mean = weights @ outputs.T
+            deviation = np.sqrt(np.maximum(weights @ np.square(outputs).T - mean**2, 0))
+            moments.append(np.hstack([mean, deviation]) @ self.projection + self.offset)
         self._idle.put(request)
         return sums
+
+
+@cache
+def _moment_weights(outputs: int) -> Floats:
+    """A raised cosine about the middle of each cell, shape (cells, outputs)."""
+    frames = (np.arange(outputs) + 0.5) * graph.FRAMES_PER_OUTPUT
+    middles = np.arange(CELL_FRAMES / 2, frames[-1], CELL_FRAMES)[:, None]
+    weights = 1 + np.cos(np.pi * np.minimum(abs(frames - middles) / _MOMENT_RADIUS_FRAMES, 1))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
 @cache

@@ -83,9 +83,8 @@ class _Builder:
 
     def _context(self, x: Node) -> Node:
         """The mean of each segment plus the mean of the window."""
-        halves = self._pooled(x, _SEGMENT // 2)
-        whole = self._pooled(halves, 2 * self._outputs // _SEGMENT)
-        return self.ops.add(self._pooled(halves, 2), whole)
+        halves, count = self._pooled(x, _SEGMENT // 2), 2 * self._outputs // _SEGMENT
+        return self.ops.add(self._pooled(halves, min(2, count)), self._pooled(halves, count))
 
     def _pooled(self, x: Node, size: int) -> Node:
         return self.ops.avg_pool(x, [1, size], [0, 0], [0, 0], [1, size], True, "ceil")

@@ -1,0 +1,68 @@
+"""An exhibit as a header and arrays, for a gallery or for a run that can be resumed."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Arrays
+from voxweigh.audio.decoding import Format
+from voxweigh.audio.recording import Recording
+from voxweigh.audio.source import Source
+from voxweigh.casework.exhibit import Exhibit, Voice
+from voxweigh.features.conditions import Conditions
+from voxweigh.features.fingerprint import Fingerprint
+from voxweigh.screening.findings import Finding
+from voxweigh.storage import nested, under
+from voxweigh.systems.protocol import Sample
+
+_NO_FINGERPRINT = {name: np.empty(0) for name in Fingerprint.__annotations__}
+
+
+def exhibit_entry(exhibit: Exhibit) -> tuple[dict[str, Any], Arrays]:
+    """Everything but the source, which `exhibit_from` is given again."""
+    recording, voice = exhibit.recording, exhibit.usable
+    header = {
+        "sha256": recording.sha256,
+        "format": asdict(recording.format),
+        "track": recording.track,
+        "mix": recording.mix,
+        "spans": recording.spans,
+        "clipped": recording.clipped,
+        "speech_s": exhibit.speech_s,
+        "conditions": exhibit.conditions and asdict(exhibit.conditions),
+        "findings": [asdict(finding) for finding in exhibit.findings],
+        "systems": voice and list(voice.sample.features),
+    }
+    arrays: Arrays = {"speech_spans": np.reshape(exhibit.speech_spans, (-1, 2))}
+    if voice:
+        arrays |= {"spectrum": voice.spectrum, **nested("fingerprint", vars(voice.fingerprint))}
+        for name, features in voice.sample.features.items():
+            arrays |= nested(f"features/{name}", features)
+    return header, arrays
+
+
+def exhibit_from(header: dict[str, Any], arrays: Arrays, source: Source) -> Exhibit:
+    """Without its ``fingerprint/`` arrays, an exhibit's audio is known by its hash alone."""
+    recording = Recording(
+        source=source,
+        sha256=header["sha256"],
+        format=Format(**header["format"]),
+        track=header["track"],
+        mix=tuple(header["mix"]),
+        spans=tuple(map(tuple, header["spans"])),
+        clipped=header["clipped"],
+    )
+    conditions, voice = header["conditions"] and Conditions(**header["conditions"]), None
+    if header["systems"] is not None:
+        features = {name: under(f"features/{name}", arrays) for name in header["systems"]}
+        fingerprint = Fingerprint(**(under("fingerprint", arrays) or _NO_FINGERPRINT))
+        voice = Voice(Sample(conditions, features), arrays["spectrum"], fingerprint)
+    return Exhibit(
+        recording=recording,
+        speech_s=header["speech_s"],
+        speech_spans=[(start, end) for start, end in arrays["speech_spans"].tolist()],
+        conditions=conditions,
+        findings=[Finding(**finding) for finding in header["findings"]],
+        usable=voice,
+    )

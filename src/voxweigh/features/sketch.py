@@ -1,0 +1,63 @@
+"""A small network that sketches the voice five times a second, with no weights to download.
+
+It tells the voices of one recording apart, and is too weak to serve as evidence.
+`training/sketch.py` trains it.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from voxweigh.arrays import Arrays, Floats, unit_length
+from voxweigh.features.conditions import SPEECH_BANDS, TELEPHONE_HZ
+from voxweigh.features.filterbank import BANDS, bands_between
+from voxweigh.features.item import Item
+from voxweigh.storage import DATA_FOLDER, read_archive
+
+SKETCH_FILE = DATA_FOLDER / "voice-sketch.zip"
+SKETCH_FORMAT = ("voxweigh voice sketch", 1)
+LAYERS = 3
+STEP_FRAMES, CELL_STEPS = 4, 5
+DEPTH = 8.0  # nepers under the speech: 35 dB
+
+_ABOVE_TELEPHONE = bands_between(TELEPHONE_HZ, np.inf)
+_STEPS_AT_ONCE = 4000 * CELL_STEPS
+
+
+def sketch_input(item: Item, steps: slice = slice(None)) -> Floats:
+    """Two frames of every four of the speech, relative to its level: shape (steps, 2, 80)."""
+    speech = item.speech_indices
+    chosen = speech[: len(speech) // STEP_FRAMES * STEP_FRAMES : 2].reshape(-1, 2)[steps]
+    frames: Floats = item.frames[chosen].astype(np.float32)
+    frames -= np.float32(np.log(np.exp(item.spectrum[SPEECH_BANDS]).mean()))
+    if item.conditions.narrowband:
+        frames[..., _ABOVE_TELEPHONE] = -2 * DEPTH
+    return frames
+
+
+def sketch_track(item: Item) -> Floats:
+    """A unit vector for every 0.2 s of an item's speech, from the second around it."""
+    weights, cells = _weights(), []
+    count = len(item.speech_indices) // (STEP_FRAMES * CELL_STEPS) * CELL_STEPS
+    for start in range(0, count, _STEPS_AT_ONCE):
+        inputs = sketch_input(item, slice(start, min(count, start + _STEPS_AT_ONCE)))
+        hidden = np.maximum(inputs, -DEPTH, out=inputs).reshape(-1, 2 * BANDS)
+        for layer in range(LAYERS):
+            hidden = hidden @ weights[f"{layer}/weight"]
+            hidden += weights[f"{layer}/bias"]
+            np.maximum(hidden, 0, out=hidden)
+        pooled = hidden.reshape(-1, CELL_STEPS, hidden.shape[1]).sum(axis=1) / CELL_STEPS
+        cells.append(pooled @ weights["output/weight"] + weights["output/bias"])
+    own = np.concatenate(cells)
+    track = own.copy()
+    for shift, weight in ((1, 0.8), (2, 0.4)):
+        track[shift:] += weight * own[:-shift]
+        track[:-shift] += weight * own[shift:]
+    return unit_length(track)
+
+
+@cache
+def _weights() -> Arrays:
+    return {
+        k: v.astype(np.float32) for k, v in read_archive(SKETCH_FILE, *SKETCH_FORMAT)[1].items()
+    }

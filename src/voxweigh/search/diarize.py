@@ -1,0 +1,160 @@
+"""Who spoke when, with names where a gallery knows the voices."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Integers, Seconds
+from voxweigh.audio.labels import Interval
+from voxweigh.audio.recording import Recording, read_audio
+from voxweigh.audio.source import SourceLike, as_source
+from voxweigh.casework.basis import ProfileBasis
+from voxweigh.casework.exhibit import examine_item
+from voxweigh.errors import InputError, UnsuitableError
+from voxweigh.features.filterbank import FRAMES_PER_S
+from voxweigh.features.item import Item
+from voxweigh.screening.speech import check_speech
+from voxweigh.screening.turns import find_speakers, turns_of
+from voxweigh.search.gallery import Gallery, name_key
+from voxweigh.search.identify import SEARCH_NOTE, Candidate, Identification, Search
+from voxweigh.search.shortlists import search_profile
+from voxweigh.search.turn_files import check_turns_name, write_turns
+from voxweigh.stats.speaker_groups import MOST_GROUPS
+from voxweigh.storage import PathLike, check_output
+from voxweigh.systems.neural.weights import HOW_TO_INSTALL, weights_installed
+
+MAX_SPEAKERS = MOST_GROUPS // 2
+
+_NAMED_FROM_FRAMES = 60 * FRAMES_PER_S
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """`speaker` is a name from the gallery, or else like ``speaker_1``."""
+
+    speaker: str
+    number: int
+    speech_s: Seconds
+    candidates: Sequence[Candidate] = ()
+
+
+@dataclass(frozen=True)
+class Diarization:
+    """`turns` are in seconds of the file, and carry their speaker's name as their label."""
+
+    recording: Recording
+    profile: str
+    speakers: Sequence[Speaker]
+    turns: Sequence[Interval]
+    notes: Sequence[str]
+
+    def times(self, speaker: str) -> str:
+        """One speaker's turns, as `Source` reads them."""
+        own = (turn for turn in self.turns if turn.label == speaker)
+        return ",".join(f"{turn.start_s:.3f}-{turn.end_s:.3f}" for turn in own)
+
+    def write(self, path: PathLike) -> None:
+        """As RTTM or as a TextGrid, by the name's ending."""
+        write_turns(path, self.recording, self.turns)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "path": self.recording.name,
+            "sha256": self.recording.sha256,
+            "profile": self.profile,
+            "duration_s": self.recording.format.duration_s,
+            "speakers": [asdict(s) | {"times": self.times(s.speaker)} for s in self.speakers],
+            "turns": [
+                {"start_s": t.start_s, "end_s": t.end_s, "speaker": t.label} for t in self.turns
+            ],
+            "notes": self.notes,
+        }
+
+
+def diarize(
+    source: SourceLike,
+    output: PathLike | None = None,
+    *,
+    speakers: int | None = None,
+    gallery: PathLike | None = None,
+    profile: str | None = None,
+    exact: bool = False,
+) -> Diarization:
+    """The speakers' turns in a recording. `output` gets them as ``.rttm`` or ``.TextGrid``.
+
+    The number of `speakers` is found unless it is given. `profile` is ``neural``, the default where
+    its weights are installed, or ``classic``. Where two speak at once, one of them gets the time.
+    """
+    source = as_source(source)
+    if speakers is not None and not 1 <= speakers <= MAX_SPEAKERS:
+        raise InputError(f"State from 1 to {MAX_SPEAKERS} speakers, or leave the number out.")
+    profile = _checked_profile(profile)
+    if output is not None:
+        check_turns_name(output)
+        check_output(output, filter(None, [source.name, source.labels, gallery]))
+    if gallery is not None:
+        with Gallery(gallery) as opened:  # a wrong name should not wait for the long work
+            search_profile(opened, None, None)
+    item = Item(read_audio(source))
+    findings = check_speech(item)
+    notes = [finding.message for finding in findings]
+    recording = replace(item.recording, held=None)
+    if any(finding.code == "no_speech" for finding in findings):
+        result = Diarization(recording, profile, [], [], notes)
+    else:
+        groups = find_speakers(item, neural=profile == "neural", exact=exact, speakers=speakers)
+        if speakers and groups.max() + 1 < speakers:
+            raise UnsuitableError(
+                f"{source.name}: has too little speech for {speakers} speakers. State fewer."
+            )
+        found = [] if gallery is None else _identified(item, groups, gallery, exact)
+        people = _people(groups, found, notes)
+        turns = [
+            Interval(turn.start_s, turn.end_s, people[turn.speaker - 1].speaker)
+            for turn in turns_of(item, groups)
+        ]
+        result = Diarization(recording, profile, people, turns, notes)
+    if output is not None:
+        result.write(output)
+    return result
+
+
+def _checked_profile(profile: str | None) -> str:
+    if profile not in (None, "neural", "classic"):
+        raise InputError(f"{profile}: diarization has only the profiles neural and classic.")
+    if profile == "neural" and not weights_installed():
+        raise InputError(f"The neural profile needs its weights. Run {HOW_TO_INSTALL}.")
+    return profile or ("neural" if weights_installed() else "classic")
+
+
+def _identified(item: Item, groups: Integers, path: PathLike, exact: bool) -> list[Identification]:
+    with Gallery(path) as gallery:
+        basis = ProfileBasis(search_profile(gallery, None, None))
+        search, batch = Search(gallery, basis, top=3, exact=exact), []
+        for group in range(groups.max() + 1):
+            own = item.only(item.speech_indices[groups == group][:_NAMED_FROM_FRAMES])
+            batch.append(
+                (f"speaker_{group + 1}", examine_item(own, basis.base.active, exact=exact))
+            )
+        return search(batch)
+
+
+def _people(groups: Integers, found: Sequence[Identification], notes: list[str]) -> list[Speaker]:
+    """A name goes to one speaker at most: the one with the most speech among those who earn it."""
+    lengths_s, names = np.bincount(groups) / FRAMES_PER_S, dict[int, str]()
+    for group in np.argsort(-lengths_s, kind="stable").tolist() if found else ():
+        if (name := found[group].speaker) in names.values():
+            notes.append(f"Speaker {group + 1} also sounds like {name}, and is left unnamed.")
+        elif name:
+            names[group] = name
+    notes += [SEARCH_NOTE] * bool(names)
+    taken, people = {name_key(name).replace(" ", "_") for name in names.values()}, []
+    for group, speech_s in enumerate(lengths_s.tolist()):
+        unnamed = f"speaker_{group + 1}"
+        while unnamed in taken:
+            unnamed = f"other_{unnamed}"
+        candidates = found[group].candidates if found else ()
+        people.append(Speaker(names.get(group, unnamed), group + 1, speech_s, candidates))
+    return people

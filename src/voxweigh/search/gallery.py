@@ -1,0 +1,277 @@
+"""A Gallery: enrolled voices, with the profile that made them, in one file."""
+
+import io
+import json
+import sqlite3
+import unicodedata
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Seconds
+from voxweigh.audio.source import SETTINGS, Source
+from voxweigh.casework.exhibit import Exhibit
+from voxweigh.casework.exhibit_files import exhibit_entry, exhibit_from
+from voxweigh.casework.profile import Profile
+from voxweigh.casework.profile_files import read_profile, save_profile
+from voxweigh.errors import InputError
+from voxweigh.search.database import SCHEMA, Database
+from voxweigh.search.voice_index import VoiceIndex
+from voxweigh.storage import PathLike, atomic_write, check_output
+from voxweigh.tables import write_table
+
+MAX_NAME_LENGTH = 200
+
+# A label file may change or go, so the times that it gave are kept in its place.
+_KEPT_SETTINGS = [name for name in SETTINGS if name not in ("labels", "tier", "label")]
+
+
+@dataclass(frozen=True)
+class EnrolledVoice:
+    name: str
+    recordings: int
+    speech_s: Seconds
+
+
+class Gallery:
+    """An open gallery file, to be used in a ``with`` block and from one thread.
+
+    With a `profile`, a gallery that does not exist yet is made. Letter case does not tell
+    names apart.
+    """
+
+    def __init__(self, path: PathLike, *, profile: Profile | None = None) -> None:
+        self.path = Path(path)
+        self._database = Database(path, create=profile is not None)
+        try:
+            with self.transaction(write=profile is not None) as connection:
+                if self._database.is_blank():
+                    if profile is None:
+                        raise InputError(f"{path}: is empty. Enrol a voice in it first.")
+                    _initialise(connection, profile)
+                about = connection.execute("SELECT name, systems FROM profile").fetchone()
+        except BaseException:
+            self.close()
+            raise
+        self.profile_name: str = about[0]
+        self.systems: list[str] = about[1].split(",")
+        self._voice_index: VoiceIndex | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        return int(self._rows("SELECT count(*) FROM voices")[0][0])
+
+    def close(self) -> None:
+        self._database.connection.close()
+
+    def transaction(self, *, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
+        """Makes several calls one step, which other processes see whole or not at all."""
+        return self._database.transaction(write=write)
+
+    @cached_property
+    def profile(self) -> Profile:
+        with TemporaryDirectory() as folder:
+            copy = Path(folder, "profile")
+            with atomic_write(copy) as file:
+                file.write(self._rows("SELECT archive FROM profile")[0][0])
+            try:
+                return read_profile(copy)
+            except InputError as error:
+                raise InputError(str(error).replace(str(copy), f"{self.path}'s profile")) from error
+
+    def voices(self) -> list[EnrolledVoice]:
+        rows = self._rows(
+            "SELECT name, count(recordings.id), round(total(speech_s), 2) FROM voices "
+            "LEFT JOIN recordings ON voice = voices.id GROUP BY key ORDER BY key"
+        )
+        return [EnrolledVoice(*row) for row in rows]
+
+    def exhibits(self, name: str) -> list[Exhibit]:
+        """A voice's recordings, oldest first; none where the name is not enrolled."""
+        rows = self._rows(
+            "SELECT path, settings, exhibit FROM recordings JOIN voices ON voice = voices.id "
+            "WHERE key = ? ORDER BY recordings.id",
+            name_key(name),
+        )
+        try:
+            return [_exhibit(*row) for row in rows]
+        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+            raise self._database.damaged() from error
+
+    def holder(self, source: Source, sha256: str) -> str | None:
+        """The name under which this part of this audio is enrolled."""
+        rows = self._rows(
+            "SELECT name FROM recordings JOIN voices ON voice = voices.id WHERE identity = ?",
+            _identity(source, sha256),
+        )
+        return rows[0][0] if rows else None
+
+    def nearest(self, vectors: Floats, count: int) -> list[list[tuple[str, float]]]:
+        """For each row, the names and cosines of the nearest voices, best first."""
+        with self.transaction():
+            index = self._index()
+            return index.nearest(vectors, count) if index else [[] for _ in vectors]
+
+    def put_voice(self, name: str, vector: Floats) -> int:
+        """Add a voice, or replace the vector by which it is found. Gives its id."""
+        with self.transaction(write=True):
+            index = self._index(len(vector))
+            assert index
+            ((voice,),) = self._rows(
+                "INSERT INTO voices (name, key, vector) VALUES (?, ?, ?) "
+                "ON CONFLICT (key) DO UPDATE SET vector = excluded.vector RETURNING id",
+                checked_name(name),
+                name_key(name),
+                vector.astype("<f4").tobytes(),
+            )
+            if voice > index.capacity:
+                raise InputError(
+                    f"{self.path}: is full, with {index.capacity:,} voices. Start another gallery."
+                )
+            index.put(voice, vector)
+            return int(voice)
+
+    def add_recording(self, name: str, exhibit: Exhibit, vector: Floats) -> None:
+        """`vector` is the voice's, from all its recordings and this one."""
+        source, digest = exhibit.recording.source, exhibit.recording.sha256
+        header, arrays = exhibit_entry(exhibit)
+        # A fingerprint follows the audio moment by moment, and a gallery should not.
+        kept: dict[str, Any] = {k: v for k, v in arrays.items() if not k.startswith("fingerprint/")}
+        np.savez(stored := io.BytesIO(), header=np.bytes_(json.dumps(header)), **kept)
+        path = "" if isinstance(source.audio, np.ndarray) else str(Path(source.name).absolute())
+        with self.transaction(write=True):
+            self._rows(
+                "INSERT INTO recordings (voice, identity, path, settings, sha256, speech_s, "
+                "exhibit) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                self.put_voice(name, vector),
+                _identity(source, digest),
+                json.dumps(path),  # a file's name need not be valid Unicode
+                json.dumps(_settings(source)),
+                digest,
+                exhibit.speech_s,
+                stored.getvalue(),
+            )
+
+    def rename(self, name: str, new_name: str) -> None:
+        with self.transaction(write=True):
+            voice, new = self._id(name), (checked_name(new_name), name_key(new_name))
+            if self._rows("SELECT 1 FROM voices WHERE key = ? AND id != ?", new[1], voice):
+                raise InputError(f"{self.path}: already holds {new_name!r}. Choose another name.")
+            self._rows("UPDATE voices SET name = ?, key = ? WHERE id = ?", *new, voice)
+
+    def remove(self, *names: str) -> None:
+        """Delete voices, and rebuild the file so that no byte of them is left in it."""
+        with self.transaction(write=True):
+            for voice in [self._id(name) for name in names]:
+                if index := self._index():
+                    index.put(voice, None)
+                self._rows("DELETE FROM voices WHERE id = ?", voice)
+        # Rows that SQLite once moved between pages can leave copies that no deletion wipes.
+        try:
+            with self._database.explained():
+                self._database.connection.execute("PRAGMA temp_store = FILE")
+                self._database.connection.execute("VACUUM")
+        except InputError as error:
+            raise InputError(
+                f"{error} The voices were removed, but traces may stay until the next removal."
+            ) from error
+
+    def export(self, output: PathLike) -> None:
+        """Write a manifest that `enroll` reads or, for a name in ``.npz``, names and vectors."""
+        check_output(output, [self.path])
+        suffix = Path(output).suffix.lower()
+        if suffix not in (".csv", ".npz"):
+            raise InputError(f"{output}: an export's name must end in .csv or .npz.")
+        with self.transaction() as connection:
+            if suffix == ".csv":
+                header = ["path", "speaker", "sha256", "speech_s", "added", *_KEPT_SETTINGS]
+                return write_table(output, header, _manifest_rows(connection))
+            rows = self._rows("SELECT name, vector FROM voices ORDER BY key")
+        vectors = np.array([np.frombuffer(vector, "<f4") for _, vector in rows])
+        with atomic_write(output) as file:
+            np.savez(file, names=np.array([name for name, _ in rows], str), vectors=vectors)
+        return None
+
+    def _id(self, name: str) -> int:
+        rows = self._rows("SELECT id FROM voices WHERE key = ?", name_key(name))
+        if not rows:
+            raise InputError(f"{self.path}: holds no voice named {name!r}. List its voices.")
+        return int(rows[0][0])
+
+    def _index(self, width: int | None = None) -> VoiceIndex | None:
+        """None while there is no voice to tell the vectors' width."""
+        if not self._voice_index:
+            stored = self._rows("SELECT length(vector) / 4 FROM voices LIMIT 1")
+            width = stored[0][0] if stored else width
+            self._voice_index = VoiceIndex(self._database.connection, width) if width else None
+        return self._voice_index
+
+    def _rows(self, statement: str, *values: object) -> list[Any]:
+        with self.transaction() as connection:
+            return connection.execute(statement, values).fetchall()
+
+
+def checked_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name).strip()
+    unprintable = any(unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") for char in name)
+    if unprintable or not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise InputError(
+            f"Cannot use the name {name[:40]!r}. Write one line of up to {MAX_NAME_LENGTH} "
+            "characters."
+        )
+    return name
+
+
+def name_key(name: str) -> str:
+    return checked_name(name).casefold()
+
+
+def _initialise(connection: sqlite3.Connection, profile: Profile) -> None:
+    for statement in SCHEMA:
+        connection.execute(statement)
+    profile.calibrate_ahead()
+    with TemporaryDirectory() as folder:
+        save_profile(profile, copy := Path(folder, "profile"))
+        about = profile.name, ",".join(profile.chosen), copy.read_bytes()
+    connection.execute("INSERT INTO profile VALUES (?, ?, ?)", about)
+
+
+def _settings(source: Source) -> dict[str, Any]:
+    settings = {name: getattr(source, name) for name in _KEPT_SETTINGS}
+    spans = ((f"{a:.4f}", f"{b:.4f}".replace("inf", "")) for a, b in source.spans() or ())
+    settings["times"] = ",".join(map("-".join, spans))
+    settings["phones"] = source.phones and str(Path(source.phones).absolute())
+    return {name: value for name, value in settings.items() if value}
+
+
+def _identity(source: Source, sha256: str) -> str:
+    part = _settings(source)
+    return json.dumps([sha256, *map(part.get, ("track", "channel", "times", "speaker"))])
+
+
+def _exhibit(path: str, settings: str, stored: bytes) -> Exhibit:
+    with np.load(io.BytesIO(stored), allow_pickle=False) as archive:
+        arrays = dict(archive)
+    source = Source(json.loads(path) or "array", **json.loads(settings))
+    return exhibit_from(json.loads(arrays.pop("header").item()), arrays, source)
+
+
+def _manifest_rows(connection: sqlite3.Connection) -> Iterator[Sequence[object]]:
+    for path, settings, *facts in connection.execute(
+        "SELECT path, settings, name, sha256, speech_s, added FROM recordings "
+        "JOIN voices ON voice = voices.id ORDER BY key, recordings.id"
+    ):
+        given = json.loads(settings)
+        yield [json.loads(path), *facts, *(given.get(name, "") for name in _KEPT_SETTINGS)]

@@ -1,0 +1,126 @@
+"""From a gallery's index to the enrolled recordings that a probe is then weighed against."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from voxweigh.arrays import Integers
+from voxweigh.audio.recording import read_audio
+from voxweigh.casework.batches import examine_each
+from voxweigh.casework.caching import front_end_digest
+from voxweigh.casework.exhibit import Exhibit
+from voxweigh.casework.profile import Profile
+from voxweigh.casework.profile_files import BUILT_IN, load_profile
+from voxweigh.errors import InputError
+from voxweigh.features.item import Item
+from voxweigh.parallel import map_parallel
+from voxweigh.search.gallery import Gallery
+from voxweigh.storage import PathLike
+
+_CHECKED_FOR_COPIES = 2  # recordings of the nearest voice
+
+
+def search_profile(
+    gallery: Gallery, profile: Profile | PathLike | None, systems: str | Sequence[str] | None
+) -> Profile:
+    """The gallery's own profile, unless another is named or only the built-in has the systems."""
+    if profile is None and systems and gallery.profile_name in BUILT_IN:
+        wanted = load_profile(gallery.profile_name, systems)
+        if wanted.chosen not in gallery.profile.fusions:
+            return wanted
+    return load_profile(profile or gallery.profile, systems)
+
+
+class Shortlists:
+    """`systems` are those whose features a probe needs: the profile's, and the index's."""
+
+    def __init__(self, gallery: Gallery, profile: Profile, *, exact: bool) -> None:
+        own = load_profile(gallery.profile)
+        for name in own.active.keys() & profile.active.keys():
+            if (
+                len({front_end_digest(each.systems[name].parameters) for each in (own, profile)})
+                > 1
+            ):
+                raise InputError(
+                    f"{gallery.path}: its {name} features do not fit the profile {profile.name}. "
+                    "Export the gallery, and enrol it anew with that profile."
+                )
+        self._gallery, self._guide, self._exact = gallery, own.guide, exact
+        self._missing = {k: v for k, v in profile.active.items() if k not in own.active}
+        self._completed: dict[str, list[Exhibit]] = {}
+        self.systems = {own.guide.name: own.guide} | profile.active
+
+    def __call__(
+        self, probes: Sequence[Exhibit], count: int
+    ) -> tuple[list[str], list[list[Exhibit]], Integers]:
+        """Names, their recordings, and pairs of a probe and a name, nearest first."""
+        vectors = np.array([self._guide.probe(each.voice.sample)["vector"] for each in probes])
+        with self._gallery.transaction():
+            lists = self._gallery.nearest(vectors, count)
+            names = list(dict.fromkeys(name for each in lists for name, _ in each))
+            voices = {name: self._gallery.exhibits(name) for name in names}
+        if self._missing:
+            self._complete({k: v for k, v in voices.items() if k not in self._completed})
+            voices = {name: self._completed[name] for name in names}
+        places, known = {name: at for at, name in enumerate(names)}, [*voices.values()]
+        pairs = [(q, places[name]) for q, each in enumerate(lists) for name, _ in each[1:]]
+        # The nearest voice of each probe is listed again, ready for a check against copies.
+        nearest = [each[0][0] for each in lists]
+        pairs = [(q, len(known) + q) for q in range(len(probes))] + pairs
+        known += self._with_fingerprints(probes, [voices[name] for name in nearest])
+        return (
+            names + nearest,
+            known,
+            np.array(sorted(pairs, key=lambda p: p[0]), int).reshape(-1, 2),
+        )
+
+    def _complete(self, voices: dict[str, list[Exhibit]]) -> None:
+        """Read these voices' files again, for the systems that the gallery was made without."""
+        sources = [each.recording.source for group in voices.values() for each in group]
+        results = iter(list(examine_each(self._missing, sources, exact=self._exact)))
+        for name, group in voices.items():
+            self._completed[name] = [self._joined(each, next(results)) for each in group]
+
+    def _joined(self, stored: Exhibit, again: Exhibit | InputError) -> Exhibit:
+        if isinstance(again, InputError) or again.recording.sha256 != stored.recording.sha256:
+            raise InputError(
+                f"{self._gallery.path}: was made without {', '.join(self._missing)}, and "
+                f"{stored.recording.name} is gone or changed. Restore it, or use other systems."
+            )
+        if not again.usable:
+            raise InputError(f"{stored.recording.name}: no longer passes screening. Remove it.")
+        sample = stored.voice.sample
+        sample = replace(sample, features={**sample.features, **again.voice.sample.features})
+        return replace(stored, usable=replace(stored.voice, sample=sample))
+
+    def _with_fingerprints(
+        self, probes: Sequence[Exhibit], groups: Sequence[list[Exhibit]]
+    ) -> list[list[Exhibit]]:
+        """A gallery keeps no fingerprints, so they come from those files that are still there."""
+
+        def likest(probe: Exhibit, group: list[Exhibit]) -> set[int]:
+            first, *others = (
+                each.voice.sample.features[self._guide.name]["vector"] for each in (probe, *group)
+            )
+            return {id(group[at]) for at in np.argsort(others @ -first)[:_CHECKED_FOR_COPIES]}
+
+        chosen = list(map(likest, probes, groups))
+        wanted = {
+            id(e): e for ids, g in zip(chosen, groups, strict=True) for e in g if id(e) in ids
+        }
+        read = dict(zip(wanted, map_parallel(_fingerprinted, [*wanted.values()]), strict=True))
+        return [
+            [read[id(each)] if id(each) in ids else each for each in group]
+            for ids, group in zip(chosen, groups, strict=True)
+        ]
+
+
+def _fingerprinted(stored: Exhibit) -> Exhibit:
+    with suppress(InputError):
+        recording = read_audio(replace(stored.recording.source, times=stored.recording.spans))
+        if recording.sha256 == stored.recording.sha256:
+            voice = replace(stored.voice, fingerprint=Item(recording).fingerprint)
+            return replace(stored, usable=voice)
+    return stored
