@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import voxweigh
 from tests.material import corpus, samples
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
@@ -52,3 +53,15 @@ def test_the_check_is_symmetric_never_strengthens_and_always_names_a_cause(first
 def test_known_recordings_are_pooled_by_their_length():
     pooled = pooled_style([Style(100, 500, 30), Style(1600, 500, 10)])
     assert (pooled.f0_hz, pooled.effort_hz, pooled.speech_s) == pytest.approx((200, 500, 40))
+
+
+def test_a_comparison_is_weakened_with_its_bounds_and_says_so():
+    sides = (acted("anger"), RATE_HZ), (acted("neutral", "emo11"), RATE_HZ)
+    found = voxweigh.compare(*sides, profile="classic")
+    (kept,), _ = check_styles(
+        [found.questioned.voice.style], [found.known[0].voice.style], ONE_PAIR
+    )
+    widest = np.abs(found.profile.fusion.bounds[:, 1:]).max()
+    assert kept < 0.7 and max(map(abs, (found.log10_lr, *found.bounds))) <= kept * widest
+    assert found.systems["gmm"]["log10_lr"] == pytest.approx(found.log10_lr)
+    assert any(f"cut to {int(100 * kept)}%" in note for note in found.notes)

@@ -10,7 +10,7 @@ from voxweigh.audio.source import SourceLike
 from voxweigh.casework import wording
 from voxweigh.casework.basis import Population, as_population, make_basis
 from voxweigh.casework.evidence import known_side, pooled_conditions, questioned_side, run_trials
-from voxweigh.casework.exhibit import Exhibit, examine
+from voxweigh.casework.exhibit import Exhibit, check_style, examine
 from voxweigh.casework.profile import Profile
 from voxweigh.casework.profile_files import load_profile
 from voxweigh.casework.validation import Validation
@@ -179,10 +179,11 @@ def _each_system(
     probe = questioned_side(profile.active, questioned.voice.sample)
     model = known_side(profile.active, [each.voice.sample for each in known])
     trials = run_trials(profile.active, [probe], [model], np.zeros((1, 2), int))
+    (kept,), _ = check_style([questioned], [known], np.zeros((1, 2), int))
     return {
         name: {
             "score": float(trials.scores[name][0, 0]),
-            "log10_lr": float(profile.using([name]).weigh(trials)[0][0]),
+            "log10_lr": float(kept * profile.using([name]).weigh(trials)[0][0]),
         }
         for name in profile.chosen
         if trials.scored(name)[0] and profile.fused((name,))

@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Seconds, Span
+from voxweigh.arrays import Floats, Integers, Seconds, Span
 from voxweigh.audio.recording import Recording, read_audio
 from voxweigh.audio.source import SourceLike
 from voxweigh.errors import ChoiceError
 from voxweigh.features.conditions import Conditions
 from voxweigh.features.fingerprint import Fingerprint
 from voxweigh.features.item import Item
+from voxweigh.features.style import Style, pooled_style, style_of
 from voxweigh.screening.findings import Finding, refusal
 from voxweigh.screening.same_audio import check_same_audio
 from voxweigh.screening.speech import check_length, check_speech
+from voxweigh.screening.style import check_styles
 from voxweigh.systems.protocol import Sample, System, is_indexable
 
 
@@ -27,6 +29,7 @@ class Voice:
     sample: Sample
     spectrum: Floats
     fingerprint: Fingerprint
+    style: Style
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,9 @@ def examine_item(item: Item, systems: Mapping[str, System], *, exact: bool) -> E
         features = {name: system.extract(item, exact=exact) for name, system in systems.items()}
         if not all(map(is_indexable, systems.values())):
             findings += check_length(item)
-        voice = Voice(Sample(item.conditions, features), item.spectrum, item.fingerprint)
+        voice = Voice(
+            Sample(item.conditions, features), item.spectrum, item.fingerprint, style_of(item)
+        )
     has_speech = item.speech_s and not any(finding.code == "no_speech" for finding in findings)
     return Exhibit(
         recording=replace(item.recording, held=None),
@@ -103,6 +108,14 @@ def check_pair(first: Exhibit, second: Exhibit) -> list[Finding]:
     return check_same_audio(
         first.recording, first.voice.fingerprint, second.recording, second.voice.fingerprint
     )
+
+
+def check_style(
+    questioned: Sequence[Exhibit], known: Sequence[Sequence[Exhibit]], pairs: Integers
+) -> tuple[Floats, dict[int, Finding]]:
+    """See `check_styles`."""
+    pooled = [pooled_style([each.voice.style for each in group]) for group in known]
+    return check_styles([each.voice.style for each in questioned], pooled, pairs)
 
 
 def check_known(known: Sequence[Exhibit]) -> list[Finding]:

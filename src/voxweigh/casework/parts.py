@@ -7,6 +7,7 @@ import numpy as np
 from voxweigh.arrays import Span
 from voxweigh.casework.compare import Comparison
 from voxweigh.casework.evidence import known_side, questioned_side, run_trials
+from voxweigh.casework.exhibit import check_style
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.item import Item
 from voxweigh.systems.protocol import Sample
@@ -42,7 +43,8 @@ def weigh_parts(comparison: Comparison) -> list[Part]:
     ]
     model = known_side(systems, [each.voice.sample for each in comparison.known])
     pairs = np.column_stack([np.arange(count), np.zeros(count, int)])
-    values = comparison.profile.weigh(run_trials(systems, probes, [model], pairs))[0]
+    (kept,), _ = check_style([comparison.questioned], [comparison.known], np.zeros((1, 2), int))
+    values = kept * comparison.profile.weigh(run_trials(systems, probes, [model], pairs))[0]
     edges = [(item.speech_indices[[0, -1]] / FRAMES_PER_S).tolist() for item in items]
     return [
         Part((recording.file_time(start), recording.file_time(end)), item.speech_s, value)

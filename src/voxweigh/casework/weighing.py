@@ -9,7 +9,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.casework.evidence import Side, known_side, questioned_side, run_trials
-from voxweigh.casework.exhibit import Exhibit, check_known, check_pair
+from voxweigh.casework.exhibit import Exhibit, check_known, check_pair, check_style
 from voxweigh.casework.profile import Profile, Subset
 from voxweigh.errors import UnsuitableError
 from voxweigh.screening.findings import Finding, refusal
@@ -116,8 +116,13 @@ def _weigh_group(
         tuple(basis.check(profile, known[k], side, "known"))
         for k, side in zip(used_k, models, strict=True)
     ]
-    trials = run_trials(profile.active, probes, models, np.column_stack([at_q, at_k]))
-    result.log10_lr[rows], result.bounds[rows], result.unbounded[rows] = profile.weigh(trials)
+    local = np.column_stack([at_q, at_k])
+    trials = run_trials(profile.active, probes, models, local)
+    kept, styles = check_style([questioned[q] for q in used_q], [known[k] for k in used_k], local)
+    log10_lr, bounds, result.unbounded[rows] = profile.weigh(trials)
+    result.log10_lr[rows], result.bounds[rows] = kept * log10_lr, kept[:, None] * bounds
+    for trial, finding in styles.items():
+        result.findings[rows[trial]] += (finding,)
     for available, fused, part in profile.divide(trials):
         used = profile.using(fused) if fused else profile
         unfused = _check_fusion(used, available, fused)
