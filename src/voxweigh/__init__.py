@@ -22,6 +22,10 @@ _HOMES = {
     "casework.validate": ("train", "validate"),
     "errors": ("InputError", "UnsuitableError", "VoxweighError"),
     "report.write": ("write_report",),
+    "search.diarize": ("Diarization", "diarize"),
+    "search.enroll": ("enroll", "enroll_manifest"),
+    "search.gallery": ("Gallery",),
+    "search.identify": ("Identification", "identify"),
     "systems.neural.models": ("add_model", "download_model", "list_models"),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
@@ -49,6 +53,13 @@ if TYPE_CHECKING:
     from voxweigh.errors import UnsuitableError as UnsuitableError
     from voxweigh.errors import VoxweighError as VoxweighError
     from voxweigh.report.write import write_report as write_report
+    from voxweigh.search.diarize import Diarization as Diarization
+    from voxweigh.search.diarize import diarize as diarize
+    from voxweigh.search.enroll import enroll as enroll
+    from voxweigh.search.enroll import enroll_manifest as enroll_manifest
+    from voxweigh.search.gallery import Gallery as Gallery
+    from voxweigh.search.identify import Identification as Identification
+    from voxweigh.search.identify import identify as identify
     from voxweigh.systems.neural.models import add_model as add_model
     from voxweigh.systems.neural.models import download_model as download_model
     from voxweigh.systems.neural.models import list_models as list_models
