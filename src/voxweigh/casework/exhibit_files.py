@@ -12,6 +12,7 @@ from voxweigh.audio.source import Source
 from voxweigh.casework.exhibit import Exhibit, Voice
 from voxweigh.features.conditions import Conditions
 from voxweigh.features.fingerprint import Fingerprint
+from voxweigh.features.style import Style
 from voxweigh.screening.findings import Finding
 from voxweigh.storage import nested, under
 from voxweigh.systems.protocol import Sample
@@ -32,6 +33,7 @@ def exhibit_entry(exhibit: Exhibit) -> tuple[dict[str, Any], Arrays]:
         "speech_s": exhibit.speech_s,
         "conditions": exhibit.conditions and asdict(exhibit.conditions),
         "findings": [asdict(finding) for finding in exhibit.findings],
+        "style": voice and asdict(voice.style),
         "systems": voice and list(voice.sample.features),
     }
     arrays: Arrays = {"speech_spans": np.reshape(exhibit.speech_spans, (-1, 2))}
@@ -57,7 +59,9 @@ def exhibit_from(header: dict[str, Any], arrays: Arrays, source: Source) -> Exhi
     if header["systems"] is not None:
         features = {name: under(f"features/{name}", arrays) for name in header["systems"]}
         fingerprint = Fingerprint(**(under("fingerprint", arrays) or _NO_FINGERPRINT))
-        voice = Voice(Sample(conditions, features), arrays["spectrum"], fingerprint)
+        voice = Voice(
+            Sample(conditions, features), arrays["spectrum"], fingerprint, Style(**header["style"])
+        )
     return Exhibit(
         recording=recording,
         speech_s=header["speech_s"],
