@@ -120,7 +120,7 @@ def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any
                         f"{path}: is a {kind} of version {header['version']}, and this release "
                         f"reads version {version}. Upgrade voxweigh."
                     )
-                names = [name for name in archive.namelist() if name.endswith(".npy")]
+                names = [name for name in archive.namelist() if name != _HEADER]
                 return header, {
                     name.removesuffix(".npy"): np.load(archive.open(name), allow_pickle=False)
                     for name in names
