@@ -14,7 +14,7 @@ from voxweigh.features.whole import whole
 from voxweigh.parallel import in_process
 
 # On read speech the right text agrees in 24% (noisy, echoing) to 48% (clean) of the frames.
-LEAST_AGREEMENT = 0.2
+LEAST_AGREEMENT, LEAST_AGREEMENT_WHEN_CLEAR = 0.2, 0.33
 
 _MARGIN = 12  # frames decoded on either side of speech
 
@@ -61,8 +61,12 @@ def aligned_phones(item: Item) -> list[Interval]:
     if not (item.annotation.verbatim and item.annotation.text.strip()):
         return []
     aligned = in_process(align, item.audio, item.annotation.text)
-    fits = aligned and agreement(aligned, item.feature(phone_loop)) >= LEAST_AGREEMENT
-    return aligned if fits else []
+    if not aligned or not item.feature(phone_loop):
+        return []
+    heard = whole(item).conditions
+    clear = not heard.narrowband and heard.snr_db >= 22 and heard.clarity_db >= 18
+    least = LEAST_AGREEMENT_WHEN_CLEAR if clear else LEAST_AGREEMENT
+    return aligned if agreement(aligned, item.feature(phone_loop)) >= least else []
 
 
 def agreement(aligned: Sequence[Interval], recognised: Sequence[Interval]) -> float:
