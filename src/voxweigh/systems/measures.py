@@ -37,6 +37,7 @@ class Measure:
         pooled: Whether its units, less their usual values, are one sound or are scored apart.
         half_weight: The number of tokens at which a recording counts half.
         components: Of its Gaussian mixture; 0 for none.
+        holds_channel: Whether its frames should lose the session's share of their mean.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Measure:
     half_weight: float = 6.0
     components: int = 0
     kernels: int = 128
+    holds_channel: bool = False
 
     @cached_property
     def key(self) -> str:
@@ -191,6 +193,8 @@ class _BackEnd:
         self.mixture = Mixture(**under("gmm", learnt)) if measure.components else None
         self.centres = np.stack([model.centre for model in self.models])
         self.axes = np.stack([model.axes for model in self.models])
+        # From a recording's mean to the part of it that is expected to be its session's.
+        self.session = self.axes[0] / (1 + self.models[0].between) @ np.linalg.inv(self.axes[0])
 
     def enrol(self, features: Sequence[Arrays], terms: Floats) -> Arrays:
         key, units, kept = self.measure.key, self.learnt["units"], self.learnt["kept"]
@@ -198,16 +202,19 @@ class _BackEnd:
         means, weights = _observations(
             self.measure, means - self.learnt["usual"], counts * self.learnt["seen"]
         )
-        shifts = (terms @ self.learnt["shifts"]).swapaxes(0, 1)
-        weights = weights[:, units]
+        shifts = (terms @ self.learnt["shifts"]).swapaxes(0, 1)[:, :, kept]
+        means, weights = means[:, units][:, :, kept] - shifts, weights[:, units]
         worth = weights.sum(axis=0)
-        mean = (weights[:, :, None] * (means[:, units] - shifts)).sum(axis=0)
-        mean = mean[:, kept] / np.maximum(worth, 1e-6)[:, None]
+        mean = (weights[:, :, None] * means).sum(axis=0) / np.maximum(worth, 1e-6)[:, None]
         points = ((mean - self.centres)[:, None] @ self.axes)[:, 0]
         model: Arrays = {f"{key}/points": points, f"{key}/weights": worth}
         if self.mixture is not None:
-            frames = [f[f"{key}/frames"] - s[0] for f, s in zip(features, shifts, strict=True)]
-            statistics = self.mixture.statistics(np.concatenate(frames)[:, kept])
+            if self.measure.holds_channel:
+                shifts = shifts + (means - self.centres) @ self.session
+            frames = [
+                f[f"{key}/frames"][:, kept] - s[0] for f, s in zip(features, shifts, strict=True)
+            ]
+            statistics = self.mixture.statistics(np.concatenate(frames))
             offsets = self.mixture.adapted_offsets(statistics, _RELEVANCE)
             vector = (offsets * np.sqrt(self.mixture.weights)[:, None]).ravel()
             # One byte a number keeps a stored cohort small, and moves a cosine by about 0.001.

@@ -49,7 +49,7 @@ class SegmentalSystem(MeasuringSystem):
         return [
             Measure(sound, band, components=8)
             if sound != LONG_TERM
-            else Measure(sound, band, half_weight=4.0, components=32)
+            else Measure(sound, band, half_weight=4.0, components=32, holds_channel=True)
             for band in self._bands
             for sound in (*sounds_named(self.setting("sounds")), LONG_TERM)
         ]
