@@ -1,0 +1,1 @@
+"""Listening tests: their designs, their responses, and panels set beside machines."""

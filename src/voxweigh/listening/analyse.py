@@ -1,0 +1,255 @@
+"""What a listening test found: listeners alone, as panels, and beside machines."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.casework.score_files import label_meanings
+from voxweigh.errors import InputError
+from voxweigh.listening.agreement import XabAnalysis, analyse_xab, is_xab
+from voxweigh.listening.contrast import Contrast, contrast, selected
+from voxweigh.listening.listeners import Listener, each_listener
+from voxweigh.listening.responses import Column, Responses
+from voxweigh.listening.session import BUTTONS
+from voxweigh.listening.spaces import Space, voice_spaces
+from voxweigh.stats import panels
+from voxweigh.stats.panels import Ratings
+from voxweigh.storage import PathLike
+
+MAX_LISTENERS, MAX_GROUPS = 100_000, 50
+
+_SPEAKERS = ("speaker_a", "speaker_b")
+_MOST_OTHER_TRUTHS = 8
+_FEW_TRIALS = 30
+
+
+@dataclass(frozen=True)
+class ListeningAnalysis:
+    """The outcome of `analyse_listening` for ratings.
+
+    Attributes:
+        threshold: Responses above it count as "same".
+        panel_size: The EER of the panel's mean, by the number of listeners.
+        by: For each condition and each of its values.
+        against: Same-speaker trials against each further kind of `truth`, such as converted speech.
+    """
+
+    source: str
+    threshold: float
+    overall: Contrast
+    listeners: Mapping[str, Listener]
+    panel_size: Mapping[int, float]
+    by: Mapping[str, Mapping[str, Contrast]]
+    against: Mapping[str, Contrast]
+    scaling: Sequence[Space]
+    notes: list[str]
+
+    @property
+    def eer(self) -> dict[str, float]:
+        return {name: hull.eer for name, hull in self.overall.methods.items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        def listed(contrasts: Mapping[str, Contrast]) -> dict[str, Any]:
+            return {name: each.to_dict() for name, each in contrasts.items()}
+
+        return {
+            "design": "verification",
+            "source": self.source,
+            **self.overall.to_dict(),
+            "threshold": self.threshold,
+            "panel_size": [{"listeners": n, "eer": eer} for n, eer in self.panel_size.items()],
+            "by": {column: listed(groups) for column, groups in self.by.items()},
+            "against": listed(self.against),
+            "scaling": [space.to_dict() for space in self.scaling],
+            "listeners": {name: asdict(each) for name, each in self.listeners.items()},
+            "notes": self.notes,
+        }
+
+
+def analyse_listening(
+    responses: PathLike,
+    *,
+    trials: Sequence[PathLike] = (),
+    score: Sequence[str] = (),
+    by: Sequence[str] = (),
+    same: str | None = None,
+    different: str | None = None,
+    threshold: float | None = None,
+) -> ListeningAnalysis | XabAnalysis:
+    """Analyse a study's folder, or a table with `listener`, `trial`, `truth` and `response`.
+
+    Responses are ratings, higher for more alike, or the A and B of an XAB test.
+
+    Args:
+        trials: Tables with a `trial` column that add conditions and machines' scores.
+        score: The columns of machines' scores. By default `log10_lr`, if there is one.
+        by: The columns to split the results by.
+        same, different: The words for the two kinds of trial, if not the usual ones.
+        threshold: Where "different" turns to "same". By default the middle of the scale.
+    """
+    table = Responses(responses, trials)
+    if len(table.listener.names) > MAX_LISTENERS:
+        raise InputError(f"{responses}: has over {MAX_LISTENERS:,} listeners, the limit. Split it.")
+    usual = ("log10_lr", "log10_lr_a", "score_a")
+    machines = list(score) or [name.removesuffix("_a") for name in usual if table.has(name)]
+    splits = {name: table.column(name) for name in by}
+    for name, split in splits.items():
+        if len(split.names) > MAX_GROUPS:
+            raise InputError(f"{responses}: {name} has over {MAX_GROUPS} values. Group them.")
+    if is_xab(table):
+        return analyse_xab(table, machines, splits)
+    return _Ratings(table, machines, same, different).analysis(splits, threshold)
+
+
+class _Ratings:
+    """Arrays over every response and trial of a table, of which each contrast takes some."""
+
+    def __init__(
+        self, table: Responses, machines: Sequence[str], same: str | None, different: str | None
+    ) -> None:
+        self.table, self.notes = table, list[str]()
+        self.value = table.numbers("response")
+        self.truth = table.column("truth")
+        self.meanings = label_meanings(self.truth.names, same, different)
+        meaning = table.per_trial("truth", np.array(self.meanings)[self.truth.codes])
+        self.same, self.different = meaning == 1, meaning == 0
+        self.machines = {name: table.per_trial(name, table.numbers(name)) for name in machines}
+        self.usable = ~np.isnan(self.value)
+        if blank := int((~self.usable).sum()):
+            self.notes.append(f"{blank:,} rows have no response and are left out.")
+        for name, scores in self.machines.items():
+            self.usable &= ~np.isnan(scores)[table.trial.codes]
+            if unscored := int(np.isnan(scores).sum()):
+                self.notes.append(
+                    f"{unscored:,} of {len(scores):,} trials have no {name}. They are left out for "
+                    "listeners too, so that all are measured on the same trials."
+                )
+
+    def analysis(self, splits: Mapping[str, Column], threshold: float | None) -> ListeningAnalysis:
+        table = self.table
+        rows = self.usable & (self.same | self.different)[table.trial.codes]
+        ratings, listeners, trials = self._selected(rows)
+        self._check(ratings)
+        speakers, pairs = self._speakers(trials)
+        grouped = pairs is not None and len(np.unique(pairs[:, 0])) >= 2 * panels.FOLDS
+        folds = panels.trial_folds(
+            ratings.same, pairs[:, 0] if pairs is not None and grouped else None
+        )
+        scores = panels.panel_scores(ratings, folds)
+        machines = {name: each[trials] for name, each in self.machines.items()}
+        fusions = {}
+        for name, each in machines.items():
+            both = panels.fused(np.column_stack([scores["mean"], each]), ratings.same, folds)
+            if both is not None:
+                fusions[name] = both
+        if threshold is None:
+            ends = (
+                (0, BUTTONS - 1) if table.is_study else (ratings.value.min(), ratings.value.max())
+            )
+            threshold = float(sum(ends) / 2)
+        times = table.numbers("response_ms") if table.has("response_ms") else self.value * np.nan
+        people = each_listener(ratings, threshold, times[rows])
+        spaces, foils = [], ~ratings.same
+        if pairs is not None:
+            of_foils = {name: each[foils] for name, each in machines.items()}
+            spaces = voice_spaces(speakers, pairs[foils], scores["mean"][foils], of_foils)
+        return ListeningAnalysis(
+            source=str(table.table.path),
+            threshold=threshold,
+            overall=contrast(ratings, scores, machines, fusions),
+            listeners={table.listener.names[n]: p for n, p in zip(listeners, people, strict=True)},
+            panel_size=panels.eer_by_panel_size(ratings),
+            by={
+                name: self._split(name, Column(s.codes[rows], s.names), ratings, machines, fusions)
+                for name, s in splits.items()
+            },
+            against=self._other_truths(),
+            scaling=spaces,
+            notes=self.notes,
+        )
+
+    def _selected(self, rows: Mask) -> tuple[Ratings, Integers, Integers]:
+        table = self.table
+        return selected(table.listener.codes, table.trial.codes, self.value, self.same, rows)
+
+    def _check(self, ratings: Ratings) -> None:
+        path, same = self.table.table.path, ratings.same
+        if same.all() or not same.any():
+            seen = ", ".join(repr(name[:20]) for name in self.truth.names[:6])
+            raise InputError(
+                f"{path}: needs {'scored ' * bool(self.machines)}responses to both same-speaker "
+                f"and different-speaker trials. Its truth has {seen}; name the two with --same "
+                "and --different."
+            )
+        if not np.ptp(ratings.value):
+            raise InputError(f"{path}: every response is the same, so there is nothing to weigh.")
+        if (fewest := int(min(same.sum(), (~same).sum()))) < _FEW_TRIALS:
+            self.notes.append(f"One class has only {fewest} trials, so the rates are coarse.")
+        means = ratings.mean(ratings.value)
+        if means[same].mean() < means[~same].mean():
+            self.notes.append(
+                "Same-speaker trials were rated lower than the others. Higher responses are read "
+                "as more alike: check the direction of the scale."
+            )
+
+    def _speakers(self, trials: Integers) -> tuple[list[str], Integers | None]:
+        """The speakers' names, and the two speakers of each of these trials."""
+        if not all(map(self.table.has, _SPEAKERS)):
+            return [], None
+        columns = [self.table.column(name) for name in _SPEAKERS]
+        everyone = Column.of(columns[0].names + columns[1].names)
+        sides = np.split(everyone.codes, [len(columns[0].names)])
+        pairs = np.empty((len(self.same), 2), int)
+        pairs[self.table.trial.codes] = np.column_stack(
+            [codes[column.codes] for codes, column in zip(sides, columns, strict=True)]
+        )
+        unnamed = everyone.names[0] == "" and not pairs[trials].all()
+        return everyone.names, None if unnamed else pairs[trials]
+
+    def _split(
+        self, name: str, split: Column, ratings: Ratings, *scores: Mapping[str, Floats]
+    ) -> dict[str, Contrast]:
+        same, groups, borrowed = ratings.same[ratings.trial], {}, []
+        for code, value in enumerate(split.names):
+            rows = split.codes == code
+            if not (value and rows.any()):
+                continue
+            for kind in (same, ~same):
+                if not (rows & kind).any():
+                    rows = rows | kind
+                    borrowed.append(value)
+            part, _, trials = selected(
+                ratings.listener, ratings.trial, ratings.value, ratings.same, rows
+            )
+            others = ({key: each[trials] for key, each in found.items()} for found in scores)
+            groups[value] = contrast(part, _plain(part), *others)
+        if borrowed:
+            self.notes.append(
+                f"Where {name} is {', '.join(borrowed[:5])}{', ...' * (len(borrowed) > 5)}, the "
+                "trials are of one class. They are set against all trials of the other."
+            )
+        return groups
+
+    def _other_truths(self) -> dict[str, Contrast]:
+        others = [code for code, meaning in enumerate(self.meanings) if meaning < 0]
+        against = {}
+        for code in others[:_MOST_OTHER_TRUTHS]:
+            rows = self.usable & (self.truth.codes == code)
+            if self.truth.names[code] and rows.any():
+                part, _, trials = self._selected(
+                    rows | (self.usable & self.same[self.table.trial.codes])
+                )
+                machines = {name: each[trials] for name, each in self.machines.items()}
+                against[self.truth.names[code]] = contrast(part, _plain(part), machines, {})
+        if others:
+            words = ", ".join(repr(self.truth.names[c][:20]) for c in others[:_MOST_OTHER_TRUTHS])
+            count = int(np.isin(self.truth.codes, others).sum())
+            self.notes.append(f"{count:,} responses whose truth is {words} are kept apart.")
+        return against
+
+
+def _plain(ratings: Ratings) -> dict[str, Floats]:
+    return {"mean": ratings.mean(ratings.value), "median": ratings.median()}

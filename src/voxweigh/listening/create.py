@@ -1,0 +1,104 @@
+"""Making a study's folder from a manifest."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from voxweigh.arrays import Seconds
+from voxweigh.errors import InputError
+from voxweigh.features.filterbank import FRAMES_PER_S
+from voxweigh.listening import sounds
+from voxweigh.listening.material import Material
+from voxweigh.listening.plan import Plan
+from voxweigh.listening.session import CONSENT
+from voxweigh.listening.store import AUDIO, TRIALS, write_store
+from voxweigh.listening.verification import Verification
+from voxweigh.listening.xab import Xab
+from voxweigh.storage import PathLike, check_output
+from voxweigh.tables import write_table
+
+MAX_LISTENERS, MAX_STEPS, MAX_REST_S = 5000, 2_000_000, 3600
+
+_ANSWER_S = 2  # a guess, for the length of a session
+
+
+@dataclass(frozen=True)
+class Study:
+    """What `create_study` made. `minutes` is about how long one listener takes."""
+
+    folder: str
+    design: str
+    listeners: int
+    trials: int
+    trials_per_listener: int
+    minutes: int
+    notes: list[str]
+
+
+def create_study(
+    manifest: PathLike,
+    folder: PathLike,
+    *,
+    design: Verification | Xab | None = None,
+    listeners: int = 16,
+    seed: int = 0,
+    where: Sequence[str] = (),
+    title: str = "Listening test",
+    consent: str = CONSENT,
+    rest_s: Seconds = 30,
+) -> Study:
+    """Write a new folder with a test's levelled audio, its design and a table for `score`.
+
+    The same manifest, settings and `seed` give the same test. Only the listeners' links differ.
+    """
+    design, folder = design or Verification(), Path(folder)
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder}: exists, and may hold responses. Name a new folder.")
+    check_output(folder / TRIALS, ())
+    if not (1 <= listeners <= MAX_LISTENERS and 0 <= rest_s <= MAX_REST_S and seed >= 0):
+        raise InputError(
+            f"Choose 1 to {MAX_LISTENERS:,} listeners, a rest of 0 to {MAX_REST_S:,} s and a seed "
+            "of 0 or more."
+        )
+    material = Material(manifest, where)
+    plan = design.plan(material, listeners, np.random.default_rng(seed))
+    if sum(map(len, plan.sessions)) > MAX_STEPS:
+        raise InputError(f"The study has over {MAX_STEPS:,} steps, the limit. Make it smaller.")
+    lengths_s = {name: (clip.end - clip.start) / FRAMES_PER_S for clip, name in plan.clips.items()}
+    tried = (s for steps in plan.sessions for s in steps if s.kind != "training")
+    clip_s = max(lengths_s[name] for step in tried for name in step.clips)
+    kind = type(design).__name__.lower()
+    settings = {"design": kind, "seed": seed, "title": title, "consent": consent}
+    settings |= {"rest_s": rest_s, "clip_s": clip_s, "options": asdict(design)}
+    _write(folder, material, plan, settings)
+    steps = plan.sessions[0]
+    trial_s = sounds.onsets(clip_s, 3)[-1] + clip_s + _ANSWER_S
+    seconds = {"trial": trial_s, "practice": trial_s, "rest": rest_s}
+    total_s = sum(seconds.get(s.kind, sum(lengths_s[name] for name in s.clips)) for s in steps)
+    heard = sum(step.kind == "trial" for step in steps)
+    minutes = round(total_s / 60) + 2
+    return Study(str(folder), kind, listeners, len(plan.trials), heard, minutes, plan.notes)
+
+
+def _write(folder: Path, material: Material, plan: Plan, settings: dict[str, object]) -> None:
+    """The folder appears only when it is whole."""
+    partial = folder.resolve().parent / f".voxweigh-{os.urandom(6).hex()}.part"
+    width = len(str(len(plan.sessions)))
+    sessions = {f"L{n:0{width}}": steps for n, steps in enumerate(plan.sessions, 1)}
+    try:
+        partial.mkdir(mode=0o700, parents=True)  # it holds the links and the answers
+        material.write(plan.clips, partial / AUDIO)
+        rows = (list(row.values()) for row in plan.scoring)
+        write_table(partial / TRIALS, list(plan.scoring[0]), rows)
+        write_store(partial, settings, plan.trials, sessions)
+        if folder.exists():
+            folder.resolve().rmdir()
+        partial.rename(folder.resolve())
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written ({error.strerror}).") from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

@@ -1,0 +1,57 @@
+"""Each listener's own errors and bias."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Mask
+from voxweigh.stats.panels import Ratings, hull_of
+
+
+@dataclass(frozen=True)
+class Listener:
+    """Rates are fractions, and None where the listener heard no trial that they need.
+
+    Attributes:
+        error: The share of wrong decisions. A response at the threshold counts as half wrong.
+        bias: The criterion c of detection theory. Above 0 is strict: slow to say "same".
+    """
+
+    responses: int
+    error: float
+    miss: float | None
+    false_alarm: float | None
+    eer: float | None
+    d_prime: float | None
+    bias: float | None
+    median_response_ms: float | None
+
+
+def each_listener(ratings: Ratings, threshold: float, times_ms: Floats) -> list[Listener]:
+    order = np.argsort(ratings.listener, kind="stable")
+    same = ratings.same[ratings.trial]
+    return [
+        _listener(ratings.value[rows], same[rows], threshold, times_ms[rows])
+        for rows in np.split(order, np.cumsum(np.bincount(ratings.listener))[:-1])
+    ]
+
+
+def _listener(values: Floats, same: Mask, threshold: float, times_ms: Floats) -> Listener:
+    said_same = (np.sign(values - threshold) + 1) / 2
+    targets, foils = int(same.sum()), int((~same).sum())
+    hits, false_alarms = float(said_same @ same), float(said_same @ ~same)
+    # Half a response on each side keeps a perfect listener's d' finite (Hautus 1995).
+    z_hit = NormalDist().inv_cdf((hits + 0.5) / (targets + 1))
+    z_false = NormalDist().inv_cdf((false_alarms + 0.5) / (foils + 1))
+    both, times_ms = targets and foils, times_ms[~np.isnan(times_ms)]
+    return Listener(
+        responses=len(values),
+        error=(targets - hits + false_alarms) / len(values),
+        miss=1 - hits / targets if targets else None,
+        false_alarm=false_alarms / foils if foils else None,
+        eer=hull_of(values, same).eer if both else None,
+        d_prime=z_hit - z_false if both else None,
+        bias=-(z_hit + z_false) / 2 if both else None,
+        median_response_ms=float(np.median(times_ms)) if len(times_ms) else None,
+    )

@@ -1,0 +1,151 @@
+"""Listeners' responses, from a study or from anyone's table, with what is known of each trial."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers
+from voxweigh.errors import InputError
+from voxweigh.listening.contrast import renumbered
+from voxweigh.listening.session import QUESTIONS
+from voxweigh.listening.store import Store, is_study
+from voxweigh.storage import PathLike, check_output
+from voxweigh.tables import Table, read_table, write_table
+
+MAX_RESPONSES = 5_000_000
+
+_ANSWER_COLUMNS = ["listener", "trial", "response", "response_ms", "plays", "position", "time"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """Text as numbers: cell i is ``names[codes[i]]``. The names are sorted."""
+
+    codes: Integers
+    names: list[str]
+
+    @classmethod
+    def of(cls, cells: Sequence[str]) -> "Column":
+        names = sorted(set(cells))
+        number = {name: code for code, name in enumerate(names)}
+        return cls(np.fromiter(map(number.__getitem__, cells), int, len(cells)), names)
+
+
+class Responses:
+    """A table with a row for each response. Other tables add columns to it, by `trial`."""
+
+    def __init__(self, path: PathLike, others: Sequence[PathLike] = ()) -> None:
+        self.others = [read_table(other, ["trial"]) for other in others]
+        self.is_study = is_study(path)
+        if self.is_study:
+            self.table, trials = _study_tables(path)
+            self.others.append(trials)
+        else:
+            self.table = read_table(path, ["listener", "trial", "response"])
+        if len(self.table.rows) > MAX_RESPONSES:
+            raise InputError(f"{path}: has over {MAX_RESPONSES:,} responses, the limit. Split it.")
+        self.listener, self.trial = self.column("listener"), self.column("trial")
+        for name, column in (("listener", self.listener), ("trial", self.trial)):
+            if column.names[0] == "":
+                raise self.table.error(int(column.codes.argmin()), f"has no {name}. Fill it in.")
+
+    def has(self, name: str) -> bool:
+        return any(table.has(name) for table in (self.table, *self.others))
+
+    def column(self, name: str) -> Column:
+        """A cell for each response; empty where another table lacks the trial."""
+        if self.table.has(name):
+            return Column.of(self.table.column(name))
+        table = self._holder(name)
+        found = Column.of([*table.column(name), ""])
+        used, codes = renumbered(found.codes[self._rows(table, found.codes)])
+        return Column(codes, [found.names[code] for code in used])
+
+    def numbers(self, name: str, *, option: str = "") -> Floats:
+        """A number for each response, or NaN. `option` picks a table's rows for a or for b."""
+        table = self.table if self.table.has(name) and not option else self._holder(name)
+        if option:
+            kept = [row for row, cell in enumerate(table.column("option")) if cell == option]
+            table = _only(table, kept)
+        cells = Column.of(table.column(name))
+        first = np.unique(cells.codes, return_index=True)[1]
+        values = _only(table, first.tolist()).numbers(name)[cells.codes]
+        for row in np.flatnonzero(np.abs(values) > 1e100)[:1]:
+            raise table.error(int(row), f"{name} is too large. Write a plain, finite number.")
+        if table is self.table:
+            return values
+        return np.append(values, np.nan)[self._rows(table, cells.codes)]
+
+    def per_trial(self, name: str, values: Floats | Integers) -> Floats:
+        """One value for each trial, from a value for each response."""
+        found = np.empty(len(self.trial.names))
+        found[self.trial.codes] = values
+        repeated = found[self.trial.codes]
+        for row in np.flatnonzero((repeated != values) & ~(np.isnan(repeated) & np.isnan(values))):
+            trial = self.trial.names[self.trial.codes[row]]
+            raise self.table.error(
+                int(row),
+                f"trial {trial[:40]!r} has another {name} on a later line. Give each trial a name "
+                "of its own.",
+            )
+        return found
+
+    def _holder(self, name: str) -> Table:
+        for table in self.others:
+            if table.has(name):
+                return table
+        titles = dict.fromkeys(t for table in (self.table, *self.others) for t in table.header)
+        raise InputError(f"{self.table.path}: has no column {name!r}, only {', '.join(titles)}.")
+
+    def _rows(self, table: Table, codes: Integers) -> Integers:
+        """For each response its trial's row in `table`, or -1. Repeated rows must agree."""
+        rows: dict[str, int] = {}
+        for row, trial in enumerate(table.column("trial")):
+            if codes[rows.setdefault(trial, row)] != codes[row]:
+                raise table.error(row, f"trial {trial[:40]!r} is there twice. Keep one row.")
+        found = np.array([rows.get(trial, -1) for trial in self.trial.names])
+        if found.max() < 0:
+            raise InputError(f"{table.path}: names none of the trials of {self.table.path}.")
+        by_response: Integers = found[self.trial.codes]
+        return by_response
+
+
+def export_responses(study: PathLike, output: PathLike) -> int:
+    """Write a study's responses as one CSV table, and give their number."""
+    answers, trials = _study_tables(study)
+    check_output(output, [answers.path])
+    facts = {row[0]: row[1:] for row in trials.rows}
+    rows = ([*row, *facts[row[1]]] for row in answers.rows)
+    write_table(output, [*answers.header, *trials.header[1:]], rows)
+    return len(answers.rows)
+
+
+def _study_tables(path: PathLike) -> tuple[Table, Table]:
+    with closing(Store(path)) as store:
+        answers, trials, forms = store.answers(), store.trials(), store.questionnaires()
+        file, is_xab = store.file, store.settings["design"] == "xab"
+    if not answers:
+        raise InputError(f"{path}: has no responses yet. Open it with `serve --study`.")
+    about = {who: [form[name] for name in QUESTIONS] for who, form in forms.items()}
+    rows = []
+    for *cells, swapped in answers:
+        row = [*map(str, cells), *about[cells[0]]]
+        if is_xab:  # the store holds the button; the table holds the trial's option
+            row[2] = "ab"[(row[2] == "B") != swapped]
+            row.append("ab"[swapped])
+        rows.append(row)
+    header = [*_ANSWER_COLUMNS, *(f"listener_{name}" for name in QUESTIONS), *["first"] * is_xab]
+    names = list(next(iter(trials.values())))
+    facts = [[trial, *(each[name] for name in names)] for trial, each in trials.items()]
+    return _table(file, header, rows), _table(file, ["trial", *names], facts)
+
+
+def _table(path: Path, header: list[str], rows: list[list[str]]) -> Table:
+    return Table(path, header, rows, list(range(1, len(rows) + 1)))
+
+
+def _only(table: Table, rows: Sequence[int]) -> Table:
+    return replace(table, rows=[table.rows[r] for r in rows], lines=[table.lines[r] for r in rows])

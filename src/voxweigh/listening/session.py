@@ -1,0 +1,101 @@
+"""A listener's way through a study. Nothing that it hands out depends on the right answer."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from voxweigh.errors import InputError
+from voxweigh.listening import sounds
+from voxweigh.listening.store import AUDIO, Step, Store
+
+BUTTONS = 10  # 0 is "different, certain" and 9 is "same, certain"
+QUESTIONS = ("age", "sex", "language", "hearing", "playback")
+CHOICES = {
+    "sex": ("f", "m", "other"),
+    "hearing": ("normal", "impaired"),
+    "playback": ("headphones", "loudspeakers"),
+}
+CONSENT = (
+    "You will hear short recordings of speech and judge the voices. Your answers, the time that "
+    "they take and a short questionnaire are stored for research, under a number and not your "
+    "name.\n\n"
+    "Taking part is voluntary. You can stop at any time by closing this page, and carry on later "
+    "from the same link. To have your answers removed, tell the person who sent you the link."
+)
+
+_LONGEST_TEXT, _LONGEST_WAIT_MS = 200, 7 * 24 * 3_600_000
+
+
+class Sessions:
+    """Every listener of one open study."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._plays: Counter[tuple[str, int]] = Counter()
+
+    def current(self, listener: str) -> dict[str, Any]:
+        """What the listener's page shows next."""
+        position, settings = self.store.position(listener), self.store.settings
+        step = self.store.step(listener, position) or Step("done")
+        done, total = self.store.progress(listener, position)
+        shown = {"position": position, "kind": step.kind, "done": done, "trials": total}
+        shown |= {name: settings[name] for name in ("design", "title", "rest_s")}
+        if step.kind == "consent":
+            shown["consent"] = settings["consent"]
+        if step.kind in ("trial", "practice"):
+            shown["onsets_s"] = sounds.onsets(settings["clip_s"], len(step.clips))
+        return shown
+
+    def audio(self, listener: str, position: int) -> bytes:
+        """The current step's sound as one WAV file. Every trial's has the same length."""
+        step = self._current_step(listener, position)
+        folder = self.store.folder / AUDIO
+        clips = [sounds.read_clip(folder / name) for name in step.clips]
+        self._plays[listener, position] += 1
+        if step.kind in ("trial", "practice"):
+            return sounds.as_wav(sounds.with_cues(clips, self.store.settings["clip_s"]))
+        return sounds.as_wav(sounds.in_turn(clips) if clips else sounds.level_check())
+
+    def answer(
+        self, listener: str, position: int, response: object, response_ms: int | None
+    ) -> dict[str, Any]:
+        """Store an answer and give the next step. A step that is already answered stays so."""
+        if position >= self.store.position(listener):
+            step = self._current_step(listener, position)
+            if step.kind == "trial" and not (
+                response_ms is not None and 0 <= response_ms <= _LONGEST_WAIT_MS
+            ):
+                raise InputError("An answer needs its response time. Reload the page.")
+            text, plays = self._checked(step, response), self._plays.pop((listener, position), 1)
+            timed = response_ms if step.kind == "trial" else None
+            self.store.record(listener, position, text, timed, plays)
+        return self.current(listener)
+
+    def _current_step(self, listener: str, position: int) -> Step:
+        is_current = position == self.store.position(listener)
+        if not (is_current and (step := self.store.step(listener, position))):
+            raise InputError("This is not the current step. Reload the page.")
+        return step
+
+    def _checked(self, step: Step, response: object) -> str:
+        if step.kind == "questionnaire":
+            return json.dumps(_questionnaire(response))
+        allowed = ["yes"]
+        if step.kind in ("trial", "practice"):
+            is_xab = self.store.settings["design"] == "xab"
+            allowed = ["A", "B"] if is_xab else [str(button) for button in range(BUTTONS)]
+        if response not in allowed:
+            raise InputError(f"The response must be one of {', '.join(allowed)}.")
+        return str(response)
+
+
+def _questionnaire(response: object) -> dict[str, str]:
+    """Every question may be left open."""
+    if not isinstance(response, Mapping):
+        raise InputError("The questionnaire cannot be read. Reload the page.")
+    form = {name: str(response.get(name, "")).strip() for name in QUESTIONS}
+    for name, text in form.items():
+        if len(text) > _LONGEST_TEXT or (text and text not in CHOICES.get(name, (text,))):
+            raise InputError(f"The answer on {name} is too long, or is not one of the choices.")
+    return form

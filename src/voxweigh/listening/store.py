@@ -1,0 +1,175 @@
+"""A study's folder: its design and every answer, in SQLite. docs/listening.md has the format."""
+
+import json
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from voxweigh.errors import InputError
+from voxweigh.storage import PathLike
+
+DATABASE, AUDIO, TRIALS = "study.sqlite", "audio", "trials.csv"
+APPLICATION_ID, VERSION = 0x76786C74, 1
+
+_SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE trials (trial TEXT PRIMARY KEY, facts TEXT NOT NULL);
+CREATE TABLE listeners (listener TEXT PRIMARY KEY, token TEXT NOT NULL UNIQUE);
+CREATE TABLE steps (
+    listener TEXT NOT NULL, position INTEGER NOT NULL, kind TEXT NOT NULL, trial TEXT NOT NULL,
+    clips TEXT NOT NULL, swapped INTEGER NOT NULL, PRIMARY KEY (listener, position)
+) WITHOUT ROWID;
+CREATE TABLE answers (
+    listener TEXT NOT NULL, position INTEGER NOT NULL, response TEXT NOT NULL,
+    response_ms INTEGER, plays INTEGER NOT NULL, answered_at TEXT NOT NULL,
+    PRIMARY KEY (listener, position)
+) WITHOUT ROWID;
+"""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One screen of a listener's session. `clips` are in playing order.
+
+    Attributes:
+        kind: consent, questionnaire, instructions, training, practice, start, trial or rest.
+        swapped: An XAB trial's option b is played first.
+    """
+
+    kind: str
+    trial: str = ""
+    clips: tuple[str, ...] = ()
+    swapped: bool = False
+
+
+def write_store(
+    folder: Path,
+    settings: Mapping[str, Any],
+    trials: Mapping[str, Mapping[str, str]],
+    sessions: Mapping[str, Sequence[Step]],
+) -> None:
+    """The tokens come from the system's randomness: the seed must not give them away."""
+    with closing(sqlite3.connect(folder / DATABASE)) as database:
+        database.executescript(_SCHEMA)
+        for table, rows in (("settings", settings), ("trials", trials)):
+            pairs = ((name, json.dumps(value)) for name, value in rows.items())
+            database.executemany(f"INSERT INTO {table} VALUES (?, ?)", pairs)
+        for listener, steps in sessions.items():
+            token = secrets.token_urlsafe(18)
+            database.execute("INSERT INTO listeners VALUES (?, ?)", (listener, token))
+            database.executemany(
+                "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?)",
+                (
+                    (listener, position, step.kind, step.trial, " ".join(step.clips), step.swapped)
+                    for position, step in enumerate(steps)
+                ),
+            )
+        database.commit()
+
+
+def is_study(path: PathLike) -> bool:
+    return Path(path).is_dir() or Path(path).suffix == Path(DATABASE).suffix
+
+
+class Store:
+    """An open study. Threads may share it. An answer is on the disk when `record` returns."""
+
+    def __init__(self, path: PathLike, *, write: bool = False) -> None:
+        self.file = Path(path, DATABASE) if Path(path).is_dir() else Path(path)
+        self.folder = self.file.parent
+        if not self.file.is_file():
+            raise InputError(f"{path}: is not a study. Make one with `listen create`.")
+        self._lock = threading.Lock()
+        with self._guarded():
+            self._database = sqlite3.connect(
+                self.file, isolation_level=None, check_same_thread=False
+            )
+        if self._one("PRAGMA application_id") != APPLICATION_ID:
+            raise InputError(f"{self.file}: is not a study. Make one with `listen create`.")
+        if (version := self._one("PRAGMA user_version")) != VERSION:
+            raise InputError(f"{self.file}: is a study of version {version}. Upgrade voxweigh.")
+        if write:
+            self._rows("PRAGMA journal_mode = WAL")
+            self._rows("PRAGMA synchronous = FULL")
+        self.settings = self._decoded("SELECT * FROM settings")
+        self.tokens: dict[str, str] = dict(self._rows("SELECT * FROM listeners ORDER BY 1"))
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    def position(self, listener: str) -> int:
+        """How many steps this listener has finished."""
+        return int(
+            self._one(
+                "SELECT coalesce(max(position) + 1, 0) FROM answers WHERE listener = ?", listener
+            )
+        )
+
+    def step(self, listener: str, position: int) -> Step | None:
+        query = "SELECT kind, trial, clips, swapped FROM steps WHERE listener = ? AND position = ?"
+        for kind, trial, clips, swapped in self._rows(query, listener, position):
+            return Step(kind, trial, tuple(clips.split()), bool(swapped))
+        return None
+
+    def progress(self, listener: str, position: int) -> tuple[int, int]:
+        """The listener's trials before `position`, and in all."""
+        query = "SELECT total(position < ?), count() FROM steps WHERE listener = ? AND kind = ?"
+        ((done, total),) = self._rows(query, position, listener, "trial")
+        return int(done), total
+
+    def record(
+        self, listener: str, position: int, response: str, response_ms: int | None, plays: int
+    ) -> None:
+        """The first answer to a step stands, so that sending it again does no harm."""
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        query = "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)"
+        self._rows(query, listener, position, response, response_ms, plays, now)
+
+    def trials(self) -> dict[str, dict[str, str]]:
+        return self._decoded("SELECT * FROM trials")
+
+    def questionnaires(self) -> dict[str, dict[str, str]]:
+        return self._decoded(
+            "SELECT listener, response FROM answers JOIN steps USING (listener, position) "
+            "WHERE kind = 'questionnaire'"
+        )
+
+    def answers(self) -> list[tuple[Any, ...]]:
+        """Listener, trial, response, response_ms, plays, position, answered_at and swapped."""
+        return self._rows(
+            "SELECT listener, trial, response, response_ms, plays, position, answered_at, swapped "
+            "FROM answers JOIN steps USING (listener, position) WHERE kind = 'trial' "
+            "ORDER BY listener, position"
+        )
+
+    def _decoded(self, query: str) -> dict[str, Any]:
+        return {name: json.loads(value) for name, value in self._rows(query)}
+
+    def _one(self, query: str, *values: object) -> Any:
+        return self._rows(query, *values)[0][0]
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        with self._lock, self._guarded():
+            return self._database.execute(query, values).fetchall()
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise StoreError(
+                f"{self.file}: cannot be used ({error}). Check the disk, or restore a copy."
+            ) from error
+
+
+class StoreError(InputError):
+    """The database failed, through no fault of what was asked of it."""

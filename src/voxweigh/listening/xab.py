@@ -1,0 +1,145 @@
+"""The XAB test of Zetterholm, Blomberg and Elenius: which of A and B is more like X?"""
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import cycle, islice
+from typing import TypeAlias
+
+import numpy as np
+
+from voxweigh.arrays import Seconds
+from voxweigh.casework.population import Sitting
+from voxweigh.errors import InputError
+from voxweigh.features.filterbank import FRAMES_PER_S
+from voxweigh.listening.material import Clip, Material
+from voxweigh.listening.plan import OPENING, Plan, check_ranges
+from voxweigh.listening.store import AUDIO, Step
+
+_Triple: TypeAlias = tuple[Sitting, Sitting, Sitting]
+
+_RANGES = {
+    "trials": (1, 2000),
+    "identical": (0, 500),
+    "practice": (0, 100),
+    "sample_s": (0.3, 30),
+    "block": (1, 2000),
+}
+
+
+@dataclass(frozen=True)
+class Xab:
+    """The counts and lengths of an XAB test.
+
+    Attributes:
+        target: The speaker whose first recording is always X; A and B are any two others, such as
+            imitations. Without one, X changes, and one of A and B is X's speaker.
+        trials: Pairs of two different recordings.
+        identical: Further pairs of one recording twice, which measure the bias toward A.
+        sample_s: Each recording is cut to this length at most.
+        block: Trials between two rests.
+    """
+
+    _: KW_ONLY
+    target: str | None = None
+    trials: int = 62
+    identical: int = 6
+    practice: int = 6
+    sample_s: Seconds = 3.0
+    block: int = 40
+
+    def plan(self, material: Material, listeners: int, rng: np.random.Generator) -> Plan:
+        check_ranges(self, _RANGES)
+        takes = {
+            speaker: [replace(s, sources=(source,)) for s in sittings for source in s.sources]
+            for speaker, sittings in material.sittings.items()
+        }
+        drawn = self._imitations(takes, rng) if self.target else _speaker_triples(takes, rng)
+        triples = list(islice(drawn, self.trials + self.identical + self.practice))
+        material.read(take for triple in triples for take in triple)
+        plan, steps = Plan(), list[Step]()
+        for number, triple in enumerate(triples):
+            x, a, b = (self._clip(material, take) for take in triple)
+            b = a if 0 <= number - self.trials < self.identical else b
+            names = plan.name(x), plan.name(a), plan.name(b)
+            if number >= self.trials + self.identical:
+                steps.append(Step("practice", clips=names))
+                continue
+            trial = plan.add_trial(_facts(material, x, a, b))
+            for option, name in zip("ab", names[1:], strict=True):
+                paths = {"questioned": f"{AUDIO}/{name}", "known": f"{AUDIO}/{names[0]}"}
+                plan.scoring.append({"trial": trial, "option": option, **paths})
+            steps.append(Step("trial", trial, names))
+        count = self.trials + self.identical
+        for number in range(listeners):
+            session = [*OPENING, *steps[count:], *[Step("start")] * bool(self.practice)]
+            for place, at in enumerate(rng.permutation(count)):
+                session += [Step("rest")] * (place > 0 and place % self.block == 0)
+                session.append(_swapped(steps[at]) if (at + number) % 2 else steps[at])
+            plan.sessions.append(session)
+        return plan
+
+    def _imitations(
+        self, takes: dict[str, list[Sitting]], rng: np.random.Generator
+    ) -> Iterator[_Triple]:
+        """Each recording about equally often, and no pair twice until all have been used."""
+        target = next((s for s in takes if s.casefold() == str(self.target).casefold()), None)
+        if target is None:
+            raise InputError(f"The manifest has no speaker {self.target!r}. Check the target.")
+        x = takes[target][0]
+        others = [take for each in takes.values() for take in each if take is not x]
+        if len(others) < 2:
+            raise InputError("An XAB test needs at least two recordings besides the target's.")
+        others = [others[at] for at in rng.permutation(len(others))]
+        count = len(others)
+        for gap in cycle(range(1, count // 2 + 1)):
+            for at in rng.permutation(count // 2 if 2 * gap == count else count):
+                yield x, others[at], others[(at + gap) % count]
+
+    def _clip(self, material: Material, take: Sitting) -> Clip:
+        whole = material.whole(take)
+        if not whole.end:
+            raise InputError(f"{take.sources[0].name}: holds no speech. Leave it out.")
+        return replace(whole, end=min(whole.end, round(self.sample_s * FRAMES_PER_S)))
+
+
+def _speaker_triples(
+    takes: dict[str, list[Sitting]], rng: np.random.Generator
+) -> Iterator[_Triple]:
+    """X, the same speaker (from another session if there is one), and a foil of the same sex."""
+
+    def any_of(options: list[Sitting]) -> Sitting:
+        return options[rng.integers(len(options))]
+
+    by_sex: dict[str, list[str]] = {}
+    for speaker, own in takes.items():
+        by_sex.setdefault(own[0].sex, []).append(speaker)
+    able = [s for s, own in takes.items() if len(own) > 1 and len(by_sex[own[0].sex]) > 1]
+    if not able:
+        raise InputError(
+            "An XAB test needs a speaker with two recordings and another of the same sex, or a "
+            "target."
+        )
+    for number, at in enumerate(cycle(rng.permutation(len(able)))):
+        x = any_of(own := takes[able[at]])
+        later = [take for take in own if take.session != x.session]
+        match = any_of(later or [take for take in own if take is not x])
+        strangers = [speaker for speaker in by_sex[x.sex] if speaker != x.speaker]
+        foil = any_of(takes[strangers[rng.integers(len(strangers))]])
+        # In twos, so that it does not move in step with the swapping of odd trials.
+        yield (x, match, foil) if number // 2 % 2 else (x, foil, match)
+
+
+def _facts(material: Material, x: Clip, a: Clip, b: Clip) -> dict[str, str]:
+    own = [o for o, clip in (("a", a), ("b", b)) if clip.sitting.speaker == x.sitting.speaker]
+    truth = "identical" if a == b else own[0] if len(own) == 1 else ""
+    facts = {"truth": truth, "speaker_sex": x.sitting.sex}
+    for option, sitting in (("x", x.sitting), ("a", a.sitting), ("b", b.sitting)):
+        facts |= {f"speaker_{option}": sitting.speaker, f"path_{option}": sitting.sources[0].name}
+        named = zip(material.conditions, sitting.groups, strict=True)
+        facts |= {f"{option}_{name}": value for name, value in named}
+    return facts
+
+
+def _swapped(step: Step) -> Step:
+    x, a, b = step.clips
+    return replace(step, clips=(x, b, a), swapped=True)

@@ -1,0 +1,24 @@
+"""What a search of a gallery found, as the blocks of a report."""
+
+from collections.abc import Iterator, Sequence
+
+from voxweigh.casework import wording
+from voxweigh.report.document import Block, Bullets, Heading, Paragraph, Table
+from voxweigh.search.identify import Candidate, Identification
+
+
+def candidate_blocks(found: Sequence[Identification]) -> Iterator[Block]:
+    for each in found:
+        yield Heading(each.path)
+        yield Paragraph(f"{each.decision} {each.error or ''}".strip())
+        if each.candidates:
+            yield Table(["Candidate", "LR", "log10 LR", "Note"], [*map(_row, each.candidates)])
+    if notes := dict.fromkeys(note for each in found for note in each.notes):
+        yield Bullets(list(notes))
+
+
+def _row(candidate: Candidate) -> list[str]:
+    if (value := candidate.log10_lr) is None:
+        return [candidate.speaker, "", "", candidate.refused or ""]
+    limit = "at the bound" * (value in (candidate.bounds or ()))
+    return [candidate.speaker, wording.written(value), f"{value:+.2f}", limit]

@@ -1,0 +1,1 @@
+"""The browser workbench and the listeners' pages: parse, call, show."""

@@ -1,0 +1,159 @@
+"""The pages from end to end, in Chromium."""
+
+import json
+import re
+import shutil
+import zipfile
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import voxweigh
+from benchmarks.serving import served
+from tests.material import KNOWN, OTHER, QUESTIONED, pdf_text, read_rows, samples, write_audio
+from voxweigh.audio.recording import RATE_HZ
+from voxweigh.audio.source import parse_times
+from voxweigh.casework import wording
+from voxweigh.listening.create import create_study
+from voxweigh.listening.responses import export_responses
+from voxweigh.listening.xab import Xab
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def added(page, tray, *paths):
+    region = page.get_by_role("region", name=tray, exact=True)
+    region.get_by_label(tray, exact=True).set_input_files(paths)
+    expect(region.locator("canvas[data-drawn]")).to_have_count(len(paths))
+    return region
+
+
+def saved(page, control, path):
+    with page.expect_download() as download:
+        control.click()
+    download.value.save_as(path)
+    return path
+
+
+def test_a_comparison_from_upload_to_case_file(page, server, tmp_path):
+    voices = [samples(QUESTIONED), samples(OTHER)]
+    length = min(map(len, voices))
+    call = tmp_path / "a&amp;b call.wav"
+    write_audio(call, np.column_stack([voice[:length] for voice in voices[::-1]]))
+    page.goto(server.workbench)
+    button(page, "Compare").click()
+    expect(page.get_by_role("alert").filter(has_text="Add a file under")).to_be_visible()
+    questioned = added(page, "Questioned recording", call)
+    added(page, "Known speaker", KNOWN)
+    expect(questioned.get_by_role("heading", level=3)).to_have_text(call.name)
+    button(page, "Compare").click()
+    expect(page.get_by_role("alert").filter(has_text="Channel: 1")).to_be_visible()
+
+    questioned.get_by_label("Channel").select_option("2")
+    questioned.locator("canvas").focus()
+    for key in ("Shift+ArrowRight", "i", "End", "o", "Home", "Space"):
+        page.keyboard.press(key)
+    expect(questioned.locator("article")).to_have_attribute("data-played", re.compile(r"^[1-9]"))
+    page.keyboard.press("Space")
+    expect(button(questioned, "Play")).to_be_visible()
+    times = questioned.get_by_label("Stretches to use").input_value()
+    button(page, "Compare").click()
+    page.locator("[role=status]:has-text('…') + button:visible").last.click()
+    expect(page.get_by_text("Cancelled.")).to_be_visible()
+    button(page, "Compare").press("Enter")
+
+    expected = voxweigh.compare(voxweigh.Source(call, channel=2, times=times), KNOWN)
+    expect(page.locator(".finding strong")).to_have_text(wording.written(expected.log10_lr))
+    expect(page.get_by_role("img", name="Tippett plot")).to_be_visible()
+    report = saved(page, page.get_by_role("link", name="Report (PDF)"), tmp_path / "report.pdf")
+    assert call.name in pdf_text(report)
+    case = saved(page, page.get_by_role("link", name="Case file"), tmp_path / "case.json")
+    shutil.copy(KNOWN, tmp_path)
+    assert json.loads(case.read_text())["result"]["log10_lr"] == pytest.approx(expected.log10_lr)
+    assert voxweigh.reproduce(case).reproduced
+    everything = saved(page, page.get_by_role("link", name="Save all"), tmp_path / "all.zip")
+    assert {call.name, KNOWN.name, "case.json"} < set(zipfile.ZipFile(everything).namelist())
+    questioned.get_by_label("Stretches to use").fill("0-2")
+    expect(page.get_by_text("have changed since this result")).to_be_visible()
+
+
+def test_a_recording_is_inspected_and_a_broken_one_explained(page, server):
+    page.goto(server.workbench + "#inspect")
+    name = "<img src=x onerror=alert(1)>.wav"
+    broken = {"name": name, "mimeType": "audio/wav", "buffer": b"not audio"}
+    page.locator("input[aria-label='Recordings of one speaker']").set_input_files([broken])
+    expect(page.get_by_role("alert").filter(has_text="is not audio")).to_be_visible()
+    button(page, f"Remove {name}").click()
+    added(page, "Recordings of one speaker", KNOWN)
+    button(page, "Measure").click()
+    for subject in ("F0", "vowel space", "spectral pattern"):
+        expect(page.locator(".result").get_by_role("img", name=subject).first).to_be_visible()
+
+
+def test_a_listener_takes_a_test_by_keyboard_across_a_reload_and_a_killed_server(
+    page, study, tmp_path
+):
+    with served("--study", study) as running:
+        link = running.listeners["L07"]
+        page.goto(link)
+        expect(page.get_by_role("heading")).to_have_text("<i>Voices</i>")
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        page.get_by_label("Age", exact=True).fill("41")
+        for name in ("Continue", "Begin", "Listen", "Start the trials"):
+            button(page, name).press("Enter")
+        expect(button(page, "Same, certain")).to_be_disabled()
+        expect(button(page, "Same, certain")).to_be_enabled()
+        page.keyboard.press("0")
+        expect(page.get_by_text("1 of 2 trials")).to_be_visible()
+        page.reload()
+        button(page, "Continue").press("Enter")
+        expect(button(page, "Different, sure")).to_be_enabled()
+        running.process.kill()
+    page.keyboard.press("2")
+    expect(page.get_by_role("alert")).to_contain_text("tries again")
+    with served("--study", study, "--port", urlsplit(link).port):
+        expect(page.get_by_role("heading")).to_have_text("Thank you")
+    export_responses(study, tmp_path / "out.csv")
+    rows = read_rows(tmp_path / "out.csv")
+    assert [(row["response"], row["listener_age"]) for row in rows] == [("9", "41"), ("1", "41")]
+
+
+def test_an_xab_test_starts_with_practice(page, speakers, tmp_path):
+    design = Xab(target="known", trials=1, identical=0, practice=1, sample_s=0.3)
+    create_study(speakers, tmp_path / "study", design=design, listeners=2)
+    with served("--study", tmp_path / "study") as running:
+        page.goto(running.listeners["L2"])
+        for name in ("I agree to take part", "Continue", "Begin"):
+            button(page, name).click()
+        expect(page.get_by_role("heading")).to_contain_text("Practice")
+        for name in ("B", "Start the test", "A"):
+            button(page, name).click()
+        expect(page.get_by_role("heading")).to_have_text("Thank you")
+    export_responses(tmp_path / "study", tmp_path / "out.csv")
+    (row,) = read_rows(tmp_path / "out.csv")
+    assert (row["first"], row["response"]) == ("b", "b")
+
+
+def test_voices_are_enrolled_identified_and_picked_by_their_turns(page, server, tmp_path):
+    page.goto(server.workbench + "#voices")
+    page.get_by_label("Gallery file").fill(str(tmp_path / "voices.gallery"))
+    for name, recording in (("<b>Ann</b>", KNOWN), ("Other", OTHER)):
+        added(page, "Enrol a voice", recording)
+        page.get_by_label("Name", exact=True).fill(name)
+        button(page, "Enrol").click()
+        expect(page.get_by_role("cell", name=name, exact=True)).to_be_visible()
+    first, second = samples(QUESTIONED), samples(OTHER)
+    tray = added(page, "Identify", write_audio(tmp_path / "talk.wav", np.append(first, second)))
+    tray.get_by_role("button", name="<b>Ann</b>").click()
+    chosen = parse_times(tray.get_by_label("Stretches to use").input_value())
+    assert chosen[-1][1] == pytest.approx(len(first) / RATE_HZ, abs=1.5)
+    button(page, "Identify").click()
+    expect(page.locator(".result")).to_contain_text("<b>Ann</b> stands out")
+    page.on("dialog", lambda dialog: dialog.accept())
+    button(page, "Remove Other from the gallery").click()
+    expect(page.get_by_text("1 voice in")).to_be_visible()

@@ -1,0 +1,193 @@
+import io
+import os
+import signal
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import httpx
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+from starlette.responses import Response
+from starlette.testclient import TestClient
+
+import voxweigh.web
+from benchmarks.serving import answer_for, served
+from tests.material import KNOWN, read_rows, write_audio
+from voxweigh.listening.responses import export_responses
+from voxweigh.listening.store import Store
+from voxweigh.web import viewing
+from voxweigh.web.desk import safe_name
+from voxweigh.web.guard import Guard
+from voxweigh.web.pictures import BANDS, SAMPLES, View
+
+
+@pytest.fixture
+def client(server):
+    with httpx.Client(base_url=server.workbench, trust_env=False, timeout=60) as made:
+        yield made
+
+
+@pytest.fixture
+def anyone():
+    with httpx.Client(trust_env=False, timeout=60) as made:
+        yield made
+
+
+def uploaded(client, path):
+    return client.put("uploads", params={"name": path.name}, content=path.read_bytes()).json()["id"]
+
+
+def finished(client, order):
+    job = client.post("jobs", json=order).json()
+    while job["status"] in ("waiting", "running"):
+        time.sleep(0.05)
+        job = client.get(f"jobs/{job['id']}").json()
+    return job
+
+
+def test_the_token_host_and_origin_are_all_checked(client):
+    root = client.base_url.copy_with(path="/")
+    assert root.host == "127.0.0.1"
+    assert "default-src 'none'" in client.get("").headers["content-security-policy"]
+    for path in ("", "settings", "wrong/settings", "docs", "listen/wrong/"):
+        assert client.get(root.join(path)).status_code in (403, 404)
+    assert client.get("settings", headers={"Host": "other.test"}).status_code == 403
+    for origin in ("http://other.test", "null", "http://127.0.0.1:1"):
+        assert client.post("jobs", json={}, headers={"Origin": origin}).status_code == 403
+    for name in ("..%2Fserver.py", "%2e%2e", "server.py"):
+        assert client.get(name).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("192.0.2.7:8642", 200), ("[2001:db8::1]", 200), ("lab:80", 200), ("other.test", 403)],
+)
+def test_on_a_network_a_host_is_an_address_or_the_computers_own_name(host, status):
+    guarded = TestClient(Guard(Response(), {"lab"}, True, None, None))
+    assert guarded.get("/listen/x/", headers={"Host": host}).status_code == status
+
+
+def test_the_workbench_is_never_opened_to_a_network(cli):
+    assert "this computer only" in cli("serve", "--host", "0.0.0.0", status=2).err
+
+
+def test_an_opened_study_gives_listeners_their_own_pages_and_nothing_else(study, anyone):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port, public = probe.getsockname()[1], "https://lab.test"
+    with served("--study", study, "--port", port, "--public-url", public) as running:
+        assert running.workbench is None
+        link = running.listeners["L01"].replace(public, f"http://127.0.0.1:{port}")
+        assert anyone.get(link, headers={"Host": "lab.test"}).status_code == 200
+        for name in ("workbench.js", "settings", "study.sqlite", "trials.csv", "..%2F..%2Fx"):
+            assert anyone.get(link + name).status_code == 404
+        assert anyone.get(link + "audio/4").status_code == 400
+        assert anyone.get(link[:-2] + "/step").status_code == 403
+        assert anyone.put(link + "uploads", content=b"0" * 30_000).status_code == 413
+        ahead = {"position": 4, "response": "9", "response_ms": 1}
+        assert anyone.post(link + "answer", json=ahead).status_code == 400
+
+
+def test_fifty_listeners_lose_no_answer_when_the_server_is_killed(study, anyone, tmp_path):
+    def take(link):
+        step = anyone.get(link + "step").json()
+        while step["kind"] != "done":
+            answer = answer_for(step, "7")
+            if step["kind"] == "questionnaire":
+                answer["response"] = {"language": "=1+1"}
+            step = anyone.post(link + "answer", json=answer).json()
+        return anyone.post(link + "answer", json=answer | {"response": "0"}).json()["kind"]
+
+    with served("--study", study, env=os.environ | {"TMPDIR": str(tmp_path)}) as running:
+        with ThreadPoolExecutor(50) as pool:
+            assert set(pool.map(take, running.listeners.values())) == {"done"}
+        running.process.kill()
+    assert export_responses(study, tmp_path / "out.csv") == 100
+    rows = read_rows(tmp_path / "out.csv")
+    assert {(row["response"], row["listener_language"]) for row in rows} == {("7", "'=1+1")}
+    with closing(Store(study)) as store:
+        assert store.position("L50") == 6
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
+def test_uploads_do_not_outlast_the_server(tmp_path, anyone, number):
+    private = os.environ | {"TMPDIR": str(tmp_path)}
+    with served(env=private, preexec_fn=lambda: _by_default(number)) as running:
+        anyone.put(running.workbench + "uploads?name=../../a.wav", content=b"RIFF")
+        assert len(list(tmp_path.glob("*/*/a.wav"))) == 1
+        running.process.send_signal(number)
+        running.process.wait()
+    if number == signal.SIGKILL:
+        with served(env=private):
+            assert not list(tmp_path.rglob("a.wav"))
+    assert not list(tmp_path.iterdir())
+
+
+def _by_default(number):
+    """A test run in the background inherits ignored signals."""
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+
+
+def test_an_upload_over_the_limit_is_refused(client):
+    said = client.put("uploads?name=big.wav", content=bytes(30_000_001))
+    assert said.status_code == 400 and "limit of 30 MB" in said.json()["error"]
+
+
+@given(st.text())
+def test_any_name_becomes_one_plain_file_name(name):
+    safe = safe_name(name)
+    assert Path(safe).name == safe and not safe.startswith(".") and len(safe.encode()) <= 180
+
+
+def test_each_channel_is_drawn_and_played_as_it_is(client, tmp_path):
+    time_s = np.arange(3 * 44100) / 44100
+    tones = 0.5 * np.sin(2 * np.pi * np.outer(time_s, [1000, 3000])) * (time_s > 1)[:, None]
+    # An upload must not be taken for a module, although the work runs in its folder.
+    path = write_audio(tmp_path / "two.wav", tones, 44100).rename(tmp_path / "av.py")
+    job = finished(client, {"task": "view", "source": {"audio": uploaded(client, path)}})
+    assert (job["channels"], job["speech"]) == (2, [[], []])
+    assert job["duration_s"] == pytest.approx(3, abs=0.01)
+    for channel, hertz in ((1, 1000), (2, 3000)):
+        where = {"channel": channel, "start": 0, "end": 3}
+        drawn = client.get(f"jobs/{job['id']}/picture", params=where | {"width": 30}).content
+        peaks, shades = np.split(np.frombuffer(drawn, np.uint8), [30])
+        assert peaks[:9].max() == 0 and peaks[11:].min() > 240
+        assert abs(shades.reshape(30, BANDS)[20].argmax() * 8000 / BANDS - hertz) <= 63
+        sound = soundfile.read(
+            io.BytesIO(client.get(f"jobs/{job['id']}/sound", params=where).content)
+        )[0]
+        assert np.abs(np.fft.rfft(sound)).argmax() / 3 == pytest.approx(hertz, abs=1)
+    assert client.get(f"jobs/{job['id']}/sound", params=where | {"channel": 3}).status_code == 400
+
+
+def test_a_long_file_is_sketched_from_end_to_end_before_it_is_decoded(tmp_path, monkeypatch):
+    tone = ["-f", "lavfi", "-i", "sine=2000:r=8000:d=100", "-af", "adelay=220s"]
+    subprocess.run(["ffmpeg", "-v", "error", *tone, tmp_path / "long.flac"], check=True)
+    monkeypatch.chdir(tmp_path)
+    SAMPLES.parent.mkdir()
+    length_s = viewing._sketch(voxweigh.Source("long.flac"), 1, 1)
+    peaks = list(View(tmp_path, 1).picture(0, 0, length_s, 32, length_s)[:32])
+    assert max(peaks[:22]) == 0 and min(peaks[23:]) > 240
+
+
+def test_cancelling_ends_the_process(client, server):
+    source = {"audio": uploaded(client, KNOWN)}
+    job = client.post("jobs", json={"task": "inspect", "sources": [source] * 50}).json()["id"]
+    while client.get(f"jobs/{job}").json()["status"] == "waiting":
+        time.sleep(0.01)
+    client.delete(f"jobs/{job}")
+    assert "no longer" in client.get(f"jobs/{job}").json()["error"]
+    children = subprocess.run(["ps", "--ppid", str(server.process.pid)], capture_output=True)
+    assert children.returncode == 1, children.stdout
+
+
+def test_the_static_files_are_small():
+    files = Path(voxweigh.web.__file__).with_name("static").iterdir()
+    assert sum(file.stat().st_size for file in files) < 200_000
