@@ -21,12 +21,18 @@ _HOMES = {
     "casework.score": ("score",),
     "casework.validate": ("train", "validate"),
     "errors": ("InputError", "UnsuitableError", "VoxweighError"),
+    "listening.analyse": ("analyse_listening",),
+    "listening.create": ("create_study",),
+    "listening.responses": ("export_responses",),
+    "listening.verification": ("Verification",),
+    "listening.xab": ("Xab",),
     "report.write": ("write_report",),
     "search.diarize": ("Diarization", "diarize"),
     "search.enroll": ("enroll", "enroll_manifest"),
     "search.gallery": ("Gallery",),
     "search.identify": ("Identification", "identify"),
     "systems.neural.models": ("add_model", "download_model", "list_models"),
+    "web.server": ("serve",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 
@@ -52,6 +58,11 @@ if TYPE_CHECKING:
     from voxweigh.errors import InputError as InputError
     from voxweigh.errors import UnsuitableError as UnsuitableError
     from voxweigh.errors import VoxweighError as VoxweighError
+    from voxweigh.listening.analyse import analyse_listening as analyse_listening
+    from voxweigh.listening.create import create_study as create_study
+    from voxweigh.listening.responses import export_responses as export_responses
+    from voxweigh.listening.verification import Verification as Verification
+    from voxweigh.listening.xab import Xab as Xab
     from voxweigh.report.write import write_report as write_report
     from voxweigh.search.diarize import Diarization as Diarization
     from voxweigh.search.diarize import diarize as diarize
@@ -63,6 +74,7 @@ if TYPE_CHECKING:
     from voxweigh.systems.neural.models import add_model as add_model
     from voxweigh.systems.neural.models import download_model as download_model
     from voxweigh.systems.neural.models import list_models as list_models
+    from voxweigh.web.server import serve as serve
 else:
 
     def __getattr__(name: str) -> Any:

@@ -5,15 +5,25 @@ from voxweigh.casework.compare import Comparison
 from voxweigh.casework.evaluate import Evaluation
 from voxweigh.casework.inspection import Inspection, Series
 from voxweigh.casework.validate import Validated
+from voxweigh.listening.agreement import XabAnalysis
+from voxweigh.listening.analyse import ListeningAnalysis
 from voxweigh.report.case import case_document
 from voxweigh.report.inspection import inspection_document
+from voxweigh.report.listening import listening_document
 from voxweigh.report.performance import scores_document, validation_document
 from voxweigh.report.render import write_document
 from voxweigh.storage import PathLike, check_output
 
 
 def write_report(
-    result: Comparison | Validated | Evaluation | Inspection | Series, path: PathLike
+    result: Comparison
+    | Validated
+    | Evaluation
+    | Inspection
+    | Series
+    | ListeningAnalysis
+    | XabAnalysis,
+    path: PathLike,
 ) -> None:
     """Write a report as one self-contained HTML file or as a PDF, by the ending of `path`."""
     if isinstance(result, Comparison):
@@ -23,6 +33,9 @@ def write_report(
         inspected = result.recordings if isinstance(result, Series) else [result]
         check_output(path, [each.recording.name for each in inspected])
         document = inspection_document(result)
+    elif isinstance(result, ListeningAnalysis | XabAnalysis):
+        check_output(path, [result.source])
+        document = listening_document(result)
     elif isinstance(result, Validated):
         document = validation_document(result)
     else:
