@@ -13,15 +13,19 @@ import numpy as np
 import soundfile
 
 import voxweigh
-from benchmarks.common import CACHE, SHARED, row
+from benchmarks.common import CACHE, CONDITIONS, SHARED, row, trials_folder
+from benchmarks.stassen import header
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.casework.exhibit import examine
+from voxweigh.features.pitch import pitch_track
 from voxweigh.features.style import Style
+from voxweigh.parallel import map_parallel
 from voxweigh.screening.style import check_styles
 from voxweigh.tables import read_table, write_table
 
 STYLES = ("neutral", "anger")
 SYSTEMS = ("neural", "gmm", "segmental", "formants", "phonetic", "prosody", "pattern")
+SIDES = ("questioned", "known")
 LONGEST_S = 12
 
 
@@ -45,41 +49,81 @@ def recordings(folder: Path, split: str) -> dict[tuple[str, str, str, int], Path
     return files
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--systems", nargs="+", default=SYSTEMS)
-    parser.add_argument("--split", default="all", choices=("train", "test", "all"))
-    args, folder = parser.parse_args(), CACHE / "trials" / "emodb-styles"
-    files = recordings(folder, args.split)
+def kept_shares(pairs: list[list[Path]]) -> tuple[np.ndarray, dict[Path, Style]]:
+    """What the check leaves of each trial's log LR, and the style of each usable file."""
+    paths = list(dict.fromkeys(path for pair in pairs for path in pair))
+    voices = map_parallel(lambda path: examine(path, {}).usable, paths)
+    styles = {path: voice.style for path, voice in zip(paths, voices, strict=True) if voice}
+    places = {path: place for place, path in enumerate(styles)}
+    indices = np.array([[places.get(path, -1) for path in pair] for pair in pairs])
+    kept = check_styles([*styles.values()], [*styles.values()], indices)[0]
+    return np.where((indices < 0).any(axis=1), 1, kept), styles
+
+
+def anger(systems: list[str], split: str) -> None:
+    folder = CACHE / "trials" / "emodb-styles"
+    files = recordings(folder, split)
     trials = [
         (q, k)
         for q, k in product(files, files)
         if k[2] == "neutral" and q[1] == k[1] and q[3] != k[3]
     ]
-    names = [[files[side].name for side in trial] for trial in trials]
-    write_table(folder / "trials.csv", ["questioned", "known"], names)
+    pairs = [[files[side] for side in trial] for trial in trials]
+    write_table(folder / "trials.csv", SIDES, [[path.name for path in pair] for pair in pairs])
     same, angry = np.array([(q[0] == k[0], q[2] == "anger") for q, k in trials]).T
-    styles: dict[tuple, Style] = {key: examine(path, {}).voice.style for key, path in files.items()}
-    sides = ([styles[key] for key in side] for side in zip(*trials, strict=True))
-    kept = check_styles(*sides, np.arange(len(trials))[:, None].repeat(2, 1))[0]
-
-    titles = ["System", "Neutral EER", "Cllr", "Angry EER", "Cllr", "Cllr without the check"]
-    row(*titles, "Angry same-speaker LRs under 0.1", "Without the check")
-    row(*["---"] * (len(titles) + 2))
-    for systems in args.systems:
-        checked = np.nan_to_num(voxweigh.score(folder / "trials.csv", systems=systems).log10_lr)
+    kept = kept_shares(pairs)[0]
+    titles = ["System", "Neutral EER", "Cllr", "Angry EER", "Cllr", "Unchecked"]
+    header(*titles, "Same speaker, LR under 0.1", "Unchecked")
+    for each in systems:
+        checked = np.nan_to_num(voxweigh.score(folder / "trials.csv", systems=each).log10_lr)
         both = checked, checked / kept
-        calm, calm_raw = (voxweigh.evaluate(each[~angry], same[~angry]) for each in both)
-        cross, cross_raw = (voxweigh.evaluate(each[angry], same[angry]) for each in both)
+        calm, calm_raw = (voxweigh.evaluate(lr[~angry], same[~angry]) for lr in both)
+        cross, cross_raw = (voxweigh.evaluate(lr[angry], same[angry]) for lr in both)
         cells = [f"{calm_raw.eer:.1%}", f"{calm.cllr:.2f}", f"{cross_raw.eer:.1%}"]
         cells += [f"{cross.cllr:.2f}", f"{cross_raw.cllr:.2f}"]
-        row(f"`{systems}`", *cells, *(f"{(each[angry & same] < -1).mean():.0%}" for each in both))
+        row(f"`{each}`", *cells, *(f"{(lr[angry & same] < -1).mean():.0%}" for lr in both))
     print()
     for style, rows in zip(STYLES, (same & ~angry, same & angry), strict=True):
         print(
             f"{style}: {np.count_nonzero(kept[rows] < 1)} of {rows.sum()} same-speaker trials are "
             f"weakened; on average they keep {kept[rows].mean():.0%} of the log LR"
         )
+
+
+def calm(split: str) -> None:
+    """What the check costs among readers, and its F0 against Praat's on the clean audio."""
+    folder = trials_folder("librispeech", split)
+    praat_hz = {
+        path.name: np.nanmedian(pitch_track(read_audio(path).samples()))
+        for path in (folder / "clean" / "questioned").iterdir()
+    }
+    titles = ["Condition", "Same-speaker trials weakened", "Others", "Change in Cllr"]
+    header(*titles, "Median F0 error (semitones)", "Over 2")
+    for condition in CONDITIONS:
+        table = read_table(folder / condition / "trials.csv", SIDES)
+        pairs = [
+            [*map(table.resolve, pair)] for pair in zip(*map(table.column, SIDES), strict=True)
+        ]
+        (kept, styles), same = kept_shares(pairs), table.numbers("same_speaker") == 1
+        checked = np.nan_to_num(voxweigh.score(folder / condition / "trials.csv").log10_lr)
+        with_check, without = (voxweigh.evaluate(lr, same).cllr for lr in (checked, checked / kept))
+        ratios = [styles[q].f0_hz / praat_hz[q.name] for q in {q for q, _ in pairs} & {*styles}]
+        errors = np.abs(12 * np.log2(ratios))
+        shares = (f"{(kept[rows] < 1).mean():.1%}" for rows in (same, ~same))
+        f0 = f"{np.median(errors):.1f}", f"{(errors > 2).mean():.0%}"
+        row(f"`{condition}`", *shares, f"{with_check - without:+.4f}", *f0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--systems", nargs="+", default=SYSTEMS)
+    parser.add_argument("--split", choices=("train", "test"))
+    parser.add_argument("--calm", action="store_true", help="the check's cost on librispeech")
+    args = parser.parse_args()
+    if args.calm:
+        calm(args.split or "test")
+    else:
+        anger(args.systems, args.split or "all")
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def test_anger_against_calm_is_weakened_and_named():
 def test_the_check_is_symmetric_never_strengthens_and_always_names_a_cause(first, second):
     (kept,), findings = check_styles([first], [second], ONE_PAIR)
     assert kept == pytest.approx(check_styles([second], [first], ONE_PAIR)[0][0])
-    assert 0.29 < kept <= 1 and bool(findings) == (kept < 1)
+    assert 0.39 < kept <= 1 and bool(findings) == (kept < 1)
     assert all("F0" in each.message or "effort" in each.message for each in findings.values())
 
 

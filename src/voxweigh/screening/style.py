@@ -10,9 +10,9 @@ from voxweigh.screening.findings import Finding
 
 # Weakening starts at these differences in semitones, of F0 and of effort, and of their mean where
 # both rise together as in a raised voice. It is greatest at 1 + `_RAMP` times them.
-_USUAL_SEMITONES = np.array([8.0, 7.0, 4.5])
-_RAMP = 0.6
-_LEAST_KEPT = 0.3
+_USUAL_SEMITONES = np.array([9.0, 8.0, 4.5])
+_RAMP = 0.7
+_LEAST_KEPT = 0.4
 _LONG_ENOUGH_S = 4.0
 
 
