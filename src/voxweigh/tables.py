@@ -1,10 +1,12 @@
 """Users' tables: read as spreadsheets and people really save them, and written safely."""
 
 import csv
+import gc
 import io
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -79,23 +81,41 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """The collector would search a million new rows for cycles, again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_uncollected()
 def read_table(path: PathLike, required: Sequence[str]) -> Table:
     """Read a delimited text table. Its header is the first line that has the required columns."""
     text = io.StringIO(read_text(path), newline="")
     skipped, separator = _find_header(path, text, required)
+    clean = _unescaped if "'" in text.getvalue() else str.strip
     text.seek(0)
     reader = csv.reader(islice(text, skipped, None), delimiter=separator, skipinitialspace=True)
     try:
         header = [_unescaped(cell) for cell in next(reader)]
         table = Table(Path(path), header, [], [])
         for raw in reader:
-            row = [_unescaped(cell) for cell in raw]
+            row = list(map(clean, raw))
             if not any(row) or row == header or (row[0].startswith("#") and not any(row[1:])):
                 continue
-            table.rows.append(row[: len(header)] + [""] * (len(header) - len(row)))
             table.lines.append(skipped + reader.line_num)
-            if any(row[len(header) :]):
-                raise table.error(-1, f"has more cells than the header. Quote any {separator!r}.")
+            if len(row) != len(header):
+                if any(row[len(header) :]):
+                    raise table.error(
+                        -1, f"has more cells than the header. Quote any {separator!r}."
+                    )
+                row = row[: len(header)] + [""] * (len(header) - len(row))
+            table.rows.append(row)
     except csv.Error as error:
         raise InputError(f"{path}, line {skipped + reader.line_num}: {error}.") from error
     if not table.rows:
