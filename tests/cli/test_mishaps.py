@@ -38,7 +38,9 @@ def test_a_read_only_folder_is_refused_before_the_work(cli, tmp_path, monkeypatc
 
 
 def test_ctrl_c_stops_without_a_traceback_or_a_partial_file(tmp_path):
-    rows = [{"questioned": QUESTIONED, "known": KNOWN, "known_times": f"0.{n}-"} for n in range(999)]
+    rows = [
+        {"questioned": QUESTIONED, "known": KNOWN, "known_times": f"0.{n}-"} for n in range(999)
+    ]
     program = (
         "from voxweigh.casework import score; from voxweigh import cli; work = score.examine_all\n"
         "score.examine_all = lambda *a, **k: print(flush=True) or work(*a, **k)\n"

@@ -18,6 +18,7 @@ from voxweigh.casework.weighing import weigh
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.parallel import map_parallel
 from voxweigh.screening.findings import Finding, refusal
+from voxweigh.stats.calibration import StackedCalibration
 from voxweigh.storage import PathLike
 
 MAX_KNOWN = 200
@@ -50,7 +51,8 @@ class Comparison:
 
     Attributes:
         systems: The raw `score` of each system's first stream, and the `log10_lr` that it would
-            give alone. One that abstains is left out, and `findings` say why.
+            give alone, with its `weight` where those are fused. One that abstains is left out,
+            and `findings` say why.
         population: The settings of the examiner's population, if one was given.
         asked: The systems asked for; `profile.chosen` are those that were fused.
     """
@@ -167,20 +169,21 @@ def compare(
         float(weighed.log10_lr[0]),
         (lower, upper),
         *facts,
-        systems=_each_system(used.using(base.chosen), first, others),
+        systems=_each_system(used, base.chosen, first, others),
         validation=used.validation(first.voice.sample.conditions, known_conditions),
         asked=base.chosen,
     )
 
 
 def _each_system(
-    profile: Profile, questioned: Exhibit, known: Sequence[Exhibit]
+    used: Profile, asked: Sequence[str], questioned: Exhibit, known: Sequence[Exhibit]
 ) -> dict[str, dict[str, float]]:
+    profile = used.using(asked)
     probe = questioned_side(profile.active, questioned.voice.sample)
     model = known_side(profile.active, [each.voice.sample for each in known])
     trials = run_trials(profile.active, [probe], [model], np.zeros((1, 2), int))
     (kept,), _ = check_style([questioned], [known], np.zeros((1, 2), int))
-    return {
+    parts = {
         name: {
             "score": float(trials.scores[name][0, 0]),
             "log10_lr": float(kept * profile.using([name]).weigh(trials)[0][0]),
@@ -188,3 +191,7 @@ def _each_system(
         for name in profile.chosen
         if trials.scored(name)[0] and profile.fused((name,))
     }
+    if isinstance(calibration := used.fusion.calibration, StackedCalibration):
+        for name, weight in zip(used.chosen, calibration.weights.tolist(), strict=True):
+            parts[name]["weight"] = weight
+    return parts

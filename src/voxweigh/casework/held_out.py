@@ -1,7 +1,7 @@
 """The built-in profiles' held-out trials, from which any subset of systems is fused on demand."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,11 +85,11 @@ def stacked_fusion(
     if set(subset) - set(outcomes):
         return None
     ln_lrs, trusts = np.stack([outcomes[name] for name in subset]).astype(float).T
-    inputs = StackedCalibration.inputs(ln_lrs, trusts, design.clearness)
+    inputs = StackedCalibration.inputs(ln_lrs, trusts)
     scored, same = np.asarray(np.isfinite(inputs).all(axis=1)), design.same
 
     def fitted(rows: Mask) -> Floats:
-        return StackedCalibration.fit_inputs(inputs[rows], same[rows], design.weights[rows])
+        return StackedCalibration.fit_weights(inputs[rows], same[rows], design.weights[rows])
 
     ln_lr = design.across_folds(
         lambda fold, rows: inputs[rows] @ fitted(design.without(fold) & scored)
@@ -97,6 +97,8 @@ def stacked_fusion(
     alone = (fusions[name,].calibration for name in subset)
     parts = [part for part in alone if isinstance(part, Calibration)]
     calibration = StackedCalibration(parts, fitted(scored))
+    if not calibration.weights[1:].any():  # the leader alone, with its own, larger validation
+        return replace(fusions[subset[:1]], calibration=calibration)
     return design.fusion(subset, calibration, np.column_stack([ln_lr, trusts[:, 0]]))
 
 

@@ -73,6 +73,9 @@ def comparison(found: voxweigh.Comparison) -> None:
     )
     _wrapped(found.statement or "")
     print()
+    alone = ", ".join(
+        f"{name} {wording.written(part['log10_lr'])}" for name, part in found.systems.items()
+    )
     rows = [
         ("Questioned", _summary(found.questioned)),
         *(("Known", _summary(each)) for each in found.known),
@@ -84,6 +87,7 @@ def comparison(found: voxweigh.Comparison) -> None:
             + "; the result is held at this limit" * found.at_bound,
         ),
         ("Profile", f"{found.profile.name} ({', '.join(found.profile.chosen)})"),
+        *[("Each alone", alone)] * (len(found.systems) > 1),
         ("Population", found.profile.population),
         ("Matched to" if match else "Validated on", validation.conditions),
         ("Misleads in", phrases.misleading_text(validation)),

@@ -212,20 +212,32 @@ def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
     assert comparison.log10_lr is not None and comparison.bounds
     profile = comparison.profile
     yield Heading("Each system's part")
+    weighted = any("weight" in part for part in comparison.systems.values())
     rows = [
         [
             f"{name}: {profile.systems[name].description}",
             f"{part['score']:.3f}",
             wording.written(part["log10_lr"]),
             f"{part['log10_lr']:+.2f}",
+            *([f"{part['weight']:.2f}" if "weight" in part else "none"] if weighted else []),
         ]
         for name, part in comparison.systems.items()
     ]
     if len(profile.chosen) > 1:
         rows.append(
-            ["Fused", "", wording.written(comparison.log10_lr), f"{comparison.log10_lr:+.2f}"]
+            [
+                "Fused",
+                "",
+                wording.written(comparison.log10_lr),
+                f"{comparison.log10_lr:+.2f}",
+                *[""] * weighted,
+            ]
         )
-    yield Table(["System", "Raw score", "LR", "log10 LR"], rows)
+    yield Table(["System", "Raw score", "LR", "log10 LR", *["Weight"] * weighted], rows)
+    if weighted:
+        yield Paragraph(
+            "A system has no weight where it added nothing to the others in validation."
+        )
     yield from pattern_blocks(comparison)
     yield Heading("Validation")
     yield Paragraph(f"Conditions of the trials: {validation.conditions}.")

@@ -15,7 +15,7 @@ from voxweigh.arrays import Floats, Mask
 from voxweigh.stats.logistic import fit_logistic
 
 _DOUBT = 2e-4
-_USUAL_CLEARNESS, _FOLLOWER_PENALTY = 0.5, 0.01
+_FOLLOWER_PENALTY, _LEAST_WEIGHT = 0.02, 0.05
 _LEAST_CAUTION = 0.2  # a handful of corpora cannot show how far the next one will stray
 _MOST_SHIFT = 0.6  # of the way from a typical stranger's score to the ceiling
 
@@ -90,32 +90,38 @@ class Calibration:
 
 @dataclass(frozen=True)
 class StackedCalibration:
-    """Fuses systems that each have their own calibration. The first one leads.
+    """Fuses systems that each have their own calibration, by a weight for each.
 
-    The others must earn their weight, so that a weak system cannot spoil a strong one.
+    The first one leads. The others must earn a positive weight, so that they cannot spoil it.
     """
 
     parts: Sequence[Calibration]
-    coefficients: Floats
+    weights: Floats
 
     @staticmethod
-    def inputs(ln_lrs: Floats, trusts: Floats, clearness: Floats) -> Floats:
+    def inputs(ln_lrs: Floats, trusts: Floats) -> Floats:
         """From each system's ln LR and trust, both (trials, systems)."""
-        ln_lrs = np.column_stack([np.ones(len(ln_lrs)), ln_lrs[:, 0], (ln_lrs * trusts)[:, 1:]])
-        return np.hstack([ln_lrs, ln_lrs * (clearness[:, None] - _USUAL_CLEARNESS)])
+        return np.column_stack([ln_lrs[:, 0], (ln_lrs * trusts)[:, 1:]])
 
     @staticmethod
-    def fit_inputs(inputs: Floats, same: Mask, weights: Floats) -> Floats:
-        others = np.tile(np.arange(inputs.shape[1] // 2) > 1, 2)
-        return fit_logistic(
-            inputs, same, weights=weights, doubt=_DOUBT, penalties=_FOLLOWER_PENALTY * others
-        )
+    def fit_weights(inputs: Floats, same: Mask, trial_weights: Floats) -> Floats:
+        lead, earned = inputs[:, 0], np.zeros(inputs.shape[1] - 1)
+        kept = np.ones(len(earned), bool)
+        while kept.any():
+            free = np.column_stack([lead, inputs[:, 1:][:, kept]])
+            pull = np.r_[0, np.full(kept.sum(), _FOLLOWER_PENALTY)]
+            found = fit_logistic(free, same, weights=trial_weights, doubt=_DOUBT, penalties=pull)
+            if found[1:].min() >= _LEAST_WEIGHT:
+                earned[kept] = found[1:]
+                return np.concatenate([found[:1], earned])
+            kept[np.flatnonzero(kept)[found[1:].argmin()]] = False
+        return np.concatenate([[1.0], earned])
 
     def ln_lr(self, evidence: Evidence) -> Floats:
         own = list(zip(self.parts, self._shares(evidence), strict=True))
         ln_lrs = np.column_stack([part.ln_lr(share) for part, share in own])
         trusts = np.column_stack([part.trust(share) for part, share in own])
-        return self.inputs(ln_lrs, trusts, evidence.clearness) @ self.coefficients
+        return self.inputs(ln_lrs, trusts) @ self.weights
 
     def trust(self, evidence: Evidence) -> Floats:
         return self.parts[0].trust(self._shares(evidence)[0])
