@@ -16,6 +16,8 @@ _HOMES = {
     "casework.compare": ("Case", "Comparison", "RefusedError", "compare"),
     "casework.evaluate": ("evaluate",),
     "casework.inspection": ("inspect", "inspect_series"),
+    "casework.mvkd": ("mvkd",),
+    "casework.phones": ("find_phones",),
     "casework.profile": ("Profile",),
     "casework.profile_files": ("load_profile",),
     "casework.score": ("score",),
@@ -50,6 +52,8 @@ if TYPE_CHECKING:
     from voxweigh.casework.evaluate import evaluate as evaluate
     from voxweigh.casework.inspection import inspect as inspect
     from voxweigh.casework.inspection import inspect_series as inspect_series
+    from voxweigh.casework.mvkd import mvkd as mvkd
+    from voxweigh.casework.phones import find_phones as find_phones
     from voxweigh.casework.profile import Profile as Profile
     from voxweigh.casework.profile_files import load_profile as load_profile
     from voxweigh.casework.score import score as score

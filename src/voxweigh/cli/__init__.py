@@ -15,6 +15,8 @@ _INTERRUPTED = 130
 def run() -> NoReturn:
     """The console script. It skips the interpreter's teardown, which takes OpenVINO 0.3 s."""
     status = main()
+    if "loky" in sys.modules:  # its helper processes need the teardown
+        sys.exit(status)
     for thread in threading.enumerate():  # one may still be writing the encoder's cache
         if thread is not threading.current_thread() and not thread.daemon:
             thread.join()
