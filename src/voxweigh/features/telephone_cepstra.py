@@ -14,7 +14,7 @@ _RATE_HZ = 8000
 _WINDOW, _FFT_SIZE = 205, 256  # 25.6 ms
 _BANDS, _LOW_HZ, _HIGH_HZ = 24, 300, 3400
 _PREEMPHASIS = 0.97
-_DEPTH_DB = 55  # under the loud frames: deeper silence belongs to the channel
+_DEPTH_DB = 45  # under the loud frames: deeper silence belongs to the channel
 _FRAMES_AT_ONCE = 4096
 
 _EDGES = np.linspace(np.log1p(_LOW_HZ / 700), np.log1p(_HIGH_HZ / 700), _BANDS + 2)
@@ -22,12 +22,13 @@ _BIN_MELS = np.log1p(np.fft.rfftfreq(_FFT_SIZE, 1 / _RATE_HZ) / 700)
 _TRIANGLES = np.maximum(0, 1 - np.abs(_BIN_MELS[:, None] - _EDGES[1:-1]) / np.diff(_EDGES)[0])
 
 
-def telephone_cepstra(samples: Floats) -> Floats:
+def telephone_cepstra(samples: Floats, speed: float = 1.0) -> Floats:
     """Log energy and 12 mel cepstra with both derivatives, shape (frames, 39), of 16 kHz samples.
 
-    Energy is relative to the loud frames, so nothing depends on the level.
+    Energy is relative to the loud frames, so nothing depends on the level. `speed` plays the
+    samples faster.
     """
-    blocks = resample(iter([Block(samples[:, None], RATE_HZ)]), _RATE_HZ)
+    blocks = resample(iter([Block(samples[:, None], round(speed * RATE_HZ))]), _RATE_HZ)
     narrow = np.concatenate([*blocks, np.zeros(_WINDOW // 2, np.float32)])
     narrow = np.pad(narrow, (0, max(0, _WINDOW - len(narrow))))
     narrow[1:] -= _PREEMPHASIS * narrow[:-1]

@@ -98,8 +98,13 @@ class Hmms:
         return Mixture(self.weights.T.ravel(), *flat)
 
 
-def estimate(lengths: Integers, frames: Floats, states: Integers, components: int = 1) -> Hmms:
-    """Models from frames in order of time, and the state to which each is aligned."""
+def estimate(
+    lengths: Integers, frames: Floats, states: Integers, components: int = 1, pooling: float = 0
+) -> Hmms:
+    """Models from frames in order of time, and the state to which each is aligned.
+
+    `pooling` moves each variance that far toward the one that all the states share.
+    """
     count, spread = int(lengths.sum()), frames.var(axis=0) + 1e-6
     weights = np.full((count, components), _NEGLIGIBLE_WEIGHT, np.float32)
     means = np.empty((count, components, frames.shape[1]), np.float32)
@@ -112,6 +117,9 @@ def estimate(lengths: Integers, frames: Floats, states: Integers, components: in
         weights[state, :used] = np.maximum(mixture.weights, _NEGLIGIBLE_WEIGHT)
         means[state] = np.resize(mixture.means, means.shape[1:])
         variances[state] = np.resize(mixture.variances, means.shape[1:])
+    if pooling:
+        centres = np.einsum("sc,scf->sf", weights, means)
+        variances += pooling * ((frames - centres[states]).var(axis=0) - variances)
     stays = np.bincount(states[1:][states[1:] == states[:-1]], minlength=count)
     stay = np.minimum((stays + 1) / (np.bincount(states, minlength=count) + 2), 0.99)
     return Hmms(lengths, stay, weights, means, np.maximum(variances, _VARIANCE_FLOOR * spread))
