@@ -64,3 +64,8 @@ def test_any_bytes_give_a_table_or_a_message(tmp_path_factory, tail):
         assert all(len(row) == 2 for row in read_table(path, ["one", "two"]).rows)
     except InputError as error:
         assert "fuzz.csv" in str(error)
+
+
+def test_one_name_spelled_several_ways_is_one_name(tmp_path):
+    (tmp_path / "t.csv").write_text("who,n\nZo\u00eb B,1\nzoe\u0308\u00a0b.,2\nZoe B,3\n", "utf-8")
+    assert read_table(tmp_path / "t.csv", ["who"]).names("who") == ["Zoë B", "Zoë B", "Zoe B"]

@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,6 +46,12 @@ class Table:
             raise InputError(f"{self.path}: has {len(found)} columns named {name!r}. Keep one.")
         return [row[found[0]] for row in self.rows] if found else [""] * len(self.rows)
 
+    def names(self, name: str) -> list[str]:
+        """A column in which names with one `name_key` all take their first spelling."""
+        cells, first = self.column(name), dict[str, str]()
+        spelled = {cell: first.setdefault(name_key(cell), cell) for cell in dict.fromkeys(cells)}
+        return [spelled[cell] for cell in cells]
+
     def numbers(self, name: str) -> Floats:
         """A column of numbers with a decimal point or comma; NaN where a cell is empty."""
         cells = [cell.replace("−", "-") for cell in self.column(name)]
@@ -75,6 +82,11 @@ class Table:
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {message}")
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, Unicode form, spacing or a final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def column_key(name: str) -> str:

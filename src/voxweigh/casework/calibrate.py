@@ -16,7 +16,7 @@ from voxweigh.stats.crossvalidation import FOLDS, cllr_interval, fold_blocks
 from voxweigh.stats.fusion import KAPPA, Fuser
 from voxweigh.stats.metrics import LN10
 from voxweigh.storage import PathLike, check_output
-from voxweigh.tables import write_with_columns
+from voxweigh.tables import name_key, write_with_columns
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _speaker_numbers(found: ScoreFile, columns: Sequence[str], rows: Mask) -> In
     table = found.table
     if len(columns) != 2 or not all(map(table.has, columns)):
         raise InputError(f"{table.path}: name two speaker columns from {', '.join(table.header)}.")
-    names = np.column_stack([table.column(column) for column in columns])
+    names = np.column_stack([[*map(name_key, table.column(column))] for column in columns])
     for row in np.flatnonzero(rows & ((names[:, 0] == names[:, 1]) != found.same))[:1]:
         raise table.error(int(row), "its speakers and its label disagree. Correct one.")
     return np.unique(names[rows], return_inverse=True)[1].reshape(-1, 2)

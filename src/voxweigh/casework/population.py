@@ -11,7 +11,7 @@ from voxweigh.audio.source import SETTINGS, Source
 from voxweigh.casework.trial_lists import row_sources
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike
-from voxweigh.tables import Table, column_key, read_table
+from voxweigh.tables import Table, column_key, name_key, read_table
 
 MAX_RECORDINGS, MAX_SPEAKERS = 200_000, 5000
 ROLES = ("questioned", "known")
@@ -64,7 +64,7 @@ def read_population(
     if limited and len(rows) > MAX_RECORDINGS:
         raise InputError(f"{path}: lists over {MAX_RECORDINGS:,} recordings, the limit. Filter it.")
     paths, roles = table.column("path"), _folded(table, "role")
-    speakers, sessions = _spelled_alike(table, "speaker"), _spelled_alike(table, "session")
+    speakers, sessions = table.names("speaker"), table.names("session")
     groups = [_column(table, name) for name in by]
     sexes = _speaker_sexes(table, speakers)
     # `label` and `tier` may mean something else in a manifest that names no label files.
@@ -109,8 +109,8 @@ def _filtered(table: Table, where: Sequence[str]) -> list[int]:
                 f"Cannot read the filter {condition!r}. Write it like sex=f or age!=70."
             )
         spelling: Mapping[str, str] = _SEXES if column_key(found[1]) == "sex" else {}
-        wanted = {spelling.get(v, v) for v in map(str.strip, found[3].casefold().split(","))}
-        cells = [cell.casefold() for cell in _column(table, found[1])]
+        wanted = {spelling.get(v, v) for v in map(name_key, found[3].split(","))}
+        cells = [name_key(cell) for cell in _column(table, found[1])]
         rows = [
             row
             for row in rows
@@ -128,20 +128,14 @@ def _column(table: Table, name: str) -> list[str]:
 
 
 def _folded(table: Table, name: str) -> list[str]:
-    return [cell.casefold() for cell in table.column(name)]
-
-
-def _spelled_alike(table: Table, name: str) -> list[str]:
-    """A column in which names that differ only in letter case take their first spelling."""
-    first: dict[str, str] = {}
-    return [first.setdefault(cell.casefold(), cell) for cell in table.column(name)]
+    return [name_key(cell) for cell in table.column(name)]
 
 
 def _speaker_sexes(table: Table, speakers: Sequence[str]) -> Mapping[str, str]:
     sexes: dict[str, str] = defaultdict(str)
     cells = _folded(table, "sex" if table.has("sex") else "gender")
     for row, (speaker, cell) in enumerate(zip(speakers, cells, strict=True)):
-        if sex := _SEXES.get(cell):
+        if speaker and (sex := _SEXES.get(cell)):
             if sexes[speaker] not in ("", sex):
                 raise table.error(
                     row, f"{speaker} has another sex on an earlier line. Correct one."
