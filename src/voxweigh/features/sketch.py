@@ -21,6 +21,7 @@ STEP_FRAMES, CELL_STEPS = 4, 5
 DEPTH = 8.0  # nepers under the speech: 35 dB
 
 _ABOVE_TELEPHONE = bands_between(TELEPHONE_HZ, np.inf)
+_CONSTANT = 2.0
 _STEPS_AT_ONCE = 4000 * CELL_STEPS
 
 
@@ -41,19 +42,27 @@ def sketch_track(item: Item) -> Floats:
     count = len(item.speech_indices) // (STEP_FRAMES * CELL_STEPS) * CELL_STEPS
     for start in range(0, count, _STEPS_AT_ONCE):
         inputs = sketch_input(item, slice(start, min(count, start + _STEPS_AT_ONCE)))
-        hidden = np.maximum(inputs, -DEPTH, out=inputs).reshape(-1, 2 * BANDS)
-        for layer in range(LAYERS):
-            hidden = hidden @ weights[f"{layer}/weight"]
-            hidden += weights[f"{layer}/bias"]
-            np.maximum(hidden, 0, out=hidden)
-        pooled = hidden.reshape(-1, CELL_STEPS, hidden.shape[1]).sum(axis=1) / CELL_STEPS
-        cells.append(pooled @ weights["output/weight"] + weights["output/bias"])
+        cells.append(cell_features(inputs, weights) @ weights["output"])
     own = np.concatenate(cells)
+    own -= own.mean(axis=0)
     track = own.copy()
     for shift, weight in ((1, 0.8), (2, 0.4)):
         track[shift:] += weight * own[:-shift]
         track[:-shift] += weight * own[shift:]
-    return unit_length(track)
+    # With the mean gone, a constant part lets cosines fall with distance, as a voice's would.
+    return unit_length(np.column_stack([track, np.full(len(track), _CONSTANT, np.float32)]))
+
+
+def cell_features(inputs: Floats, weights: Arrays) -> Floats:
+    """For whole cells of `sketch_input`: the means of the last layer, and of the bands."""
+    bands = hidden = np.maximum(inputs, -DEPTH).reshape(-1, 2 * BANDS)
+    for layer in range(LAYERS):
+        hidden = hidden @ weights[f"{layer}/weight"]
+        hidden += weights[f"{layer}/bias"]
+        np.maximum(hidden, 0, out=hidden)
+    cells = len(inputs) // CELL_STEPS
+    parts = hidden.reshape(cells, CELL_STEPS, -1), bands.reshape(cells, -1, BANDS)
+    return np.hstack([np.ones(p.shape[1], np.float32) / p.shape[1] @ p for p in parts])
 
 
 @cache

@@ -17,15 +17,13 @@ from voxweigh.systems.vectors import condition_terms
 
 TURNS_FILE = DATA_FOLDER / "turns.zip"
 TURNS_FORMAT = ("voxweigh speaker turns", 1)
-GROUPINGS = {
-    "neural": Grouping(0.45, 0.42, 0.7, 0.5, 0.2, (0.7, 0.2)),
-    "sketch": Grouping(0.45, 0.35, 0.7, 0.5, 0.15, (1.2, 0.4)),
-}
+NEURAL_GROUPING = Grouping(0.45, 0.42, 0.7, 0.5, 0.2, (0.5, 0.15))
+SKETCH_GROUPING = Grouping(0.45, 0.35, 0.7, 0.5, 0.15, (1.2, 0.4))
 
 _PAUSE_FRAMES = 15  # a pause of this length makes a change of speaker much likelier
-_SNAP_FRAMES = 30
-_LONGEST_PAUSE_IN_A_TURN_S = 1.2
-_MARGIN_S = 0.03
+_SNAP_FRAMES = 25
+_LONGEST_PAUSE_IN_A_TURN_S = 1.5
+_MARGIN_S = 0.08
 
 
 @dataclass(frozen=True)
@@ -41,14 +39,17 @@ def find_speakers(
     item: Item, *, neural: bool, exact: bool, speakers: int | None = None
 ) -> Integers:
     """For each of an item's speech frames, its speaker's number from 0."""
-    kind = "neural" if neural else "sketch"
-    track = centred(item, fine_track(item, exact=exact) if neural else sketch_track(item), kind)
-    return by_frame(item, GROUPINGS[kind](track, pauses(item, len(track)), speakers))
+    track = centred(item, fine_track(item, exact=exact)) if neural else sketch_track(item)
+    return by_frame(item, grouping(neural)(track, pauses(item, len(track)), speakers))
 
 
-def centred(item: Item, track: Floats, kind: str) -> Floats:
-    """A track without what all voices share in the item's conditions."""
-    return unit_length(track - condition_terms(item.conditions) @ parameters()[f"{kind}/centres"])
+def grouping(neural: bool) -> Grouping:
+    return NEURAL_GROUPING if neural else SKETCH_GROUPING
+
+
+def centred(item: Item, track: Floats) -> Floats:
+    """Embeddings without what all voices share in the item's conditions."""
+    return unit_length(track - condition_terms(item.conditions) @ parameters()["centres"])
 
 
 def pauses(item: Item, cells: int) -> Floats:

@@ -1,10 +1,11 @@
 """Naming one of many enrolled speakers, or none of them."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from voxweigh.arrays import Floats
+from voxweigh.arrays import Floats, Integers
 
 # With even odds that the speaker is enrolled at all, the best must be this many times likelier
 # than all the other explanations together.
@@ -13,6 +14,8 @@ ODDS = 2.0
 SHORTLIST = 30  # the fewest candidates that are weighed, where a gallery has so many
 
 _TAIL_CHANCE = 0.01
+_GALLERY_SIZES = (2, 5, 10, 20, 50, 100, 200, 500, 1000)
+_DRAWS = 1000
 
 
 def required_log10_lr(voices: int) -> float:
@@ -45,3 +48,54 @@ def _chance_of_lead(ranked: Floats) -> float:
     """
     gaps = -np.diff(ranked) * np.arange(1, len(ranked))
     return float((1 + gaps[0] / max(gaps[1:].sum(), 1e-9)) ** -(len(gaps) - 1)) if len(gaps) else 1
+
+
+@dataclass(frozen=True)
+class IdentificationRates:
+    """For galleries of so many `speakers`, as fractions.
+
+    Attributes:
+        rank1: Closed set: the enrolled speaker comes first.
+        named_rightly, named_wrongly: Open set: an enrolled speaker gets their name, or another's.
+        strangers_named: Open set: someone who is not enrolled gets a name.
+    """
+
+    speakers: int
+    rank1: float
+    named_rightly: float
+    named_wrongly: float
+    strangers_named: float
+
+
+def identification_rates(
+    probes: Integers, speakers: Integers, log10_lr: Floats
+) -> list[IdentificationRates]:
+    """Rates in galleries drawn from verification trials, for each size that the trials allow.
+
+    A trial has the number of its probe, its two `speakers` (trials, 2), and its LR. A tie for the
+    first place counts as an error.
+    """
+    rng, draws = np.random.default_rng(0), []
+    same, order = speakers[:, 0] == speakers[:, 1], np.argsort(probes, kind="stable")
+    rows_of = np.split(order, np.flatnonzero(np.diff(probes[order])) + 1)
+    rows_of = [rows for rows in rows_of if same[rows].any()]
+    for number in rng.integers(len(rows_of), size=_DRAWS) if rows_of else ():
+        rows = rng.permutation(rows_of[number])
+        others = rows[~same[rows]]
+        each_once = rng.permutation(np.unique(speakers[others, 1], return_index=True)[1])
+        draws.append((log10_lr[rows[same[rows]][0]], log10_lr[others[each_once]]))
+    rates = []
+    for size in _GALLERY_SIZES:
+        outcomes = [_outcome(own, others[:size]) for own, others in draws if len(others) >= size]
+        if len(outcomes) >= _DRAWS / 3:
+            rates.append(IdentificationRates(size, *np.mean(outcomes, axis=0).tolist()))
+    return rates
+
+
+def _outcome(own: float, others: Floats) -> tuple[bool, bool, bool, bool]:
+    first = bool(own > others[1:].max())
+    enrolled, stranger = (
+        names_best(np.sort(scores)[::-1], len(others), math.inf)
+        for scores in (np.append(others[1:], own), others)
+    )
+    return first, enrolled and first, enrolled and not first, stranger

@@ -42,7 +42,7 @@ class Grouping:
 
     def __call__(self, track: Floats, pauses: Floats, speakers: int | None = None) -> Integers:
         """A speaker for each moment. `pauses` is from 0 to 1 for the pause before each."""
-        costs = self.switch[0] + (self.switch[1] - self.switch[0]) * pauses
+        costs = self.costs(pauses)
         fewest, chunks = speakers or 1, np.arange(len(track)) // CHUNK
         seeds = average_linkage(
             unit_length(group_sums(track, chunks)),
@@ -56,6 +56,9 @@ class Grouping:
             if groups.max():
                 groups = _reassigned(groups, self._scores(track, groups), costs, fewest)
         return renumbered(groups)
+
+    def costs(self, pauses: Floats) -> Floats:
+        return self.switch[0] + (self.switch[1] - self.switch[0]) * pauses
 
     def _merged(self, track: Floats, groups: Integers, fewest: int, most: int | None) -> Integers:
         sums, pairs = (group_sums(each, groups) for each in _far_sums(track, groups))

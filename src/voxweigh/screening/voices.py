@@ -1,0 +1,192 @@
+"""A recording that clearly holds several voices must not be compared as if it held one.
+
+A first look uses only what the encoder has already computed. The few recordings that it finds
+suspicious are divided in two, and each part is then described on its own.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers, Span, unit_length
+from voxweigh.audio.recording import Recording, read_audio
+from voxweigh.audio.source import Source, merge_spans
+from voxweigh.errors import InputError
+from voxweigh.features.conditions import handicaps
+from voxweigh.features.filterbank import FRAMES_PER_S
+from voxweigh.features.item import Item
+from voxweigh.features.sketch import sketch_track
+from voxweigh.screening.findings import Finding, clock
+from voxweigh.screening.speech import LEAST_SPEECH_S
+from voxweigh.screening.turns import (
+    Turn,
+    by_frame,
+    centred,
+    find_speakers,
+    grouping,
+    parameters,
+    pauses,
+    turns_of,
+)
+from voxweigh.stats.clustering import best_path, renumbered
+from voxweigh.stats.speaker_groups import CHUNK
+from voxweigh.stats.splitting import FEWEST_CHUNKS, best_split
+from voxweigh.systems.neural.encoder import CELL_FRAMES
+from voxweigh.systems.neural.system import coarse_track
+from voxweigh.systems.protocol import Sample, System
+
+LEAST_CHECKED_FRAMES = FEWEST_CHUNKS * CHUNK * CELL_FRAMES
+
+_LEAST_PART_FRAMES, _MOST_PART_FRAMES = 100, 1000
+_UNSURE_FRAMES = 12  # either side of a change of speaker
+_MOST_SUSPICION = 8
+_STRETCH_FRAMES, _GLANCE_FRAMES = 200, 2000
+_PICKING_MARGIN_S = 0.2
+_LISTED_VOICES, _LISTED_TURNS = 4, 3
+
+
+@dataclass(frozen=True)
+class Look:
+    """A track's best division in two: `signs` that it is real, and the parts' `means`."""
+
+    track: Floats
+    signs: Floats
+    means: Floats
+
+
+@dataclass(frozen=True)
+class Ear:
+    """What tells voices apart: the encoder, or else the sketch and the Gaussian mixtures.
+
+    `system` gives the built-in system of that kind, and is called only for a closer look.
+    """
+
+    neural: bool
+    exact: bool
+    system: Callable[[], System]
+
+    def coefficients(self, look: str) -> Floats:
+        return parameters()[f"{'neural' if self.neural else 'classic'}/{look}"]
+
+
+def several_voices(item: Item, ear: Ear) -> bool:
+    """Too little speech to tell counts as one voice."""
+    if len(item.speech_indices) < LEAST_CHECKED_FRAMES:
+        return False
+    look = first_look(item, ear)
+    suspicion = float(look.signs @ ear.coefficients("first"))
+    signs = closer_look(item, look, suspicion, ear) if suspicion >= 0 else None
+    return signs is not None and float(signs @ ear.coefficients("closer")) >= 0
+
+
+def worth_checking(item: Item, ear: Ear) -> bool:
+    """A glance at 20 s from all over an item, for those that are not encoded in full anyway."""
+    if not ear.neural or len(item.speech_indices) <= _GLANCE_FRAMES:
+        return True
+    look = first_look(item.only(_excerpt(item.speech_indices, _GLANCE_FRAMES)), ear)
+    return float(look.signs @ ear.coefficients("first")) >= -1
+
+
+def first_look(item: Item, ear: Ear) -> Look:
+    track = centred(item, coarse_track(item, exact=ear.exact)) if ear.neural else sketch_track(item)
+    split = best_split(track)
+    hardships = handicaps(item.conditions)[:3]
+    signs = np.concatenate([[1], split.signs, hardships, split.signs[0] * hardships])
+    return Look(track, signs, split.means)
+
+
+def closer_look(item: Item, look: Look, suspicion: float, ear: Ear) -> Floats | None:
+    """Signs from the two parts' own vectors; None where one part is too short to judge."""
+    costs = grouping(ear.neural).costs(pauses(item, len(look.track)))
+    groups = by_frame(item, renumbered(best_path(look.track @ unit_length(look.means).T, costs)))
+    for change in np.flatnonzero(np.diff(groups)).tolist():
+        groups[max(0, change - _UNSURE_FRAMES) : change + _UNSURE_FRAMES] = -1
+    frames = sorted((item.speech_indices[groups == group] for group in (0, 1)), key=len)
+    if len(frames[0]) < _LEAST_PART_FRAMES:
+        return None
+    system, most = ear.system(), _MOST_PART_FRAMES * (1 if ear.neural else 2)
+    parts = [item.only(_excerpt(each, most)) for each in frames]
+    first, second = (
+        system.probe(Sample(p.conditions, {system.name: system.extract(p, exact=ear.exact)}))
+        for p in parts
+    )
+    signs = [1, min(suspicion, _MOST_SUSPICION), first["vector"] @ second["vector"]]
+    signs += [part.speech_s**-0.5 for part in parts]
+    return np.array([*signs, handicaps(item.conditions)[:3].sum()])
+
+
+def check_voices(item: Item, ear: Ear) -> tuple[list[Finding], list[Turn]]:
+    """What there is to say about several voices and, with a refusal, their turns."""
+    name, picked = item.recording.name, item.recording.source.voice
+    if not several_voices(item, ear):
+        message = f"{name}: voice {picked} was picked from turns found automatically. Check them."
+        return [Finding("picked_voice", message)] * bool(picked), []
+    if picked == 0:
+        message = f"{name}: seems to hold several voices, and is taken as one at the user's word."
+        return [Finding("several_voices", message)], []
+    if picked:
+        message = f"{name}: voice {picked} still seems to be several. Select its times instead."
+        return [Finding("several_voices", message, refuses=True)], []
+    groups = find_speakers(item, neural=ear.neural, exact=True)
+    groups = (
+        groups if groups.max() else find_speakers(item, neural=ear.neural, exact=True, speakers=2)
+    )
+    turns, lengths_s = turns_of(item, groups), np.bincount(groups) / FRAMES_PER_S
+    listed = [
+        f"voice {number} for {length_s:.0f} s ({_listed(turns, number)})"
+        for number, length_s in enumerate(lengths_s[:_LISTED_VOICES], 1)
+    ]
+    message = (
+        f"{name}: holds several voices: {'; '.join(listed)}"
+        f"{'; and more' * (len(lengths_s) > _LISTED_VOICES)}. Listen, then select times or set "
+        "`voice` (as in --questioned-voice 1); 0 says that it is all one voice."
+    )
+    return [Finding("several_voices", message, refuses=True)], turns
+
+
+def read_voice(source: Source, ear: Ear) -> Recording:
+    """`read_audio`, cut to the turns of the source's `voice` where it names one."""
+    recording = read_audio(replace(source, voice=None))
+    if source.voice:
+        item = Item(recording)
+        turns = []
+        if item.speech_s >= LEAST_SPEECH_S:
+            # In full precision, so that a number means the same voice to every command.
+            turns = check_voices(item, replace(ear, exact=True))[1] or turns_of(
+                item, find_speakers(item, neural=ear.neural, exact=True)
+            )
+        if not (spans := _spans_alone(turns, source.voice)):
+            count = len({turn.speaker for turn in turns})
+            raise InputError(f"{source.name}: has no voice {source.voice}, of {count} found.")
+        recording = read_audio(replace(source, voice=None, times=spans))
+    return replace(recording, source=source)
+
+
+def _spans_alone(turns: Sequence[Turn], speaker: int) -> list[Span]:
+    """A speaker's turns, less a margin wherever another's is close."""
+    spans = []
+    for before, turn, after in zip([None, *turns], turns, [*turns[1:], None], strict=False):
+        start, end = turn.start_s, turn.end_s
+        if before and before.speaker != speaker:
+            start = max(start, before.end_s + _PICKING_MARGIN_S)
+        if after and after.speaker != speaker:
+            end = min(end, after.start_s - _PICKING_MARGIN_S)
+        spans += [(round(start, 3), round(end, 3))] * (
+            turn.speaker == speaker and end > start + 0.01
+        )
+    return spans
+
+
+def _excerpt(frames: Integers, most: int) -> Integers:
+    """At most so many frames, in stretches of 2 s from all over."""
+    if len(frames) <= most:
+        return frames
+    parts = np.array_split(frames, most // _STRETCH_FRAMES)
+    return np.concatenate([part[:_STRETCH_FRAMES] for part in parts])
+
+
+def _listed(turns: Sequence[Turn], speaker: int) -> str:
+    spans = merge_spans((turn.start_s, turn.end_s) for turn in turns if turn.speaker == speaker)
+    times = [f"{clock(start)}-{clock(end)}" for start, end in spans[:_LISTED_TURNS]]
+    return ", ".join(times + ["..."] * (len(spans) > _LISTED_TURNS))

@@ -1,0 +1,101 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster import hierarchy
+
+from voxweigh.arrays import unit_length
+from voxweigh.screening.turns import NEURAL_GROUPING
+from voxweigh.stats.clustering import average_linkage, best_path, renumbered
+from voxweigh.stats.identification import SHORTLIST, identification_rates, names_best
+from voxweigh.stats.index import nearest, quantised
+from voxweigh.stats.splitting import best_split
+
+SEEDS = st.integers(0, 10**6)
+
+
+def track_of(speakers, rng, width=64):
+    voices = unit_length(rng.standard_normal((max(speakers) + 1, width)))
+    noise = 1.1 * unit_length(rng.standard_normal((len(speakers), width)))
+    return unit_length(voices[speakers] + noise).astype(np.float32)
+
+
+@pytest.mark.parametrize("count", [3, 500, 70_000])
+def test_the_codes_keep_the_true_nearest_and_skip_empty_rows(count):
+    rng = np.random.default_rng(0)
+    vectors, queries = (unit_length(rng.standard_normal((n, 48), "f4")) for n in (count, 35))
+    vectors[1] = 0
+    for query, rows in zip(queries, nearest(*quantised(vectors), queries, 50), strict=True):
+        assert set(np.argsort(-vectors @ query)[:10]) - {1} <= set(rows)
+        assert 1 not in rows and len(rows) == min(50, count - 1)
+
+
+@given(SEEDS)
+def test_no_path_beats_the_best(seed):
+    rng = np.random.default_rng(seed)
+    scores, costs = rng.standard_normal((5, 3)), rng.random(5)
+
+    def worth(path):
+        return scores[range(5), path].sum() - costs[1:] @ (np.diff(path) != 0)
+
+    best = max(map(worth, product(range(3), repeat=5)))
+    assert worth(best_path(scores, costs)) == pytest.approx(best)
+
+
+@given(SEEDS)
+def test_agglomeration_is_scipys(seed):
+    vectors = unit_length(np.random.default_rng(seed).standard_normal((25, 4)))
+    theirs = hierarchy.fcluster(hierarchy.linkage(vectors, "average", "cosine"), 0.6, "distance")
+    assert average_linkage(vectors, 0.4, most=25).tolist() == renumbered(theirs).tolist()
+
+
+@pytest.mark.parametrize(("voices", "turns"), [(1, 8), (2, 8), (5, 20), (12, 240)])
+def test_grouping_finds_the_speakers_of_a_synthetic_track(voices, turns):
+    truth = np.repeat(np.arange(turns) % voices, 18)
+    found = NEURAL_GROUPING(track_of(truth, np.random.default_rng(0)), np.zeros(len(truth)))
+    assert found.max() + 1 == voices and np.mean(found == truth) > 0.98
+
+
+@given(SEEDS, st.integers(1, 5))
+def test_a_stated_number_of_speakers_is_kept(seed, stated):
+    track = track_of(np.repeat([0, 1, 2, 0], 15), np.random.default_rng(seed))
+    assert NEURAL_GROUPING(track, np.zeros(len(track)), stated).max() + 1 == stated
+
+
+def test_a_split_parts_two_voices_and_not_one():
+    rng = np.random.default_rng(0)
+    one, two = (best_split(track_of(np.repeat([0, n, 0], 400), rng)) for n in (0, 1))
+    assert unit_length(one.means).prod(axis=0).sum() > 0.7
+    assert unit_length(two.means).prod(axis=0).sum() < 0.3
+
+
+@pytest.mark.parametrize("overconfidence", [0, 1.5])
+def test_strangers_are_not_named_more_often_as_the_gallery_grows(overconfidence):
+    """Calibrated strangers have ln LR from N(-s²/2, s²). Past the bound they need not be."""
+    rng, sigma = np.random.default_rng(0), 4
+
+    def named(voices):
+        log10_lr = rng.normal(-(sigma**2) / 2, sigma, (400, voices)) / np.log(10)
+        ranked = -np.sort(-log10_lr)[:, :SHORTLIST] + overconfidence * (voices > 500)
+        return np.mean([names_best(each, voices, 3) for each in ranked])
+
+    assert max(map(named, (5, 50, 1000, 10_000))) < 0.03
+
+
+def test_a_close_rival_or_a_useless_method_names_nobody():
+    assert names_best(np.array([3.0, 0]), 2, 3)
+    assert not names_best(np.array([3.0, 2.9]), 2, 3)
+    assert not names_best(np.array([3.0, 0]), 2, 0)
+
+
+def test_rank_one_is_a_matter_of_chance_for_scores_that_are():
+    pairs = np.argwhere(np.ones((150, 150)))
+    rates = identification_rates(pairs[:, 0], pairs, np.random.default_rng(0).random(len(pairs)))
+    assert [each.speakers for each in rates] == [2, 5, 10, 20, 50, 100]
+    assert [each.rank1 for each in rates] == pytest.approx(
+        [1 / r.speakers for r in rates], abs=0.06
+    )
+    perfect = identification_rates(pairs[:, 0], pairs, 6.0 * (pairs[:, 0] == pairs[:, 1]) - 3)
+    assert {tuple(vars(each).values())[1:] for each in perfect} == {(1, 1, 0, 0)}
