@@ -5,6 +5,7 @@ corpora that the benchmarks treat as unseen.
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ def clean_members(corpora: Path, systems: dict[str, System]) -> list[Member]:
 
     def member(pair: tuple) -> Member:
         sitting, source = pair
-        sample = examine(source, systems, exact=False).voice.sample
+        sample = examine(replace(source, voice=0), systems, exact=False).voice.sample
         return Member(sample, sitting.speaker, sitting.session, sitting.sex)
 
     sittings = read_population(corpora / CROSS_SESSION_DOMAIN / "manifest.csv", ["split=train"])

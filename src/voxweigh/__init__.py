@@ -28,6 +28,7 @@ _HOMES = {
     "listening.responses": ("export_responses",),
     "listening.verification": ("Verification",),
     "listening.xab": ("Xab",),
+    "parallel": ("cluster",),
     "report.write": ("write_report",),
     "search.diarize": ("Diarization", "diarize"),
     "search.enroll": ("enroll", "enroll_manifest"),
@@ -67,6 +68,7 @@ if TYPE_CHECKING:
     from voxweigh.listening.responses import export_responses as export_responses
     from voxweigh.listening.verification import Verification as Verification
     from voxweigh.listening.xab import Xab as Xab
+    from voxweigh.parallel import cluster as cluster
     from voxweigh.report.write import write_report as write_report
     from voxweigh.search.diarize import Diarization as Diarization
     from voxweigh.search.diarize import diarize as diarize

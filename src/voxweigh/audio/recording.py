@@ -73,6 +73,8 @@ class Recording:
 def read_audio(given: SourceLike) -> Recording:
     """Decode and check a source. Raises InputError where it is broken or needs a choice."""
     source = as_source(given)
+    if source.voice:  # `screening.voices.read_voice` can
+        raise InputError(f"{source.name}: a voice cannot be picked here. Select its times.")
     spans = source.spans()
     track = 1 if source.track is None else source.track
     survey = _Survey(source, track, spans)

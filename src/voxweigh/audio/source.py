@@ -23,6 +23,7 @@ SETTINGS: dict[str, type] = {
     "labels": str,
     "tier": str,
     "label": str,
+    "voice": int,
     "rate": int,
     "encoding": str,
     "text": str,
@@ -45,6 +46,7 @@ class Source:
         channel, track: Counted from 1. Needed where they hold different audio.
         times: Ranges in seconds, as pairs or as text such as ``"12-30.5, 1:05-1:40"``.
         labels: A TextGrid or RTTM file; `tier` and `label` pick its stretches.
+        voice: One of several voices, numbered from 1 as they first speak; 0 takes all as one.
         rate: Samples per second of an array or a headerless file.
         encoding: The coding of a headerless file, such as ``"mulaw"`` or ``"s16le"``.
         text: What is said in the chosen part.
@@ -59,6 +61,7 @@ class Source:
     labels: PathLike | None = None
     tier: str | None = None
     label: str | None = None
+    voice: int | None = None
     rate: int | None = None
     encoding: str | None = None
     text: str | None = None

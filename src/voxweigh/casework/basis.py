@@ -231,7 +231,7 @@ def _repeated_audio(matched: Sequence[Matched]) -> str:
     for each in matched:
         by_speaker[each.sitting.speaker].append(each)
         for source, digest in zip(each.sitting.sources, each.hashes, strict=True):
-            key = digest, source.channel, source.track, str(source.spans())
+            key = digest, source.channel, source.track, source.voice, str(source.spans())
             if key in seen:
                 return f"{seen[key]} and {source.name} {remedy}"
             seen[key] = source.name

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Seconds, Span
-from voxweigh.audio.recording import Recording, read_audio
-from voxweigh.audio.source import SourceLike
+from voxweigh.audio.recording import Recording
+from voxweigh.audio.source import SourceLike, as_source
+from voxweigh.casework.profile_files import load_profile
 from voxweigh.errors import ChoiceError
 from voxweigh.features.conditions import Conditions
 from voxweigh.features.fingerprint import Fingerprint
@@ -19,6 +21,9 @@ from voxweigh.screening.findings import Finding, refusal
 from voxweigh.screening.same_audio import check_same_audio
 from voxweigh.screening.speech import check_length, check_speech
 from voxweigh.screening.style import check_styles
+from voxweigh.screening.turns import Turn
+from voxweigh.screening.voices import Ear, check_voices, read_voice
+from voxweigh.systems.neural.weights import weights_installed
 from voxweigh.systems.protocol import Sample, System, is_indexable
 
 
@@ -34,7 +39,10 @@ class Voice:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """`speech_spans` are in seconds of the chosen audio. `conditions` is None without speech."""
+    """`speech_spans` are in seconds of the chosen audio. `conditions` is None without speech.
+
+    There are `turns` only where it was refused for holding several voices.
+    """
 
     recording: Recording
     speech_s: Seconds
@@ -42,6 +50,7 @@ class Exhibit:
     conditions: Conditions | None
     findings: Sequence[Finding]
     usable: Voice | None
+    turns: Sequence[Turn] = ()
 
     @property
     def voice(self) -> Voice:
@@ -69,6 +78,7 @@ class Exhibit:
             "spans_s": [list(span) for span in recording.spans],
             "speech_s": self.speech_s,
             "conditions": self.conditions and asdict(self.conditions),
+            "turns": [asdict(turn) for turn in self.turns],
             "findings": [asdict(finding) for finding in self.findings],
         }
 
@@ -78,18 +88,21 @@ def examine(
 ) -> Exhibit:
     """Read and screen a source and, if it is fit, extract each system's features."""
     try:
-        item = Item(read_audio(source))
+        item = Item(read_voice(as_source(source), ear_for(systems, exact=exact)))
     except ChoiceError as error:
         raise ChoiceError(error.file, error.advice, side) from None
     return examine_item(item, systems, exact=exact)
 
 
 def examine_item(item: Item, systems: Mapping[str, System], *, exact: bool) -> Exhibit:
-    findings, voice = check_speech(item), None
+    findings, voice, turns = check_speech(item), None, list[Turn]()
     if not refusal(findings):
         features = {name: system.extract(item, exact=exact) for name, system in systems.items()}
         if not all(map(is_indexable, systems.values())):
             findings += check_length(item)
+        voices, turns = check_voices(item, ear_for(systems, exact=exact))
+        findings += voices
+    if not refusal(findings):
         voice = Voice(
             Sample(item.conditions, features), item.spectrum, item.fingerprint, style_of(item)
         )
@@ -101,7 +114,18 @@ def examine_item(item: Item, systems: Mapping[str, System], *, exact: bool) -> E
         conditions=item.conditions if has_speech else None,
         findings=findings,
         usable=voice,
+        turns=turns,
     )
+
+
+def ear_for(systems: Mapping[str, System], *, exact: bool) -> Ear:
+    """With no systems, the one that `compare` would use by default."""
+    neural = "neural" in systems if systems else weights_installed()
+    return Ear(neural, exact, partial(_built_in_guide, "neural" if neural else "classic"))
+
+
+def _built_in_guide(name: str) -> System:
+    return load_profile(name).guide
 
 
 def check_pair(first: Exhibit, second: Exhibit) -> list[Finding]:

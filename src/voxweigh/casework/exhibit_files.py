@@ -14,18 +14,19 @@ from voxweigh.features.conditions import Conditions
 from voxweigh.features.fingerprint import Fingerprint
 from voxweigh.features.style import Style
 from voxweigh.screening.findings import Finding
+from voxweigh.screening.turns import Turn
 from voxweigh.storage import nested, under
 from voxweigh.systems.protocol import Sample
 
 _NO_FINGERPRINT = {name: np.empty(0) for name in Fingerprint.__annotations__}
 
 
-def exhibit_entry(exhibit: Exhibit) -> tuple[dict[str, Any], Arrays]:
+def exhibit_entry(exhibit: Exhibit, *, fingerprint: bool = True) -> tuple[dict[str, Any], Arrays]:
     """Everything but the source, which `exhibit_from` is given again."""
     recording, voice = exhibit.recording, exhibit.usable
     header = {
         "sha256": recording.sha256,
-        "format": asdict(recording.format),
+        "audio_format": asdict(recording.format),
         "track": recording.track,
         "mix": recording.mix,
         "spans": recording.spans,
@@ -34,11 +35,13 @@ def exhibit_entry(exhibit: Exhibit) -> tuple[dict[str, Any], Arrays]:
         "conditions": exhibit.conditions and asdict(exhibit.conditions),
         "findings": [asdict(finding) for finding in exhibit.findings],
         "style": voice and asdict(voice.style),
+        "turns": [asdict(turn) for turn in exhibit.turns],
         "systems": voice and list(voice.sample.features),
     }
     arrays: Arrays = {"speech_spans": np.reshape(exhibit.speech_spans, (-1, 2))}
     if voice:
-        arrays |= {"spectrum": voice.spectrum, **nested("fingerprint", vars(voice.fingerprint))}
+        arrays["spectrum"] = voice.spectrum
+        arrays |= nested("fingerprint", vars(voice.fingerprint) if fingerprint else {})
         for name, features in voice.sample.features.items():
             arrays |= nested(f"features/{name}", features)
     return header, arrays
@@ -49,7 +52,7 @@ def exhibit_from(header: dict[str, Any], arrays: Arrays, source: Source) -> Exhi
     recording = Recording(
         source=source,
         sha256=header["sha256"],
-        format=Format(**header["format"]),
+        format=Format(**header["audio_format"]),
         track=header["track"],
         mix=tuple(header["mix"]),
         spans=tuple(map(tuple, header["spans"])),
@@ -69,4 +72,5 @@ def exhibit_from(header: dict[str, Any], arrays: Arrays, source: Source) -> Exhi
         conditions=conditions,
         findings=[Finding(**finding) for finding in header["findings"]],
         usable=voice,
+        turns=[Turn(**turn) for turn in header["turns"]],
     )

@@ -4,8 +4,8 @@ import hashlib
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from functools import cache, cached_property
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,10 @@ import numpy as np
 from voxweigh.arrays import Arrays, Floats
 from voxweigh.audio.labels import Interval
 from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.casework.batches import anywhere, lost_file
 from voxweigh.casework.caching import Entry, cached, front_end_digest
 from voxweigh.casework.cells import Cell
+from voxweigh.casework.exhibit import ear_for
 from voxweigh.casework.population import Sitting
 from voxweigh.errors import InputError
 from voxweigh.features.annotation import Annotation
@@ -24,9 +26,10 @@ from voxweigh.features.filterbank import FRAMES_PER_S, HOP, WINDOW
 from voxweigh.features.fingerprint import Fingerprint
 from voxweigh.features.item import Item
 from voxweigh.home import cache_folder
-from voxweigh.parallel import map_parallel
+from voxweigh.parallel import map_parallel, spread
 from voxweigh.screening.findings import refusal
 from voxweigh.screening.speech import LEAST_SPEECH_S, check_speech
+from voxweigh.screening.voices import Ear, read_voice, several_voices, worth_checking
 from voxweigh.storage import nested, sha256, under
 from voxweigh.systems import READ_PHONE_LABELS
 from voxweigh.systems.protocol import Sample, System
@@ -84,31 +87,48 @@ class Matcher:
     ) -> None:
         self.matched = map_parallel(_hashed, sittings)
         self._systems, self._exact, self._halve = systems, exact, halve
-        self._case_folder = case_folder
+        self._case_folder = case_folder and case_folder.absolute()
+        self._ear = ear_for(systems, exact=exact)
         self._front_ends = [(name, front_end_digest(s.parameters)) for name, s in systems.items()]
         readable = sorted((m for m in self.matched if not m.problem), key=lambda m: m.hashes)
-        self._crowd = readable[:_BABBLE_SITTINGS]
+        self._crowd = [_as_job(each) for each in readable[:_BABBLE_SITTINGS]]
         self._crowd_lock = threading.Lock()
 
     def match(self, targets: Sequence[Target]) -> None:
         """Fill in each sitting's survey, and its samples for these targets."""
-        map_parallel(lambda each: self._match(each, targets), self.matched, progress="population")
+        waiting = [each for each in self.matched if not each.problem]
+        work, jobs = partial(self._match, targets), [_as_job(each) for each in waiting]
+        results = spread(work, jobs, lost=_lost, progress="population")
+        for each, found in zip(waiting, results, strict=True):
+            each.conditions, each.fingerprint = found.conditions, found.fingerprint
+            each.samples, each.problem = found.samples | each.samples, found.problem
+            for sent, given in zip(found.sitting.sources, each.sitting.sources, strict=True):
+                each.problem = each.problem.replace(sent.name, given.name)
 
-    def _match(self, matched: Matched, targets: Sequence[Target]) -> None:
-        if matched.problem:
-            return
-        audio = cache(lambda: _joined(matched.sitting))
+    def __getstate__(self) -> dict[str, Any]:
+        """What a worker on a cluster needs."""
+        local = ("matched", "_crowd_lock", "_crowd_audio")
+        return {name: value for name, value in vars(self).items() if name not in local}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _crowd_lock=threading.Lock())
+
+    def _match(self, targets: Sequence[Target], matched: Matched) -> Matched:
+        audio = cache(lambda: _joined(matched.sitting, self._ear))
         annotation = cache(lambda: _annotation(matched.sitting, self._systems))
         try:
             identity = matched.hashes, [_selection(source) for source in matched.sitting.sources]
+            vouched = all(source.voice == 0 for source in matched.sitting.sources)
             header, arrays = cached(
-                cache_folder() / "population", identity, lambda: _survey(audio())
+                cache_folder() / "population",
+                (identity, self._ear.neural, self._exact),
+                lambda: _survey(audio(), vouched, self._ear),
             )
             if header["problem"]:
                 matched.problem = header["problem"].replace(
                     "array", matched.sitting.sources[0].name, 1
                 )
-                return
+                return matched
             own = matched.conditions = Conditions(**header["conditions"])
             matched.fingerprint = Fingerprint(**under("fingerprint", arrays))
             for target in targets:
@@ -139,6 +159,7 @@ class Matcher:
                 matched.samples[target] = self._samples(*entry)
         except InputError as error:
             matched.problem = str(error)
+        return matched
 
     def _simulate(
         self,
@@ -202,7 +223,9 @@ class Matcher:
         crowd = []
         for each in self._crowd:
             with suppress(InputError):
-                crowd.append((each.sitting.speaker, _joined(each.sitting)[: 30 * RATE_HZ]))
+                crowd.append(
+                    (each.sitting.speaker, _joined(each.sitting, self._ear)[: 30 * RATE_HZ])
+                )
         return crowd
 
 
@@ -213,16 +236,26 @@ def _hashed(sitting: Sitting) -> Matched:
         return Matched(sitting, problem=str(error))
 
 
+def _as_job(matched: Matched) -> Matched:
+    """Without what is already known of it, and readable by any worker."""
+    sitting = replace(matched.sitting, sources=tuple(map(anywhere, matched.sitting.sources)))
+    return Matched(sitting, matched.hashes, samples={target: {} for target in matched.samples})
+
+
+def _lost(job: Matched) -> Matched:
+    return replace(job, problem=str(lost_file(job.sitting.sources[0])))
+
+
 def _selection(source: Any) -> object:
-    return source.channel, source.track, source.spans(), source.rate, source.encoding
+    return source.channel, source.track, source.spans(), source.voice, source.rate, source.encoding
 
 
-def _joined(sitting: Sitting) -> Floats:
+def _joined(sitting: Sitting, ear: Ear) -> Floats:
     """The start of a sitting's recordings, end to end."""
     pieces, left_s = [], float(LONGEST_SITTING_S)
     for source in sitting.sources:
         if left_s > 0:
-            pieces.append(read_audio(source).samples(left_s))
+            pieces.append(read_voice(source, ear).samples(left_s))
             left_s -= len(pieces[-1]) / RATE_HZ
     return np.concatenate(pieces)
 
@@ -239,15 +272,18 @@ def _annotation(sitting: Sitting, systems: Mapping[str, System]) -> Annotation:
     start_s = 0.0
     for source in sitting.sources:
         if start_s < LONGEST_SITTING_S:
-            item = Item(read_audio(source))
+            item = Item(read_voice(source, ear_for(systems, exact=True)))
             found += [each.shifted(start_s) for each in item.feature(phones)]
             start_s += len(item.audio) / RATE_HZ
     return Annotation(text, found)
 
 
-def _survey(audio: Floats) -> Entry:
+def _survey(audio: Floats, one_voice: bool, ear: Ear) -> Entry:
     item = Item(read_audio((audio, RATE_HZ)))
     if problem := refusal(check_speech(item)):
         return {"problem": problem}, {}
+    if not one_voice and worth_checking(item, ear) and several_voices(item, ear):
+        remedy = "Select one speaker's times, or set its `voice`."
+        return {"problem": f"array: its session holds several voices. {remedy}"}, {}
     arrays = {"speech": item.speech, **nested("fingerprint", vars(item.fingerprint))}
     return {"problem": "", "conditions": asdict(item.conditions)}, arrays

@@ -70,6 +70,8 @@ def read_population(
     # `label` and `tier` may mean something else in a manifest that names no label files.
     names = [name for name in SETTINGS if table.has("labels") or name not in ("tier", "label")]
     settings = {name: table.column(name) for name in names}
+    if not all(cell.isdecimal() for cell in settings["voice"] if cell):  # such as "whisper"
+        del settings["voice"]
     has_sessions = any(sessions[row] for row in rows)
     sittings: dict[tuple[str, str, str, str, tuple[str, ...]], list[Source]] = defaultdict(list)
     for row in rows:

@@ -24,6 +24,7 @@ from voxweigh.casework.score import examine_all, score_exhibits
 from voxweigh.casework.validation import Validation, validate_trials
 from voxweigh.casework.weighing import uninformative
 from voxweigh.errors import UnsuitableError
+from voxweigh.stats.identification import IdentificationRates, identification_rates
 from voxweigh.stats.metrics import LN10
 from voxweigh.storage import PathLike, check_output
 
@@ -45,6 +46,7 @@ class Validated:
     profile: str
     population: str
     breakdown: Mapping[str, Mapping[str, Validation | None]]
+    identification: Sequence[IdentificationRates]
     notes: Sequence[str]
     scores: Floats = field(repr=False)
 
@@ -107,6 +109,7 @@ def validate(
         base.name,
         adapted.population,
         {"duration": durations, **breakdown},
+        identification_rates(adapted.match.trials[rows, 0], speakers[rows], scores[rows, 0]),
         [*adapted.match.notes, *[abstained] * (not rows.all())],
         scores[rows],
     )
@@ -209,6 +212,7 @@ def _tested(
         base.name,
         str(as_population(population).manifest) if population else base.population,
         _breakdown(labels, pairs[:, 0], log10_lr, both),
+        identification_rates(pairs[:, 0], both, log10_lr),
         [f"{len(reasons)} refused trials count as LR 1. The first: {reasons[0]}"]
         if reasons
         else [],

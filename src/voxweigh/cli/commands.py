@@ -44,7 +44,12 @@ def compare(args: Namespace) -> None:
 def score(args: Namespace) -> None:
     population = given.population(args, args.population)
     result = voxweigh.score(
-        args.trials, args.output, population=population, exact=args.exact, **given.method(args)
+        args.trials,
+        args.output,
+        population=population,
+        exact=args.exact,
+        resume=args.resume,
+        **given.method(args),
     )
     reasons = list(filter(None, result.refused))
     summary = {

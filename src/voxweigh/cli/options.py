@@ -20,6 +20,7 @@ SELECTION: dict[str, dict[str, Any]] = {
     "labels": {"metavar": "FILE", "help": "a TextGrid or RTTM file"},
     "tier": {"metavar": "NAME", "help": "its tier"},
     "label": {"metavar": "TEXT", "help": "its label or speaker"},
+    "voice": {"type": int, "metavar": "N", "help": "one of several voices; 0 if all are one"},
     "rate": {"type": int, "metavar": "HZ", "help": "the rate of a headerless file"},
     "encoding": {"metavar": "NAME", "help": "its coding, such as mulaw, alaw, gsm or s16le"},
     "text": {"metavar": "WORDS", "help": "what is said, for the phonetic systems and hmm"},

@@ -43,8 +43,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _casework(args: argparse.Namespace) -> int | None:
     from voxweigh.cli import commands
+    from voxweigh.parallel import cluster
 
-    status: int | None = getattr(commands, args.command)(args)
+    with cluster(getattr(args, "scheduler", None)):
+        status: int | None = getattr(commands, args.command)(args)
     return status
 
 
@@ -61,6 +63,7 @@ def _compare(parser: argparse.ArgumentParser) -> None:
         "--export", metavar="FOLDER", help="write the audio analysed and the validation scores"
     )
     options.method(parser)
+    options.scheduler(parser)
     options.population(parser).add_argument(
         "--case-noise",
         metavar="FOLDER",
@@ -92,6 +95,8 @@ def _score(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="OUT.csv", required=True)
     options.exact(parser)
     options.method(parser)
+    options.scheduler(parser)
+    options.resume(parser)
     options.population(parser)
 
 
@@ -144,6 +149,7 @@ def _validate(parser: argparse.ArgumentParser) -> None:
     options.report(parser)
     options.exact(parser)
     options.method(parser)
+    options.scheduler(parser)
     options.population(parser)
 
 
@@ -151,6 +157,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     options.manifest(parser)
     parser.add_argument("-o", "--output", metavar="PROFILE", required=True)
     options.method(parser)
+    options.scheduler(parser)
     options.matching(parser.add_argument_group("population"))
 
 

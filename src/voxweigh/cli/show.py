@@ -118,6 +118,10 @@ def validated(found: Validated) -> None:
     for column, groups in found.breakdown.items():
         lines = [[value, *phrases.breakdown_row(each)] for value, each in groups.items()]
         table([[column, *phrases.BREAKDOWN_HEADER], *lines])
+    if found.identification:
+        table(
+            [phrases.IDENTIFICATION_HEADER, *map(phrases.identification_row, found.identification)]
+        )
 
 
 def trained(profile: voxweigh.Profile, validation: Validation) -> None:

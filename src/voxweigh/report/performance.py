@@ -78,4 +78,11 @@ def validation_document(result: Validated) -> Document:
     for column, groups in result.breakdown.items():
         rows = [[value, *phrases.breakdown_row(found)] for value, found in groups.items()]
         blocks += [Heading(f"By {column}"), Table([column, *phrases.BREAKDOWN_HEADER], rows)]
+    if result.identification:
+        rates = [phrases.identification_row(each) for each in result.identification]
+        blocks += [
+            Heading("Identification"),
+            Paragraph("In galleries of one sex, drawn at random from the trials above."),
+            Table(phrases.IDENTIFICATION_HEADER, rates),
+        ]
     return Document("Validation of voice comparison", f"voxweigh {version('voxweigh')}", blocks)

@@ -8,6 +8,7 @@ from voxweigh.casework import wording
 from voxweigh.casework.validation import Validation
 from voxweigh.features.conditions import Conditions
 from voxweigh.screening.findings import clock
+from voxweigh.stats.identification import IdentificationRates
 from voxweigh.stats.metrics import Metrics
 
 _MOST_SPANS = 12
@@ -92,7 +93,13 @@ def misleading_text(found: Validation | Metrics) -> str:
     )
 
 
+IDENTIFICATION_HEADER = ("Enrolled", "First", "Named rightly", "Named wrongly", "Strangers named")
 BREAKDOWN_HEADER = ("Cllr", "95% interval", "Cllr-min", "EER", "Speakers")
+
+
+def identification_row(rates: IdentificationRates) -> list[str]:
+    speakers, *shares = vars(rates).values()
+    return [str(speakers), *(f"{share:.1%}" for share in shares)]
 
 
 def breakdown_row(found: Validation | None) -> list[str]:

@@ -7,7 +7,7 @@ import unicodedata
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -124,41 +124,47 @@ class Gallery:
             index = self._index()
             return index.nearest(vectors, count) if index else [[] for _ in vectors]
 
-    def put_voice(self, name: str, vector: Floats) -> int:
-        """Add a voice, or replace the vector by which it is found. Gives its id."""
-        with self.transaction(write=True):
-            index = self._index(len(vector))
+    def put_voices(self, names: Sequence[str], vectors: Floats) -> list[int]:
+        """Add voices, or replace the vectors by which they are found. Gives their ids."""
+        with self.transaction(write=True) as connection:
+            index = self._index(vectors.shape[1])
             assert index
-            ((voice,),) = self._rows(
-                "INSERT INTO voices (name, key, vector) VALUES (?, ?, ?) "
-                "ON CONFLICT (key) DO UPDATE SET vector = excluded.vector RETURNING id",
-                checked_name(name),
-                name_key(name),
-                vector.astype("<f4").tobytes(),
-            )
-            if voice > index.capacity:
+            ids = [
+                connection.execute(
+                    "INSERT INTO voices (name, key, vector) VALUES (?, ?, ?) "
+                    "ON CONFLICT (key) DO UPDATE SET vector = excluded.vector RETURNING id",
+                    (checked_name(name), name_key(name), vector.tobytes()),
+                ).fetchall()[0][0]
+                for name, vector in zip(names, vectors.astype("<f4"), strict=True)
+            ]
+            if max(ids) > index.capacity:
                 raise InputError(
                     f"{self.path}: is full, with {index.capacity:,} voices. Start another gallery."
                 )
-            index.put(voice, vector)
-            return int(voice)
+            index.put(ids, vectors)
+            return ids
 
     def add_recording(self, name: str, exhibit: Exhibit, vector: Floats) -> None:
         """`vector` is the voice's, from all its recordings and this one."""
         source, digest = exhibit.recording.source, exhibit.recording.sha256
-        header, arrays = exhibit_entry(exhibit)
+        spans = (
+            exhibit.recording.spans
+        )  # of a picked voice: another release may number it otherwise
         # A fingerprint follows the audio moment by moment, and a gallery should not.
-        kept: dict[str, Any] = {k: v for k, v in arrays.items() if not k.startswith("fingerprint/")}
+        header, arrays = exhibit_entry(exhibit, fingerprint=False)
+        kept: dict[str, Any] = dict(arrays)
         np.savez(stored := io.BytesIO(), header=np.bytes_(json.dumps(header)), **kept)
         path = "" if isinstance(source.audio, np.ndarray) else str(Path(source.name).absolute())
         with self.transaction(write=True):
             self._rows(
                 "INSERT INTO recordings (voice, identity, path, settings, sha256, speech_s, "
                 "exhibit) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                self.put_voice(name, vector),
+                self.put_voices([name], vector[None])[0],
                 _identity(source, digest),
                 json.dumps(path),  # a file's name need not be valid Unicode
-                json.dumps(_settings(source)),
+                json.dumps(
+                    _settings(replace(source, times=spans, voice=None) if source.voice else source)
+                ),
                 digest,
                 exhibit.speech_s,
                 stored.getvalue(),
@@ -176,7 +182,7 @@ class Gallery:
         with self.transaction(write=True):
             for voice in [self._id(name) for name in names]:
                 if index := self._index():
-                    index.put(voice, None)
+                    index.wipe(voice)
                 self._rows("DELETE FROM voices WHERE id = ?", voice)
         # Rows that SQLite once moved between pages can leave copies that no deletion wipes.
         try:
@@ -253,12 +259,12 @@ def _settings(source: Source) -> dict[str, Any]:
     spans = ((f"{a:.4f}", f"{b:.4f}".replace("inf", "")) for a, b in source.spans() or ())
     settings["times"] = ",".join(map("-".join, spans))
     settings["phones"] = source.phones and str(Path(source.phones).absolute())
-    return {name: value for name, value in settings.items() if value}
+    return {name: value for name, value in settings.items() if value not in (None, "")}
 
 
 def _identity(source: Source, sha256: str) -> str:
     part = _settings(source)
-    return json.dumps([sha256, *map(part.get, ("track", "channel", "times", "speaker"))])
+    return json.dumps([sha256, *map(part.get, ("track", "channel", "times", "voice"))])
 
 
 def _exhibit(path: str, settings: str, stored: bytes) -> Exhibit:

@@ -144,19 +144,22 @@ class Search:
         scored = sorted((r for r in reasons if not reasons[r]), key=lambda r: -weighed.unbounded[r])
         ranked = list(dict.fromkeys([*copies, *scored, *reasons]))
         best, speaker = ranked[0], None
+        needed = required_log10_lr(self._voices)
         if copies:
             speaker = speakers[best]
             decision = f"It holds audio that is enrolled as {speaker}, so no LR is given for that."
         elif not scored:
             return self._refused(path, UnsuitableError(reasons[best]), probe.speech_s)
-        elif names_best(weighed.unbounded[scored], self._voices, weighed.bounds[best, 1]):
+        elif weighed.log10_lr[best] >= min(needed, weighed.bounds[best, 1]) and names_best(
+            weighed.unbounded[scored], self._voices, weighed.bounds[best, 1]
+        ):
             speaker = speakers[best]
             decision = f"{speaker} stands out among the {self._voices:,} enrolled."
         else:
-            needed = wording.written(required_log10_lr(self._voices))
             decision = (
-                f"None of the {self._voices:,} enrolled is named. That takes an LR of {needed}, "
-                "or a clear lead where the bounds are lower, and no close rival."
+                f"None of the {self._voices:,} enrolled is named. That takes an LR of "
+                f"{wording.written(needed)} and no close rival"
+                f"{', or past the bound a clear lead' if needed > weighed.bounds[best, 1] else ''}."
             )
         candidates = [
             Candidate(speakers[row], None, None, reasons[row])

@@ -78,7 +78,9 @@ class Shortlists:
 
     def _complete(self, voices: dict[str, list[Exhibit]]) -> None:
         """Read these voices' files again, for the systems that the gallery was made without."""
-        sources = [each.recording.source for group in voices.values() for each in group]
+        sources = [
+            replace(each.recording.source, voice=0) for group in voices.values() for each in group
+        ]
         results = iter(list(examine_each(self._missing, sources, exact=self._exact)))
         for name, group in voices.items():
             self._completed[name] = [self._joined(each, next(results)) for each in group]
@@ -119,7 +121,7 @@ class Shortlists:
 
 def _fingerprinted(stored: Exhibit) -> Exhibit:
     with suppress(InputError):
-        recording = read_audio(replace(stored.recording.source, times=stored.recording.spans))
+        recording = read_audio(stored.recording.source)
         if recording.sha256 == stored.recording.sha256:
             voice = replace(stored.voice, fingerprint=Item(recording).fingerprint)
             return replace(stored, usable=voice)

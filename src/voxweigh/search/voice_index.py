@@ -1,6 +1,8 @@
 """The 8-bit codes of a gallery's vectors, kept in blocks so that a million load at once."""
 
 import sqlite3
+from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -23,20 +25,25 @@ class VoiceIndex:
         self.capacity = MAX_INDEX_BYTES // width
         self._loaded: tuple[int, Integers, Floats] | None = None
 
-    def put(self, voice: int, vector: Floats | None) -> None:
-        """Write a voice's slot in place or, without a vector, wipe it."""
-        codes, scales = quantised(np.zeros((1, self._width)) if vector is None else vector[None])
-        block, slot = divmod(voice, self._slots)
-        self._connection.execute(
-            "INSERT INTO blocks SELECT ?1, zeroblob(?2), zeroblob(?3) "
-            "WHERE NOT EXISTS (SELECT 1 FROM blocks WHERE number = ?1)",
-            (block, self._slots * _SCALE.itemsize, self._slots * self._width),
-        )
-        for column, values in (("scales", scales.astype(_SCALE)), ("codes", codes)):
-            with self._connection.blobopen("blocks", column, block) as blob:
-                blob.seek(slot * values.nbytes)
-                blob.write(values.tobytes())
+    def put(self, voices: Sequence[int], vectors: Floats) -> None:
+        """Write these voices' slots in place."""
+        codes, scales = quantised(vectors)
+        for block, rows in groupby(enumerate(voices), lambda row: row[1] // self._slots):
+            self._connection.execute(
+                "INSERT INTO blocks SELECT ?1, zeroblob(?2), zeroblob(?3) "
+                "WHERE NOT EXISTS (SELECT 1 FROM blocks WHERE number = ?1)",
+                (block, self._slots * _SCALE.itemsize, self._slots * self._width),
+            )
+            places = list(rows)
+            for column, values in (("scales", scales.astype(_SCALE)), ("codes", codes)):
+                with self._connection.blobopen("blocks", column, block) as blob:
+                    for row, voice in places:
+                        blob.seek(voice % self._slots * values[row].nbytes)
+                        blob.write(values[row].tobytes())
         self._loaded = None
+
+    def wipe(self, voice: int) -> None:
+        self.put([voice], np.zeros((1, self._width)))
 
     def nearest(self, queries: Floats, count: int) -> list[list[tuple[str, float]]]:
         """For each query, the names and exact inner products of the nearest voices, best first."""

@@ -1,0 +1,107 @@
+"""Work on a real Dask scheduler on loopback, with two worker processes, and resuming."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+from distributed import LocalCluster
+
+import voxweigh
+from tests.material import read_rows, write_rows
+from voxweigh.casework import batches
+from voxweigh.casework.cells import Cell
+from voxweigh.casework.matching import Matcher, Target
+from voxweigh.casework.population import read_population
+from voxweigh.parallel import watch_progress
+
+
+@pytest.fixture(scope="module")
+def workers(tmp_path_factory):
+    """The scheduler's address and the workers, which have another folder and another home."""
+    folder = tmp_path_factory.mktemp("workers")
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, processes=False, scheduler_port=0, **local) as cluster:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+        command += ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
+        options = {"cwd": folder, "env": os.environ | {"VOXWEIGH_HOME": str(folder)}}
+        processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) for _ in "ab"]
+        try:
+            cluster.wait_for_workers(2, timeout=120)
+            yield cluster.scheduler_address, processes
+        finally:
+            for process in processes:
+                process.kill()
+                process.wait()
+
+
+@pytest.fixture
+def archive(people, tmp_path, monkeypatch):
+    """A manifest and trials with relative paths, and one broken file."""
+    monkeypatch.chdir(tmp_path)
+    rows = [row | {"path": shutil.copy(row["path"], ".")} for row in read_rows(people)[:16]]
+    (tmp_path / "broken.wav").write_bytes(b"RIFF")
+    rows.append(rows[0] | {"path": "broken.wav", "speaker": "broken"})
+    times = {"questioned_times": "0-7", "known_times": "0-7"}
+    trials = [{"questioned": row["path"], "known": rows[0]["path"], **times} for row in rows]
+    write_rows(tmp_path / "trials.csv", trials)
+    write_rows(tmp_path / "people.csv", rows)
+    return [voxweigh.Source(row["path"], times="0-7") for row in rows]
+
+
+def test_enrolment_identification_and_populations_equal_the_local_run(workers, archive):
+    def run(gallery):
+        enrolment = voxweigh.enroll_manifest(gallery, "people.csv", profile="classic")
+        systems, target = (
+            voxweigh.load_profile("classic").active,
+            Target(Cell(5, noise="babble", snr_db=13)),
+        )
+        matcher = Matcher(read_population("people.csv")[-4:], systems, exact=False, halve=False)
+        matcher.match([target])
+        copies = [
+            each.samples[target][0].features["gmm"]["vector"].tolist() for each in matcher.matched
+        ]
+        found = voxweigh.identify(gallery, archive[-3:], top=3)
+        return enrolment.to_dict()["files"], [each.to_dict() for each in found], copies
+
+    with voxweigh.cluster(workers[0]):
+        remote = run("remote.db")
+    assert remote == run("local.db")
+
+
+def test_scores_survive_the_death_of_a_worker(cli, workers, archive, tmp_path):
+    address, (victim, _) = workers
+    command = "score", "trials.csv", "--profile", "classic", "-o"
+    watch_progress(lambda name, done, total: done == 2 and victim.kill())
+    try:
+        cli(*command, "remote.csv", "--scheduler", address)
+    finally:
+        watch_progress(None)
+    cli(*command, "local.csv")
+    rows = read_rows(tmp_path / "remote.csv")
+    assert victim.wait() and rows == read_rows(tmp_path / "local.csv")
+    assert rows[-1]["refused"].startswith("broken.wav") and rows[2]["log10_lr"]
+
+
+def test_a_scheduler_that_is_not_there(cli, archive, monkeypatch):
+    monkeypatch.setattr("voxweigh.parallel._PATIENCE_S", 0.2)
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))  # held, and never listening
+        address = f"tcp://127.0.0.1:{own.getsockname()[1]}"
+        failed = cli("score", "trials.csv", "-o", "out.csv", "--scheduler", address, status=2)
+    assert "no Dask scheduler answers" in failed.err
+
+
+def test_a_resumed_run_examines_only_what_is_new_or_changed(archive, monkeypatch):
+    first = voxweigh.score("trials.csv", profile="classic", resume="kept")
+    examine, seen = batches.examine, []
+    monkeypatch.setattr(
+        batches, "examine", lambda s, *a, **k: seen.append(s.name) or examine(s, *a, **k)
+    )
+    shutil.copy(archive[3].name, archive[2].name)
+    again = voxweigh.score("trials.csv", profile="classic", resume="kept")
+    assert set(seen) == {"broken.wav", os.path.normpath(archive[2].name)}
+    assert again.log10_lr[3:-1].tolist() == first.log10_lr[3:-1].tolist()
+    assert again.log10_lr[2] == pytest.approx(first.log10_lr[3]) and again.refused == first.refused
