@@ -94,6 +94,7 @@ def test_listeners_and_machines_are_compared_fused_split_and_scaled(cli, experim
     noise = found["by"]["noise"]
     assert noise["quiet"]["eer"]["mean"] < noise["=loud"]["eer"]["mean"]
     assert found["by"]["ears"]["f"]["responses"] == found["responses"] / 2
+    assert noise["quiet"]["fusions"] and not found["by"]["ears"]["f"]["fusions"]
     sizes = [each["eer"] for each in found["panel_size"]]
     assert sizes == sorted(sizes, reverse=True)
     assert sizes[-1] == pytest.approx(found["eer"]["mean"])

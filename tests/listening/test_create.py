@@ -114,6 +114,17 @@ def test_a_taken_study_is_exported_and_analysed(cli, study, tmp_path):
     assert exported | {"source": ""} == found | {"source": ""}
 
 
+def test_a_listener_who_withdraws_leaves_no_trace(cli, study, tmp_path):
+    copy = shutil.copytree(study, tmp_path / "copy")
+    with closing(Store(copy, write=True)) as running:
+        for listener, language in (("L1", "Frisian"), ("L2", "Sorbian")):
+            Sessions(running).answer(listener, 0, "yes", None)
+            Sessions(running).answer(listener, 1, {"language": language}, None)
+        assert cli("listen", "withdraw", copy, "L1", "--json").data["erased"] == 2
+        stored = b"".join(file.read_bytes() for file in copy.glob("study.sqlite*"))
+    assert b"Sorbian" in stored and b"Frisian" not in stored
+
+
 def test_an_xab_study_is_balanced_scored_and_analysed(cli, tmp_path):
     rows = [row for row in corpus("emodb") if row["session"].endswith("neutral")]
     rows = [{"path": row["path"], "speaker": row["speaker"]} for row in rows[::6][:9]]

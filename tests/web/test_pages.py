@@ -153,7 +153,7 @@ def test_voices_are_enrolled_identified_and_picked_by_their_turns(page, server, 
     chosen = parse_times(tray.get_by_label("Stretches to use").input_value())
     assert chosen[-1][1] == pytest.approx(len(first) / RATE_HZ, abs=1.5)
     button(page, "Identify").click()
-    expect(page.locator(".result")).to_contain_text("<b>Ann</b> stands out")
+    expect(page.locator(".result:visible")).to_contain_text("<b>Ann</b> stands out")
     page.on("dialog", lambda dialog: dialog.accept())
     button(page, "Remove Other from the gallery").click()
     expect(page.get_by_text("1 voice in")).to_be_visible()

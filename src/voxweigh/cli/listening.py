@@ -154,6 +154,20 @@ def _export(args: argparse.Namespace) -> None:
     show.result(args, summary, lambda: show.facts(rows))
 
 
+def _withdraw_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study", metavar="STUDY")
+    parser.add_argument("listener", metavar="LISTENER", help="such as L07")
+
+
+def _withdraw(args: argparse.Namespace) -> None:
+    from voxweigh.cli import show
+    from voxweigh.listening.store import withdraw_listener
+
+    count = withdraw_listener(args.study, args.listener)
+    rows = [("Erased", f"{count} answers of {args.listener}")]
+    show.result(args, {"listener": args.listener, "erased": count}, lambda: show.facts(rows))
+
+
 def _serve_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, help="default: any free one; 8642 with a study")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
@@ -198,6 +212,7 @@ _ACTIONS = {
     "create": Command("make a test from a manifest", _create_arguments, _create),
     "analyse": Command("set listeners beside machines", _analyse_arguments, _analyse),
     "export": Command("write a study's responses as a table", _export_arguments, _export),
+    "withdraw": Command("erase one listener's answers", _withdraw_arguments, _withdraw),
 }
 COMMANDS = {
     "listen": Command(

@@ -134,10 +134,7 @@ class _Ratings:
         ratings, listeners, trials = self._selected(rows)
         self._check(ratings)
         speakers, pairs = self._speakers(trials)
-        grouped = pairs is not None and len(np.unique(pairs[:, 0])) >= 2 * panels.FOLDS
-        folds = panels.trial_folds(
-            ratings.same, pairs[:, 0] if pairs is not None and grouped else None
-        )
+        folds = panels.trial_folds(ratings.same, None if pairs is None else pairs[:, 0])
         scores = panels.panel_scores(ratings, folds)
         machines = {name: each[trials] for name, each in self.machines.items()}
         fusions = {}
@@ -210,8 +207,16 @@ class _Ratings:
         return everyone.names, None if unnamed else pairs[trials]
 
     def _split(
-        self, name: str, split: Column, ratings: Ratings, *scores: Mapping[str, Floats]
+        self,
+        name: str,
+        split: Column,
+        ratings: Ratings,
+        machines: Mapping[str, Floats],
+        fusions: Mapping[str, Floats],
     ) -> dict[str, Contrast]:
+        # A fusion belongs to the whole panel, so it has no place in a split of the listeners.
+        whole_panels = (ratings.mean(split.codes * 1.0)[ratings.trial] == split.codes).all()
+        scores = machines, fusions if whole_panels else {}
         same, groups, borrowed = ratings.same[ratings.trial], {}, []
         for code, value in enumerate(split.names):
             rows = split.codes == code

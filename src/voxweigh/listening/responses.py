@@ -11,7 +11,7 @@ from voxweigh.arrays import Floats, Integers
 from voxweigh.errors import InputError
 from voxweigh.listening.contrast import renumbered
 from voxweigh.listening.session import QUESTIONS
-from voxweigh.listening.store import Store, is_study
+from voxweigh.listening.store import TRIALS, Store, is_study
 from voxweigh.storage import PathLike, check_output
 from voxweigh.tables import Table, read_table, write_table
 
@@ -29,7 +29,7 @@ class Column:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Column":
-        names = sorted(set(cells))
+        names = sorted(dict.fromkeys(cells))
         number = {name: code for code, name in enumerate(names)}
         return cls(np.fromiter(map(number.__getitem__, cells), int, len(cells)), names)
 
@@ -116,7 +116,7 @@ class Responses:
 def export_responses(study: PathLike, output: PathLike) -> int:
     """Write a study's responses as one CSV table, and give their number."""
     answers, trials = _study_tables(study)
-    check_output(output, [answers.path])
+    check_output(output, [answers.path, answers.path.with_name(TRIALS)])
     facts = {row[0]: row[1:] for row in trials.rows}
     rows = ([*row, *facts[row[1]]] for row in answers.rows)
     write_table(output, [*answers.header, *trials.header[1:]], rows)

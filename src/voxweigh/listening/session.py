@@ -54,8 +54,8 @@ class Sessions:
         clips = [sounds.read_clip(folder / name) for name in step.clips]
         self._plays[listener, position] += 1
         if step.kind in ("trial", "practice"):
-            return sounds.as_wav(sounds.with_cues(clips, self.store.settings["clip_s"]))
-        return sounds.as_wav(sounds.in_turn(clips) if clips else sounds.level_check())
+            return sounds.with_cues(clips, self.store.settings["clip_s"])
+        return sounds.in_turn(clips) if clips else sounds.level_check()
 
     def answer(
         self, listener: str, position: int, response: object, response_ms: int | None
@@ -98,4 +98,4 @@ def _questionnaire(response: object) -> dict[str, str]:
     for name, text in form.items():
         if len(text) > _LONGEST_TEXT or (text and text not in CHOICES.get(name, (text,))):
             raise InputError(f"The answer on {name} is too long, or is not one of the choices.")
-    return form
+    return {name: "".join(filter(str.isprintable, text)) for name, text in form.items()}

@@ -80,14 +80,14 @@ def is_study(path: PathLike) -> bool:
 
 
 class Store:
-    """An open study. Threads may share it. An answer is on the disk when `record` returns."""
+    """An open study. Threads may share it. A change is on the disk when its call returns."""
 
     def __init__(self, path: PathLike, *, write: bool = False) -> None:
         self.file = Path(path, DATABASE) if Path(path).is_dir() else Path(path)
         self.folder = self.file.parent
         if not self.file.is_file():
             raise InputError(f"{path}: is not a study. Make one with `listen create`.")
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         with self._guarded():
             self._database = sqlite3.connect(
                 self.file, isolation_level=None, check_same_thread=False
@@ -105,6 +105,13 @@ class Store:
     def close(self) -> None:
         with self._lock:
             self._database.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Several changes with one wait for the disk. No other thread sees them before that."""
+        with self._lock, self._guarded(), self._database:
+            self._database.execute("BEGIN IMMEDIATE")
+            yield
 
     def position(self, listener: str) -> int:
         """How many steps this listener has finished."""
@@ -133,6 +140,17 @@ class Store:
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
         query = "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)"
         self._rows(query, listener, position, response, response_ms, plays, now)
+
+    def erase(self, listener: str) -> int:
+        """Overwrite a listener's answers and give their number. The link then starts afresh."""
+        if listener not in self.tokens:
+            raise InputError(f"{self.file}: has no listener {listener!r}. Check the name.")
+        self._rows("PRAGMA secure_delete = ON")
+        count = self.position(listener)
+        self._rows("DELETE FROM answers WHERE listener = ?", listener)
+        self._rows("VACUUM")
+        self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        return count
 
     def trials(self) -> dict[str, dict[str, str]]:
         return self._decoded("SELECT * FROM trials")
@@ -169,6 +187,12 @@ class Store:
             raise StoreError(
                 f"{self.file}: cannot be used ({error}). Check the disk, or restore a copy."
             ) from error
+
+
+def withdraw_listener(study: PathLike, listener: str) -> int:
+    """Erase all that one listener has given, and say how many answers that was."""
+    with closing(Store(study, write=True)) as store:
+        return store.erase(listener)
 
 
 class StoreError(InputError):

@@ -32,6 +32,7 @@ MOST_MACHINES = len(_MACHINE_COLOURS)
 @styled
 def det(contrast: Contrast) -> str:
     axes = det_axes(contrast.methods["individual"].eer)
+    axes.set_position((0.16, 0.17, 0.81, 0.68))  # room for a second line of the legend
     det_curve(axes, contrast.methods["individual"], color=GREY, label="Individuals")
     det_curve(axes, contrast.methods["mean"], color=SAME, label="Panel mean")
     drawn = zip(contrast.machines.items(), _MACHINE_COLOURS, strict=False)
@@ -73,6 +74,7 @@ def space(heard: Floats, scored: Floats | None, up: int) -> str:
     for number, point in enumerate(heard[:, [0, up]], 1):
         axes.annotate(str(number), tuple(point), (2, 2), textcoords="offset points", size=6)
     axes.set_aspect("equal", "datalim")
+    axes.set(xticks=[], yticks=[])  # the units mean nothing
     return finish(axes)
 
 

@@ -60,10 +60,10 @@ def hull_of(scores: Floats, same: Mask) -> Hull:
 
 
 def trial_folds(same: Mask, groups: Integers | None = None) -> Integers:
-    """A fold for each trial. Groups stay whole; without them each class is dealt out evenly."""
+    """A fold for each trial. Groups stay whole if there are enough; else classes are dealt out."""
     rng = np.random.default_rng(0)
-    if groups is not None:
-        return np.asarray(rng.permutation(groups.max() + 1)[groups] % FOLDS)
+    if groups is not None and len(named := np.unique(groups)) >= 2 * FOLDS:
+        return np.asarray(rng.permutation(len(named))[np.searchsorted(named, groups)] % FOLDS)
     folds = np.empty(len(same), int)
     folds[np.lexsort((rng.random(len(same)), same))] = np.arange(len(same)) % FOLDS
     return folds

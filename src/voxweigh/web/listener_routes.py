@@ -1,6 +1,7 @@
 """All that a listener's link can reach."""
 
 import hashlib
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path, Response
@@ -8,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from voxweigh.listening.session import Sessions
 from voxweigh.listening.store import Store
+from voxweigh.web.commits import Commits
 from voxweigh.web.guard import LISTENERS_PREFIX
 from voxweigh.web.pages import page
 
@@ -22,6 +24,7 @@ class Answer(BaseModel):
 
 def listener_routes(store: Store) -> APIRouter:
     routes, sessions = APIRouter(prefix=LISTENERS_PREFIX + "{token}"), Sessions(store)
+    commits = Commits(store)
     # By digest, so that the time of a look-up says nothing about any token.
     listeners = {_digest(token): listener for listener, token in store.tokens.items()}
 
@@ -31,8 +34,8 @@ def listener_routes(store: Store) -> APIRouter:
         return listener
 
     @routes.post("/answer")
-    def answer(token: str, given: Answer) -> dict[str, Any]:
-        return sessions.answer(who(token), given.position, given.response, given.response_ms)
+    async def answer(token: str, given: Answer) -> dict[str, Any]:
+        return await commits.stored(partial(sessions.answer, who(token), **dict(given)))
 
     @routes.get("/step")
     def step(token: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import voxweigh
 from voxweigh.arrays import Span
 from voxweigh.audio.source import SETTINGS, Source, SourceLike
+from voxweigh.errors import InputError
 from voxweigh.report.document import Document, as_data, printable
 from voxweigh.report.render import write_document
 from voxweigh.storage import atomic_write
@@ -27,12 +28,13 @@ def compare(
     from voxweigh.report.case import case_document
 
     report(stage="Reading and comparing the recordings")
-    people = voxweigh.Population(**_filled(population)) if population["manifest"] else None
+    if (stated := _filled(population)) and "manifest" not in stated:
+        raise InputError("Filters and a description need a population. Name one, or clear them.")
     try:
         result = voxweigh.compare(
             Source(**questioned),
             _sources(known),
-            population=people,
+            population=voxweigh.Population(**stated) if stated else None,
             case=voxweigh.Case(**_filled(case)),
             **_filled(method),
         )

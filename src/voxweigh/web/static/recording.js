@@ -70,6 +70,11 @@ export class Recording {
   // The settings of a Source, for the server.
   get source() {
     if (!this.#upload) throw new Error(`${this.name} is not uploaded. Wait for it, or remove it.`);
+    if (this.#labels === null) throw new Error(`The labels of ${this.name} are not uploaded. Wait, or choose them again.`);
+    return this.#settings;
+  }
+
+  get #settings() {
     const values = Object.entries(this.#inputs).map(([name, { value }]) => [name, value.trim() || null]);
     return { audio: this.#upload, labels: this.#labels, ...Object.fromEntries(values) };
   }
@@ -118,7 +123,7 @@ export class Recording {
 
   async #open() {
     if (!this.#upload) return;
-    const { audio, track, rate, encoding } = this.source;
+    const { audio, track, rate, encoding } = this.#settings;
     if (this.#playing) stop();
     this.#showSpeakers([]);
     fill(this.#problem);
@@ -175,8 +180,8 @@ export class Recording {
 
   async #addLabels(file) {
     if (this.#labels) discard(`uploads/${this.#labels}`);
-    this.#labels = undefined;
-    if (file) this.#labels = (await upload(file).catch((error) => this.#complain(error)))?.id;
+    this.#labels = file && null; // null until they have arrived
+    if (file) this.#labels = (await upload(file).catch((error) => this.#complain(error)))?.id ?? null;
   }
 
   #findSpeakersIfQuick() {
@@ -188,7 +193,7 @@ export class Recording {
   }
 
   async #findSpeakers() {
-    const { audio, channel, track, rate, encoding } = this.source;
+    const { audio, channel, track, rate, encoding } = this.#settings;
     const order = { task: "turns", source: { audio, channel, track, rate, encoding }, speakers: this.#speakerCount.value || null, gallery: this.gallery() };
     const job = await this.#turns.run(() => order, "Finding who speaks when");
     if (job) this.#showSpeakers(job.speakers, job.notes);
