@@ -26,6 +26,7 @@ _HOMES = {
     "listening.analyse": ("analyse_listening",),
     "listening.create": ("create_study",),
     "listening.responses": ("export_responses",),
+    "listening.store": ("withdraw_listener",),
     "listening.verification": ("Verification",),
     "listening.xab": ("Xab",),
     "parallel": ("cluster",),
@@ -66,6 +67,7 @@ if TYPE_CHECKING:
     from voxweigh.listening.analyse import analyse_listening as analyse_listening
     from voxweigh.listening.create import create_study as create_study
     from voxweigh.listening.responses import export_responses as export_responses
+    from voxweigh.listening.store import withdraw_listener as withdraw_listener
     from voxweigh.listening.verification import Verification as Verification
     from voxweigh.listening.xab import Xab as Xab
     from voxweigh.parallel import cluster as cluster

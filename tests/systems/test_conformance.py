@@ -28,9 +28,10 @@ def digits(systems):
     found = []
     for speaker in sorted({row["speaker"] for row in rows}):
         for take in (0, 1):
-            words = [row for row in rows if row["speaker"] == speaker][take::20][:6]
+            words = [row for row in rows if row["speaker"] == speaker][take::20][:4]
             audio = np.concatenate([np.pad(samples(row["path"]), 1600) for row in words])
-            found.append(examine((audio, 16_000), {"hmm": systems["hmm"]}).voice.sample)
+            said = Source(audio, rate=16_000, text=" ".join(row["text"] for row in words))
+            found.append(examine(said, {"hmm": systems["hmm"]}).voice.sample)
     return found
 
 
