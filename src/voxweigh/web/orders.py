@@ -1,5 +1,6 @@
 """What the pages may ask for: one form for each task."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -10,7 +11,11 @@ from voxweigh.web.desk import Desk
 
 def _absolute(text: str) -> str:
     """A job runs in a folder of its own, so a typed path is fixed from the server's."""
-    return str(Path(text.strip()).expanduser().absolute()) if text.strip() else ""
+    if not (text := text.strip()):
+        return ""
+    if "\0" in text:
+        raise ValueError("this is not a path")
+    return str(Path(os.path.expanduser(text)).absolute())  # noqa: PTH111 (it never raises)
 
 
 def _profile(text: str) -> str:
