@@ -1,0 +1,99 @@
+"""HMM scoring beside hmmlearn, and how fast `hmm` takes in audio: python -m benchmarks.hmm_speed
+
+One core, by processor time. Both score the same word segments against the same models.
+"""
+
+import time
+
+import numpy as np
+from hmmlearn.hmm import GMMHMM, GaussianHMM
+from threadpoolctl import threadpool_limits
+
+from benchmarks.common import SHARED, manifest_rows, row
+from training.digits import WORDS
+from voxweigh.audio.recording import read_audio
+from voxweigh.audio.source import Source
+from voxweigh.features.item import Item
+from voxweigh.features.utterance import words_of
+from voxweigh.stats.hmm import Hmms, best_path_scores
+from voxweigh.systems.hmm import HmmSystem
+
+WORD, SEGMENTS = "seven", 200
+
+
+def clocked(work, *arguments):
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
+
+
+def peer_of(model: Hmms):
+    """The same model, except that hmmlearn's last state cannot be left and need not be reached."""
+    states, components, features = model.means.shape
+    means, variances = model.means.astype(float), model.variances.astype(float)
+    if components == 1:
+        peer = GaussianHMM(states)
+        peer.means_, peer.covars_ = means[:, 0], variances[:, 0]
+    else:
+        peer, weights = GMMHMM(states, components), model.weights.astype(float)
+        peer.means_, peer.covars_ = means, variances
+        peer.weights_ = weights / weights.sum(axis=1, keepdims=True)
+    stay = np.append(model.stay[:-1].astype(float), 1)
+    peer.n_features, peer.startprob_ = features, np.eye(states)[0]
+    peer.transmat_ = np.diag(stay) + np.diag(1 - stay[:-1], 1)
+    return peer
+
+
+def scoring_row(title: str, model: Hmms, segments: list) -> None:
+    peer, sizes = peer_of(model), [len(each) for each in segments]
+    best_path_scores(model, segments[:1])
+    ours, batched_s = clocked(best_path_scores, model, segments)
+    _, single_s = clocked(lambda: [best_path_scores(model, [each]) for each in segments])
+    _, peer_s = clocked(peer.decode, np.concatenate(segments), sizes)
+    last, gaps = len(model.stay) - 1, []
+    for own, (score, path) in zip(ours[:, 0], map(peer.decode, segments), strict=True):
+        if stays := np.count_nonzero(path == last):
+            leaving = (stays - 1) * np.log(model.stay[last]) + np.log(1 - model.stay[last])
+            gaps.append(abs(own - score - leaving) / len(path))
+    rates = (f"{sum(sizes) / seconds / 1e6:.2f}" for seconds in (peer_s, single_s, batched_s))
+    row(title, *rates, f"{peer_s / batched_s:.1f}×", f"{np.median(gaps):.0e}")
+
+
+def main() -> None:
+    system = HmmSystem({})
+    rows = [r for r in manifest_rows("an4", "all") if set(words_of(r["text"])) <= set(WORDS)]
+    audio_s = sum(float(each["duration_s"]) for each in rows)
+
+    def take_in(prompted: bool) -> list:
+        sources = (
+            Source(SHARED / "corpora" / "an4" / r["path"], text=r["text"] * prompted) for r in rows
+        )
+        return [system.probe_of(system.extract(Item(read_audio(s)), exact=True)) for s in sources]
+
+    with threadpool_limits(1):
+        (probes, prompted_s), (_, free_s) = clocked(take_in, True), clocked(take_in, False)
+        word, models = system.vocabulary.words.index(WORD), system.vocabulary.recogniser
+        segments = [
+            piece.astype(np.float32)
+            for probe in probes
+            for said, piece in zip(
+                probe["words"], np.split(probe["frames"], probe["starts"][1:]), strict=False
+            )
+            if said == word
+        ]
+        segments = (segments * SEGMENTS)[:SEGMENTS]
+        mixture = models.chain(models.states_of(word))
+        parts = (np.ones_like(mixture.weights), mixture.means, mixture.variances)
+        single = Hmms(mixture.lengths, mixture.stay, *(part[:, :1] for part in parts))
+        headings = ("hmmlearn", "voxweigh, singly", "voxweigh, batched", "Ratio", "Gap a frame")
+        row("Million frames a second", *headings)
+        row(*["---"] * 6)
+        scoring_row("10 states of 4 Gaussians", mixture, segments)
+        scoring_row("10 states of 1 Gaussian", single, segments)
+    print(
+        f"\nFrom files to probes: {audio_s / prompted_s:.0f} times real time with the text, "
+        f"{audio_s / free_s:.0f} without."
+    )
+
+
+if __name__ == "__main__":
+    main()
