@@ -18,7 +18,7 @@ from voxweigh.systems.vectors import condition_terms
 TURNS_FILE = DATA_FOLDER / "turns.zip"
 TURNS_FORMAT = ("voxweigh speaker turns", 1)
 NEURAL_GROUPING = Grouping(0.45, 0.42, 0.7, 0.5, 0.2, (0.5, 0.15))
-SKETCH_GROUPING = Grouping(0.45, 0.35, 0.7, 0.5, 0.15, (1.2, 0.4))
+SKETCH_GROUPING = Grouping(0.55, 0.35, 0.8, 0.5, 0.15, (1.2, 0.4))
 
 _PAUSE_FRAMES = 15  # a pause of this length makes a change of speaker much likelier
 _SNAP_FRAMES = 25

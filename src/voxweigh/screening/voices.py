@@ -80,12 +80,17 @@ def several_voices(item: Item, ear: Ear) -> bool:
     return signs is not None and float(signs @ ear.coefficients("closer")) >= 0
 
 
+def suspicious(item: Item, ear: Ear, margin: float = 0) -> bool:
+    """Whether a first look hints at several voices, or comes within `margin` of that."""
+    long_enough = len(item.speech_indices) >= LEAST_CHECKED_FRAMES
+    return long_enough and float(first_look(item, ear).signs @ ear.coefficients("first")) >= -margin
+
+
 def worth_checking(item: Item, ear: Ear) -> bool:
     """A glance at 20 s from all over an item, for those that are not encoded in full anyway."""
     if not ear.neural or len(item.speech_indices) <= _GLANCE_FRAMES:
         return True
-    look = first_look(item.only(_excerpt(item.speech_indices, _GLANCE_FRAMES)), ear)
-    return float(look.signs @ ear.coefficients("first")) >= -1
+    return suspicious(item.only(_excerpt(item.speech_indices, _GLANCE_FRAMES)), ear, margin=1)
 
 
 def first_look(item: Item, ear: Ear) -> Look:
@@ -116,6 +121,14 @@ def closer_look(item: Item, look: Look, suspicion: float, ear: Ear) -> Floats | 
     return np.array([*signs, handicaps(item.conditions)[:3].sum()])
 
 
+def voices_in(item: Item, ear: Ear, speakers: int | None = None) -> Integers:
+    """For each speech frame, its speaker's number from 0."""
+    # The sketch would divide most single voices, so it must first show that there are several.
+    if not (speakers or ear.neural or suspicious(item, ear)):
+        speakers = 1
+    return find_speakers(item, neural=ear.neural, exact=ear.exact, speakers=speakers)
+
+
 def check_voices(item: Item, ear: Ear) -> tuple[list[Finding], list[Turn]]:
     """What there is to say about several voices and, with a refusal, their turns."""
     name, picked = item.recording.name, item.recording.source.voice
@@ -128,10 +141,9 @@ def check_voices(item: Item, ear: Ear) -> tuple[list[Finding], list[Turn]]:
     if picked:
         message = f"{name}: voice {picked} still seems to be several. Select its times instead."
         return [Finding("several_voices", message, refuses=True)], []
-    groups = find_speakers(item, neural=ear.neural, exact=True)
-    groups = (
-        groups if groups.max() else find_speakers(item, neural=ear.neural, exact=True, speakers=2)
-    )
+    # In full precision, so that a number means the same voice to every command.
+    groups = voices_in(item, ear := replace(ear, exact=True))
+    groups = groups if groups.max() else voices_in(item, ear, 2)
     turns, lengths_s = turns_of(item, groups), np.bincount(groups) / FRAMES_PER_S
     listed = [
         f"voice {number} for {length_s:.0f} s ({_listed(turns, number)})"
@@ -152,10 +164,8 @@ def read_voice(source: Source, ear: Ear) -> Recording:
         item = Item(recording)
         turns = []
         if item.speech_s >= LEAST_SPEECH_S:
-            # In full precision, so that a number means the same voice to every command.
-            turns = check_voices(item, replace(ear, exact=True))[1] or turns_of(
-                item, find_speakers(item, neural=ear.neural, exact=True)
-            )
+            ear = replace(ear, exact=True)
+            turns = check_voices(item, ear)[1] or turns_of(item, voices_in(item, ear))
         if not (spans := _spans_alone(turns, source.voice)):
             count = len({turn.speaker for turn in turns})
             raise InputError(f"{source.name}: has no voice {source.voice}, of {count} found.")

@@ -11,19 +11,20 @@ from voxweigh.audio.labels import Interval
 from voxweigh.audio.recording import Recording, read_audio
 from voxweigh.audio.source import SourceLike, as_source
 from voxweigh.casework.basis import ProfileBasis
-from voxweigh.casework.exhibit import examine_item
+from voxweigh.casework.exhibit import ear_for, examine_item
+from voxweigh.casework.profile_files import BUILT_IN, load_profile
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.item import Item
 from voxweigh.screening.speech import check_speech
-from voxweigh.screening.turns import find_speakers, turns_of
+from voxweigh.screening.turns import turns_of
+from voxweigh.screening.voices import voices_in
 from voxweigh.search.gallery import Gallery, name_key
 from voxweigh.search.identify import SEARCH_NOTE, Candidate, Identification, Search
 from voxweigh.search.shortlists import search_profile
 from voxweigh.search.turn_files import check_turns_name, write_turns
 from voxweigh.stats.speaker_groups import MOST_GROUPS
 from voxweigh.storage import PathLike, check_output
-from voxweigh.systems.neural.weights import HOW_TO_INSTALL, weights_installed
 
 MAX_SPEAKERS = MOST_GROUPS // 2
 
@@ -90,7 +91,9 @@ def diarize(
     source = as_source(source)
     if speakers is not None and not 1 <= speakers <= MAX_SPEAKERS:
         raise InputError(f"State from 1 to {MAX_SPEAKERS} speakers, or leave the number out.")
-    profile = _checked_profile(profile)
+    if profile is not None and profile not in BUILT_IN:
+        raise InputError(f"{profile}: diarization has only the profiles neural and classic.")
+    method = load_profile(profile)
     if output is not None:
         check_turns_name(output)
         check_output(output, filter(None, [source.name, source.labels, gallery]))
@@ -102,9 +105,9 @@ def diarize(
     notes = [finding.message for finding in findings]
     recording = replace(item.recording, held=None)
     if any(finding.code == "no_speech" for finding in findings):
-        result = Diarization(recording, profile, [], [], notes)
+        result = Diarization(recording, method.name, [], [], notes)
     else:
-        groups = find_speakers(item, neural=profile == "neural", exact=exact, speakers=speakers)
+        groups = voices_in(item, ear_for(method.active, exact=exact), speakers)
         if speakers and groups.max() + 1 < speakers:
             raise UnsuitableError(
                 f"{source.name}: has too little speech for {speakers} speakers. State fewer."
@@ -115,18 +118,10 @@ def diarize(
             Interval(turn.start_s, turn.end_s, people[turn.speaker - 1].speaker)
             for turn in turns_of(item, groups)
         ]
-        result = Diarization(recording, profile, people, turns, notes)
+        result = Diarization(recording, method.name, people, turns, notes)
     if output is not None:
         result.write(output)
     return result
-
-
-def _checked_profile(profile: str | None) -> str:
-    if profile not in (None, "neural", "classic"):
-        raise InputError(f"{profile}: diarization has only the profiles neural and classic.")
-    if profile == "neural" and not weights_installed():
-        raise InputError(f"The neural profile needs its weights. Run {HOW_TO_INSTALL}.")
-    return profile or ("neural" if weights_installed() else "classic")
 
 
 def _identified(item: Item, groups: Integers, path: PathLike, exact: bool) -> list[Identification]:

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
-
-# With even odds that the speaker is enrolled at all, the best must be this many times likelier
-# than all the other explanations together.
-ODDS = 2.0
+from voxweigh.stats.metrics import LN10
 
 SHORTLIST = 30  # the fewest candidates that are weighed, where a gallery has so many
 
+_LEAST_LR = 10  # so that a tiny gallery does not name on weak evidence
 _TAIL_CHANCE = 0.01
 _GALLERY_SIZES = (2, 5, 10, 20, 50, 100, 200, 500, 1000)
 _DRAWS = 1000
@@ -24,7 +22,7 @@ def required_log10_lr(voices: int) -> float:
     A stranger passes a calibrated LR of x at most once in x tries (Markov's inequality), so a
     threshold that grows with the gallery keeps the share of strangers who are named from growing.
     """
-    return math.log10(ODDS * voices)
+    return math.log10(_LEAST_LR + voices)
 
 
 def names_best(ranked: Floats, voices: int, bound: float) -> bool:
@@ -33,8 +31,9 @@ def names_best(ranked: Floats, voices: int, bound: float) -> bool:
     `ranked` holds the best of a gallery of `voices`. Past `bound` no validation supports the
     calibration, so there the best must also stand clear of the gallery's own runners-up.
     """
-    rivals = np.logaddexp.reduce(np.log(10) * ranked[1:], initial=math.log(voices)) / np.log(10)
-    if ranked[0] < math.log10(ODDS) + rivals or bound <= 0:
+    # With even odds that the speaker is enrolled at all, this outweighs every other explanation.
+    others = np.append(ranked[1:], required_log10_lr(voices))
+    if ranked[0] < np.logaddexp.reduce(LN10 * others) / LN10 or bound <= 0:
         return False
     if required_log10_lr(voices) <= bound:
         return True
