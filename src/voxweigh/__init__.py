@@ -22,6 +22,7 @@ _HOMES = {
     "casework.profile_files": ("load_profile",),
     "casework.score": ("score",),
     "casework.validate": ("train", "validate"),
+    "casework.vocabulary": ("train_vocabulary",),
     "errors": ("InputError", "UnsuitableError", "VoxweighError"),
     "listening.analyse": ("analyse_listening",),
     "listening.create": ("create_study",),
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
     from voxweigh.casework.score import score as score
     from voxweigh.casework.validate import train as train
     from voxweigh.casework.validate import validate as validate
+    from voxweigh.casework.vocabulary import train_vocabulary as train_vocabulary
     from voxweigh.errors import InputError as InputError
     from voxweigh.errors import UnsuitableError as UnsuitableError
     from voxweigh.errors import VoxweighError as VoxweighError

@@ -22,6 +22,7 @@ from voxweigh.stats.calibration import StackedCalibration
 from voxweigh.storage import PathLike
 
 MAX_KNOWN = 200
+UNMATCHED_NOTE = "The profile's population was not matched to the conditions of this case."
 BUILT_IN_NOTE = (
     "The built-in population is general. Casework needs the examiner's own relevant population, "
     "in the conditions of the case."
@@ -93,7 +94,8 @@ class Comparison:
         flags = [finding.message for finding in self.findings if not finding.refuses]
         if self.profile.match:
             return [*dict.fromkeys(flags), *self.profile.match.notes]
-        return [*dict.fromkeys(flags), *[BUILT_IN_NOTE] * (not self.refused)]
+        note = UNMATCHED_NOTE if self.profile.path else BUILT_IN_NOTE
+        return [*dict.fromkeys(flags), *[note] * (not self.refused)]
 
     def to_dict(self) -> dict[str, Any]:
         match = self.profile.match

@@ -59,6 +59,8 @@ def load_profile(
         profile = "neural" if wants_neural else "classic"
     if isinstance(profile, str) and profile in BUILT_IN:
         profile = built_in(profile, _built_in_file(bool(set(systems or ()) - {"neural", "gmm"})))
+        if set(systems or ()) == {"hmm"}:
+            profile = replace(profile, population=read_profile(FURTHER_FILES[1]).population)
     elif not isinstance(profile, Profile):
         if not Path(profile).exists():
             raise InputError(

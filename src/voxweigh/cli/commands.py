@@ -87,9 +87,13 @@ def validate(args: Namespace) -> None:
 
 
 def train(args: Namespace) -> None:
-    profile = voxweigh.train(
-        given.population(args, args.manifest) or args.manifest, args.output, **given.method(args)
-    )
+    listed = given.population(args, args.manifest) or args.manifest
+    if not args.lexicon:
+        profile = voxweigh.train(listed, args.output, **given.method(args))
+    elif args.profile or args.systems not in (None, "hmm"):
+        raise voxweigh.InputError("--lexicon trains only hmm. Leave out --profile and --systems.")
+    else:
+        profile = voxweigh.train_vocabulary(listed, args.lexicon, args.output)
     (validation,) = profile.fusion.validations.values()
     summary = {
         "profile": profile.name,

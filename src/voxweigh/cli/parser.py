@@ -156,6 +156,9 @@ def _validate(parser: argparse.ArgumentParser) -> None:
 def _train(parser: argparse.ArgumentParser) -> None:
     options.manifest(parser)
     parser.add_argument("-o", "--output", metavar="PROFILE", required=True)
+    parser.add_argument(
+        "--lexicon", metavar="FILE", help="words and their phones: train hmm on the manifest's text"
+    )
     options.method(parser)
     options.scheduler(parser)
     options.matching(parser.add_argument_group("population"))

@@ -174,6 +174,13 @@ def _conditions(comparison: Comparison) -> Iterator[Block]:
 def _population(comparison: Comparison) -> Iterator[Block]:
     profile, match = comparison.profile, comparison.profile.match
     yield Heading("Population and method")
+    if not match and profile.chosen == ("hmm",):
+        yield Paragraph(
+            f"The word models were trained and calibrated on {profile.population}. That "
+            "population was not matched to this case, and the calibration is the same in all "
+            "conditions."
+        )
+        return
     if not match:
         yield Paragraph(
             f"The built-in profile {profile.name} was trained on {profile.population}. Its "
