@@ -10,6 +10,9 @@ from voxweigh.stats.metrics import LN10
 
 SHORTLIST = 30  # the fewest candidates that are weighed, where a gallery has so many
 
+# With even odds that the speaker is enrolled at all, the best must be this many times likelier
+# than all the other explanations together.
+_ODDS = 2
 _LEAST_LR = 10  # so that a tiny gallery does not name on weak evidence
 _TAIL_CHANCE = 0.01
 _GALLERY_SIZES = (2, 5, 10, 20, 50, 100, 200, 500, 1000)
@@ -22,7 +25,7 @@ def required_log10_lr(voices: int) -> float:
     A stranger passes a calibrated LR of x at most once in x tries (Markov's inequality), so a
     threshold that grows with the gallery keeps the share of strangers who are named from growing.
     """
-    return math.log10(_LEAST_LR + voices)
+    return math.log10(max(_LEAST_LR, _ODDS * voices))
 
 
 def names_best(ranked: Floats, voices: int, bound: float) -> bool:
@@ -31,8 +34,7 @@ def names_best(ranked: Floats, voices: int, bound: float) -> bool:
     `ranked` holds the best of a gallery of `voices`. Past `bound` no validation supports the
     calibration, so there the best must also stand clear of the gallery's own runners-up.
     """
-    # With even odds that the speaker is enrolled at all, this outweighs every other explanation.
-    others = np.append(ranked[1:], required_log10_lr(voices))
+    others = np.append(ranked[1:] + math.log10(_ODDS), required_log10_lr(voices))
     if ranked[0] < np.logaddexp.reduce(LN10 * others) / LN10 or bound <= 0:
         return False
     if required_log10_lr(voices) <= bound:
