@@ -88,6 +88,8 @@ def inspect_series(sources: Sequence[SourceLike]) -> Series:
     if not 1 <= len(sources) <= MAX_SERIES:
         raise InputError(f"A series has 1 to {MAX_SERIES} recordings, not {len(sources)}.")
     recordings = map_parallel(inspect, sources)
+    if len(recordings) == 1:  # starting helper processes for Praat would only cost time
+        return Series(recordings, [None], [None])
     measured = map_parallel(lambda each: each.acoustics, recordings, progress="recordings")
 
     def likeness(first: Acoustics | None, second: Acoustics | None) -> Likeness | None:
