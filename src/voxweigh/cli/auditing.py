@@ -1,5 +1,122 @@
 """Audits, the spoof screen and imitation."""
 
+import argparse
+
+from voxweigh.cli import options
 from voxweigh.cli.options import Command
 
-COMMANDS: dict[str, Command] = {}
+
+def _spoof_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILE", nargs="+")
+    parser.add_argument("--screen", metavar="F", help="a screen made by train-spoof")
+    options.selection(parser.add_argument_group("part of each recording"), "")
+
+
+def _spoof(args: argparse.Namespace) -> None:
+    from voxweigh.cli import given, show
+    from voxweigh.screening.synthetic import NO_FLAG, spoof
+
+    found = spoof([given.source(args, path, "") for path in args.files], screen=args.screen)
+
+    def as_text() -> None:
+        for each in found:
+            show.facts([(f"{each.path}:", each.verdict)])
+        print()
+        show.facts([("Caution", NO_FLAG), ("Screen", found[0].tested_on)])
+
+    show.result(args, [each.to_dict() for each in found], as_text)
+    for each in found:
+        if each.refused:
+            show.note(each.refused)
+
+
+def _training_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("manifest", metavar="MANIFEST", help="a table with path, speaker and label")
+    parser.add_argument("-o", "--output", metavar="F", required=True, help="the screen to write")
+
+
+def _train(args: argparse.Namespace) -> None:
+    from voxweigh.cli import show
+    from voxweigh.screening.screen_training import train_screen
+
+    facts = {"output": args.output, "tested_on": train_screen(args.manifest, args.output).tested_on}
+    rows = zip(("Output", "Screen"), facts.values(), strict=True)
+    show.result(args, facts, lambda: show.facts(rows))
+
+
+def _audit_arguments(parser: argparse.ArgumentParser) -> None:
+    options.manifest(parser)
+    add = parser.add_argument
+    add("--attacks", metavar="a,b", help="conversion, parametric, unit-selection (default) or none")
+    add("--recordings", metavar="TABLE", help="your own attacks: path, speaker, attack, source")
+    add("--source", metavar="FILE", action="append", default=[], help="one source for all attacks")
+    add("--insider", action="store_true", help="build the attacks from the enrolment itself")
+    add("--where", metavar="COL=VALUES", action="append", default=[], help="filter, as in sex=m")
+    add("--threshold", metavar="LOG10_LR", type=float, default=0.0, help="accept above it (0)")
+    add("--keep", metavar="FOLDER", help="store the attacks there, tagged as synthetic")
+    options.method(parser)
+    options.exact(parser)
+    options.report(parser)
+
+
+def _audit(args: argparse.Namespace) -> None:
+    from voxweigh.audit.vulnerability import audit_systems
+    from voxweigh.cli import given, show
+    from voxweigh.report import audit_tables
+
+    given.check_outputs(args, [args.manifest, args.recordings or "", *args.source])
+    names = ("attacks", "recordings", "source", "insider", "where", "keep", "exact")
+    settings = given.only({name: getattr(args, name) for name in names}) | given.method(args)
+    result = audit_systems(args.manifest, threshold_log10_lr=args.threshold, **settings)
+
+    def as_text() -> None:
+        show.facts(audit_tables.audit_facts(result).rows)
+        for system, table in audit_tables.outcome_tables(result).items():
+            print(f"\nSystem {system}", end="")
+            show.table([table.header, *table.rows])
+        print()
+        show.facts(("Note", note) for note in (audit_tables.OUTCOME_KEY, *result.notes))
+
+    show.result(args, result.to_dict(), as_text)
+    given.write_reports(args, result)
+
+
+def _imitation_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("manifest", metavar="MANIFEST", help="path and stage: target, natural, or any other name")
+    add("--vowels-out", metavar="F.csv", help="write the measured formants, to be corrected")
+    add("--vowels", metavar="F.csv", help="use these corrected formants")
+    add("--gallery", metavar="G", help="rank its voices: the closest and the median target")
+    options.method(parser)
+    options.report(parser)
+
+
+def _imitation(args: argparse.Namespace) -> None:
+    from voxweigh.audit.imitation import imitation
+    from voxweigh.cli import given, show
+    from voxweigh.report import audit_tables
+
+    given.check_outputs(args, [args.manifest, args.vowels or "", args.gallery or ""])
+    files = {name: getattr(args, name) for name in ("vowels", "vowels_out", "gallery")}
+    result = imitation(args.manifest, **files, **given.method(args))
+
+    def as_text() -> None:
+        notes = list(result.notes)
+        if result.stages:
+            notes.insert(0, audit_tables.STAGE_KEY)
+            for table in (audit_tables.stage_table(result), audit_tables.correlation_table(result)):
+                show.table([table.header, *table.rows])
+            print()
+        ranked = audit_tables.ranking_facts(result.gallery).rows if result.gallery else ()
+        show.facts([*ranked, *(("Note", note) for note in notes)])
+
+    show.result(args, result.to_dict(), as_text)
+    given.write_reports(args, result)
+
+
+COMMANDS = {
+    "spoof": Command("screen for converted and synthetic speech", _spoof_arguments, _spoof),
+    "train-spoof": Command("train that screen on your own data", _training_arguments, _train),
+    "audit": Command("how easily attacks fool each system", _audit_arguments, _audit),
+    "imitation": Command("what an imitator changed", _imitation_arguments, _imitation),
+}

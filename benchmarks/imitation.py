@@ -1,0 +1,80 @@
+"""`imitation` on speech moved toward a real target: python -m benchmarks.imitation [--recognised]
+
+No impersonator is recorded. A test speaker's F0 and formants are moved by known factors, half
+and all of the way to those of another speaker of the same sex. The vowels are those of
+the aligned text, or with --recognised those that the phone loop finds in each moved copy.
+"""
+
+import sys
+import tempfile
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from praatio.textgrid import IntervalTier, Textgrid
+
+from benchmarks.common import SHARED, row
+from benchmarks.moved_speech import moved
+from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.audit.imitation import imitation
+from voxweigh.audit.portions import by_speaker
+from voxweigh.casework.population import read_population
+from voxweigh.features.item import Item
+from voxweigh.features.phones import phones
+from voxweigh.tables import write_table
+
+SHARES = {"natural": 0, "training": 0.5, "evaluation": 1}
+FORMANTS = ("f1", "f2", "f3", "f4")
+
+
+def ratios(stage, other) -> list[float]:
+    """Of mean F0, and the median over shared vowels for each formant."""
+    shared = [
+        (own, other.vowels_hz[v]) for v, own in stage.vowels_hz.items() if v in other.vowels_hz
+    ]
+    found = [[a[f] / b[f] for a, b in shared if a.get(f) and b.get(f)] for f in FORMANTS]
+    return [stage.f0_mean_hz / other.f0_mean_hz, *(np.median(f or np.nan) for f in found)]
+
+
+def study(folder: Path, voice, target, labelled: bool):
+    table, listed = folder / "study.csv", [[target.name, "target", target.text]]
+    write_table(table, ["path", "stage", "text"], [*listed, [voice.name, "natural", voice.text]])
+    f0, *formants = ratios(*imitation(table).stages)
+    scale = float(np.mean(formants[:3]))
+    item, grid = Item(read_audio(voice)), Textgrid()
+    sounds = [(each.start_s, each.end_s, each.label) for each in item.feature(phones)]
+    grid.addTier(IntervalTier("phones", sounds, 0, len(item.audio) / RATE_HZ + 1))
+    grid.save(str(folder / "voice.TextGrid"), "short_textgrid", includeBlankSpaces=True)
+    rows = [[*listed[0], "", ""]]
+    for stage, share in SHARES.items():
+        soundfile.write(
+            folder / f"{stage}.wav", moved(item.audio, f0**share, scale**share), RATE_HZ
+        )
+        for times in ("0-6", "6-12", "12-"):
+            rows.append([f"{stage}.wav", stage, "", times, "voice.TextGrid" * labelled])
+    write_table(table, ["path", "stage", "text", "times", "phones"], rows)
+    return f0, scale, imitation(table)
+
+
+def main() -> None:
+    manifest = SHARED / "corpora" / "librispeech" / "manifest.csv"
+    pairs = []
+    for sex in "fm":
+        people = by_speaker(read_population(manifest, ["split=test", f"sex={sex}"]))
+        pairs += pairwise(each[0].sources[0] for each in people[:4])
+    names = [f"{name} moved / found" for name in ("F0", "F1", "F2", "F3", "F4")]
+    row(*names, "Score: natural, half, whole", "r of F2")
+    row(*["---"] * 7)
+    for voice, target in pairs:
+        with tempfile.TemporaryDirectory() as folder:
+            f0, scale, result = study(Path(folder), voice, target, "--recognised" not in sys.argv)
+        _, natural, *_, last = result.stages
+        both = zip([f0, *[scale] * 4], ratios(last, natural), strict=True)
+        scores = ", ".join(f"{stage.score:+.1f}" for stage in result.stages[1:])
+        found = [f"{known - 1:+.1%} / {measured - 1:+.1%}" for known, measured in both]
+        row(*found, scores, f"{result.correlations['f2'].r:+.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+"""The experiments of Jin, Toth, Black and Schultz: python -m benchmarks.lecture [--kal] [SYSTEMS]
+
+Test speakers are audited with the sources next to them in the list. With --kal the source is
+flite's diphone voice, and the attacks are built from the enrolment, as in the original.
+"""
+
+import argparse
+import csv
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy.special import logsumexp
+
+from benchmarks.common import SHARED, row
+from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.audit.portions import by_speaker, share_out
+from voxweigh.audit.vulnerability import audit_systems
+from voxweigh.casework.population import read_population
+from voxweigh.features.cepstra import cepstra
+from voxweigh.features.item import Item
+from voxweigh.report.audit_tables import outcome_tables
+from voxweigh.stats.gmm import train_mixture
+
+MANIFEST = SHARED / "corpora" / "librispeech" / "manifest.csv"
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def frames_of(audio) -> np.ndarray:
+    return np.vstack(list(cepstra(Item(read_audio(audio)), 30, 30)))
+
+
+def detect_conversion(kept: Path, where: list[str]) -> str:
+    """One mixture for natural and one for converted speech, tried on the other half's speakers."""
+    clips = [
+        (each["speaker"], True, frames_of(kept / each["path"]))
+        for each in read_rows(kept / "manifest.csv")
+        if each["attack"] == "conversion"
+    ]
+    speakers = sorted({speaker for speaker, *_ in clips})
+    for sittings in by_speaker(read_population(MANIFEST, where)):
+        if (name := sittings[0].speaker) in speakers:
+            said = share_out(sittings).utterances
+            clips += [(name, False, frames_of((each, RATE_HZ))) for each in said]
+    called = {True: [], False: []}
+    for half in (speakers[::2], speakers[1::2]):
+        natural, converted = (
+            train_mixture(np.vstack([f for s, k, f in clips if k == kind and s not in half]), 32)
+            for kind in (False, True)
+        )
+        for kind, frames in ((k, f) for s, k, f in clips if s in half):
+            fits = [logsumexp(m.log_densities(frames), axis=1).mean() for m in (natural, converted)]
+            called[kind].append(fits[1] > fits[0])
+    return "A GMM calls {} of {} conversions and {} of {} natural utterances converted.".format(
+        *(f(called[kind]) for kind in (True, False) for f in (sum, len))
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("systems", nargs="?", default="neural,gmm,phonetic")
+    parser.add_argument("--kal", action="store_true")
+    parser.add_argument("--speakers", type=int, default=24)
+    args = parser.parse_args()
+    rows = [each for each in read_rows(MANIFEST) if each["split"] == "test"]
+    men_first = dict.fromkeys(r["speaker"] for r in sorted(rows, key=lambda r: r["sex"] != "m"))
+    where = [f"speaker={','.join([*men_first][: args.speakers])}"]
+    with tempfile.TemporaryDirectory() as folder:
+        kept, kal, options = Path(folder, "kept"), Path(folder, "kal.wav"), {}
+        if args.kal:
+            text = " ".join(" ".join(each["text"] for each in rows).lower().split()[:300])
+            subprocess.run(["flite", "-voice", "kal16", "-t", text, "-o", kal], check=True)
+            options = {"source": [kal], "insider": True, "attacks": "conversion"}
+        started = time.perf_counter()
+        result = audit_systems(MANIFEST, where=where, systems=args.systems, keep=kept, **options)
+        print(f"{result.speakers} speakers in {time.perf_counter() - started:.0f} s\n")
+        tables = outcome_tables(result)
+        header = next(iter(tables.values())).header
+        row("System", *header)
+        row(*["---"] * (len(header) + 1))
+        for system, table in tables.items():
+            for cells in table.rows:
+                row(system, *cells)
+        print(f"\nFlagged by the spoof screen: {result.flagged}")
+        print(detect_conversion(kept, where), *result.notes, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

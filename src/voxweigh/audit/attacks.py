@@ -1,0 +1,132 @@
+"""Attacks on enrolled speakers: made here as test signals, or brought by the user."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from voxweigh.arrays import Floats
+from voxweigh.audio.recording import RATE_HZ
+from voxweigh.audio.source import Source
+from voxweigh.audit import vocoder
+from voxweigh.audit.conversion import train_conversion
+from voxweigh.audit.listing import listed_sources
+from voxweigh.audit.portions import Portions
+from voxweigh.audit.synthesis import Utterance, parametric, transcribed, unit_selection
+from voxweigh.errors import InputError
+from voxweigh.parallel import in_process, map_parallel
+from voxweigh.screening.screen_training import is_natural
+from voxweigh.storage import PathLike, atomic_write
+from voxweigh.tables import read_table, write_table
+
+ATTACKS = {
+    "conversion": "GMM voice conversion from a source speaker",
+    "parametric": "statistical parametric synthesis",
+    "unit-selection": "unit selection from the target's own recordings",
+}
+MAX_BROUGHT = 5000
+TAG = "Synthetic speech: a test signal made by voxweigh audit"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Audio that claims to be `target`. `source` is who spoke it, or empty where unknown."""
+
+    attack: str
+    target: str
+    source: str
+    audio: Source
+
+
+def sources_for(people: Sequence[Portions]) -> list[Portions]:
+    """For each speaker the next one of the same sex, or simply the next where there is none."""
+    chosen = []
+    for at, target in enumerate(people):
+        others = [*people[at + 1 :], *people[:at]]
+        chosen.append(next((each for each in others if each.sex == target.sex), others[0]))
+    return chosen
+
+
+def make_attacks(
+    targets: Sequence[Portions], sources: Sequence[Portions], names: Sequence[str], *, insider: bool
+) -> list[Attempt]:
+    """Each attack on each target, saying what its source says.
+
+    An `insider` builds them from the very recordings that the system enrolled.
+    """
+
+    def attack(at: int) -> list[Attempt]:
+        target, source = targets[at], sources[at]
+        heard = target.enrolment if insider else target.overheard
+        made = in_process(_generate, heard, source.overheard, source.utterances, names)
+        return [
+            Attempt(name, target.speaker, source.speaker, Source(samples, rate=RATE_HZ))
+            for name, samples in made
+        ]
+
+    found = map_parallel(attack, range(len(targets) if names else 0), progress="attacks")
+    return [attempt for attempts in found for attempt in attempts]
+
+
+def _generate(
+    heard: Floats, own: Floats, utterances: Sequence[Floats], names: Sequence[str]
+) -> list[tuple[str, Floats]]:
+    rng, made = np.random.default_rng(0), []
+    phones = None if set(names) - {"conversion"} else ()
+    target, *scripts = (transcribed(each, phones) for each in (heard, *utterances))
+    if "conversion" in names:
+        convert = train_conversion(vocoder.analyse(own), target.speech)
+        made += [("conversion", vocoder.synthesise(convert(s.speech), rng)) for s in scripts]
+    speakable: list[Utterance] = [s for s in scripts if min(len(s.labels), len(target.labels)) > 1]
+    if "parametric" in names:
+        made += [("parametric", parametric(target, script, rng)) for script in speakable]
+    if "unit-selection" in names:
+        made += [("unit-selection", unit_selection(target, script)) for script in speakable]
+    return made
+
+
+def read_attacks(path: PathLike, speakers: Sequence[str]) -> list[Attempt]:
+    """A table of `path` and the target's `speaker`, and optionally `attack` and `source`.
+
+    Rows whose `label` says that they are natural speech are passed over.
+    """
+    table = read_table(path, ["path", "speaker"])
+    if len(table.rows) > MAX_BROUGHT:
+        raise InputError(f"{path}: lists over {MAX_BROUGHT:,} recordings, the limit. Split it.")
+    spelled = {speaker.casefold(): speaker for speaker in speakers}
+    kinds = table.column("attack" if table.has("attack") else "generator")
+    targets, sources, labels = map(table.column, ("speaker", "source", "label"))
+    attempts = []
+    for row, audio in enumerate(listed_sources(table)):
+        if is_natural(labels[row]):
+            continue
+        if targets[row].casefold() not in spelled:
+            raise table.error(row, "its target is no speaker of the manifest. Correct it.")
+        people = spelled[targets[row].casefold()], spelled.get(sources[row].casefold(), "")
+        attempts.append(Attempt(kinds[row] or "recorded", *people, audio))
+    return attempts
+
+
+def check_folder(folder: PathLike) -> None:
+    if Path(folder).exists() and (not Path(folder).is_dir() or any(Path(folder).iterdir())):
+        raise InputError(f"{folder}: exists and is not an empty folder. Name a new one.")
+
+
+def save_attacks(attempts: Sequence[Attempt], folder: PathLike) -> None:
+    """FLAC files that their name and comment tag mark as synthetic, and their manifest."""
+    import soundfile
+
+    rows = []
+    for number, each in enumerate(attempts, 1):
+        name = f"synthetic-{each.attack}-{number:04}.flac"
+        with (
+            atomic_write(Path(folder, name)) as file,
+            soundfile.SoundFile(file, "w", RATE_HZ, 1, format="FLAC") as sound,
+        ):
+            sound.comment = f"{TAG} ({ATTACKS[each.attack]})"
+            sound.write(np.clip(np.asarray(each.audio.audio), -1, 0.9999))
+        rows.append([name, each.target, each.source, each.attack, "spoof"])
+    write_table(
+        Path(folder, "manifest.csv"), ["path", "speaker", "source", "attack", "label"], rows
+    )

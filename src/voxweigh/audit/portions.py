@@ -1,0 +1,80 @@
+"""Each speaker's audio, shared out so that no stretch serves two purposes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxweigh.arrays import Floats
+from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.audio.source import Source
+from voxweigh.casework.population import Sitting
+from voxweigh.errors import UnsuitableError
+from voxweigh.features.filterbank import FRAMES_PER_S, HOP
+from voxweigh.features.item import Item
+
+LEAST_SPEECH_S = 12
+
+_LONGEST_S = 90  # of an enrolment, and of the rest
+_UTTERANCE_S, _MOST_UTTERANCES, _UTTERANCE_SHARE = 5, 3, 0.45
+
+
+@dataclass(frozen=True)
+class Portions:
+    """Samples at 16 kHz.
+
+    Attributes:
+        enrolment: What the system knows the speaker by: one session.
+        overheard: What an attacker has of the speaker.
+        utterances: Natural trials, and what the speaker says as the source of an attack.
+        one_session: All three come from the same session.
+    """
+
+    speaker: str
+    sex: str
+    enrolment: Floats
+    overheard: Floats
+    utterances: Sequence[Floats]
+    one_session: bool
+
+
+def by_speaker(sittings: Sequence[Sitting]) -> list[list[Sitting]]:
+    found = defaultdict(list)
+    for sitting in sittings:
+        found[sitting.speaker].append(sitting)
+    return list(found.values())
+
+
+def share_out(sittings: Sequence[Sitting]) -> Portions:
+    """One speaker's portions. Raises UnsuitableError where there is too little speech."""
+    first = sittings[0]
+    own = [source for each in sittings if each.session == first.session for source in each.sources]
+    other = [source for each in sittings for source in each.sources if source not in own]
+    if other:
+        enrolment, rest = _joined(own, _LONGEST_S), _joined(other, _LONGEST_S)
+    else:
+        whole = _joined(own, 2 * _LONGEST_S)
+        enrolment, rest = np.split(whole, [len(whole) // 3])
+    speech = Item(read_audio((rest, RATE_HZ))).speech_indices if len(rest) else np.empty(0, int)
+    if len(speech) < LEAST_SPEECH_S * FRAMES_PER_S:
+        raise UnsuitableError(
+            f"{first.speaker}: has {len(speech) / FRAMES_PER_S:.0f} s of speech besides the "
+            f"enrolment, and {LEAST_SPEECH_S} s is needed. Add recordings."
+        )
+    length = _UTTERANCE_S * FRAMES_PER_S
+    count = min(int(_UTTERANCE_SHARE * len(speech) / length), _MOST_UTTERANCES)
+    *utterances, overheard = np.split(rest, HOP * speech[length * np.arange(1, count + 1)])
+    return Portions(first.speaker, first.sex, enrolment, overheard, utterances, not other)
+
+
+def _joined(sources: Sequence[Source], longest_s: float) -> Floats:
+    pieces, seen = [], set()
+    for source in sources:
+        recording = read_audio(source)
+        if (key := (recording.sha256, recording.mix, recording.spans)) not in seen:
+            seen.add(key)
+            pieces.append(recording.samples(longest_s))
+            if (longest_s := longest_s - len(pieces[-1]) / RATE_HZ) < 1:
+                break
+    return np.concatenate(pieces)

@@ -1,0 +1,31 @@
+"""Every recording against every speaker, by the path that `compare` takes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from voxweigh.arrays import Floats
+from voxweigh.casework.basis import ProfileBasis
+from voxweigh.casework.exhibit import Exhibit
+from voxweigh.casework.profile import Profile
+from voxweigh.casework.weighing import weigh
+from voxweigh.screening.findings import refusal
+
+
+def weigh_all(
+    profile: Profile, questioned: Sequence[Exhibit], known: Sequence[Sequence[Exhibit]]
+) -> tuple[Floats, Floats]:
+    """log10 LRs with and without their bounds, each (questioned, known); NaN where refused."""
+    shape = len(questioned), len(known)
+    pairs = np.indices(shape).reshape(2, -1).T
+    weighed = weigh(ProfileBasis(profile), questioned, known, pairs, enrolled=True)
+    refused = [bool(refusal(findings)) for findings in weighed.findings]
+    bounded, unbounded = np.where(refused, np.nan, [weighed.log10_lr, weighed.unbounded])
+    return bounded.reshape(shape), unbounded.reshape(shape)
+
+
+def unbounded_scores(
+    profile: Profile, questioned: Sequence[Exhibit], known: Sequence[Sequence[Exhibit]]
+) -> Floats:
+    """Scores that keep their order beyond the bounds. No validation supports their size."""
+    return weigh_all(profile, questioned, known)[1]

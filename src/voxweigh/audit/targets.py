@@ -1,0 +1,49 @@
+"""The gallery's closest and median voice: the easiest target to imitate, and a typical one."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from voxweigh.audio.source import SourceLike
+from voxweigh.errors import InputError, UnsuitableError
+from voxweigh.search.gallery import Gallery
+from voxweigh.search.identify import MAX_TOP, identify
+from voxweigh.storage import PathLike
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`speakers` run from the most to the least like the voice, by their mean rank."""
+
+    closest: str
+    median: str
+    speakers: list[str]
+    profile: str
+    notes: list[str]
+
+
+def rank_targets(gallery: PathLike, recordings: Sequence[SourceLike]) -> Ranking:
+    """Rank a gallery's voices by their likeness to these recordings of one voice."""
+    with Gallery(gallery) as opened:
+        if len(opened) > MAX_TOP:
+            raise InputError(f"{gallery}: holds over {MAX_TOP:,} voices, the limit for ranking.")
+    found = identify(gallery, list(recordings), top=MAX_TOP)
+    if all(each.error for each in found):
+        raise next(each.error for each in found if each.error)
+    ranks, copied = defaultdict(list), set()
+    for each in found:
+        scored = [c.speaker for c in each.candidates if c.log10_lr is not None]
+        copied |= {each.speaker} - {None, *scored}
+        for rank, speaker in enumerate(scored):
+            ranks[speaker].append(rank / len(scored))
+    speakers = sorted(ranks.keys() - copied, key=lambda name: (fmean(ranks[name]), name))
+    if not speakers:
+        raise UnsuitableError(f"{gallery}: holds no other voice to rank. Enrol some.")
+    notes = [
+        f"{name} is left out of the ranking: the gallery holds the imitator's audio by that name."
+        if name in copied
+        else f"{name} is so like the natural voice that it may be the imitator."
+        for name in dict.fromkeys(each.speaker for each in found if each.speaker)
+    ]
+    return Ranking(speakers[0], speakers[len(speakers) // 2], speakers, found[0].profile, notes)

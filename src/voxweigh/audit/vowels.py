@@ -1,0 +1,104 @@
+"""Vowel formants of an imitation study: measured, written out for correction, and read back."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Seconds
+from voxweigh.features import formants
+from voxweigh.features.item import Item
+from voxweigh.features.phones import frame_range, phones
+from voxweigh.features.pitch import pitch
+from voxweigh.features.sounds import VOWELS, canonical, canonical_labels
+from voxweigh.parallel import in_process
+from voxweigh.storage import PathLike
+from voxweigh.tables import read_table, write_table
+
+FORMANTS = ("f1", "f2", "f3", "f4")
+
+_COLUMNS = ("recording", "path", "vowel", "start_s", "end_s", *(f"{name}_hz" for name in FORMANTS))
+_FEWEST_FRAMES = 2
+_PLAUSIBLE_HZ = (100, 8000)
+
+
+@dataclass(frozen=True)
+class Token:
+    """One vowel, timed in its file. `hertz` holds F1 to F4, and NaN for one that is missing."""
+
+    vowel: str
+    start_s: Seconds
+    end_s: Seconds
+    hertz: Floats
+
+
+def mel(hertz: Floats) -> Floats:
+    mels: Floats = 2595 * np.log10(1 + hertz / 700)
+    return mels
+
+
+def measure_vowels(item: Item, *, narrowband: bool) -> list[Token]:
+    """Each vowel's median formants over the voiced frames of its middle half."""
+    ceiling = (formants.NARROWBAND_CEILING_HZ, formants.NARROWBAND_POLES) if narrowband else ()
+    track = in_process(formants.formant_track, item.audio, *ceiling)
+    voiced, sounds, tokens = np.isfinite(item.feature(pitch)), item.feature(phones), []
+    for each, vowel in zip(sounds, canonical_labels(sounds), strict=True):
+        start, end = frame_range(each)
+        middle = slice(start + (end - start) // 4, end - (end - start) // 4)
+        frames = track[middle][voiced[middle]]
+        if vowel in VOWELS and len(frames) >= _FEWEST_FRAMES:
+            known = [column[np.isfinite(column)] for column in frames.T]
+            hertz = np.round([np.median(values) if len(values) else np.nan for values in known])
+            start_s = item.recording.file_time(each.start_s)
+            tokens.append(Token(vowel, start_s, start_s + each.end_s - each.start_s, hertz))
+    return tokens
+
+
+def vowel_means(tokens: Iterable[Token]) -> dict[str, Floats]:
+    """Each vowel's mean F1 to F4 in Hz."""
+    found = defaultdict(list)
+    for token in tokens:
+        found[token.vowel].append(token.hertz)
+    return {vowel: known_mean(rows) for vowel, rows in sorted(found.items())}
+
+
+def differences(own: Mapping[str, Floats], target: Mapping[str, Floats]) -> Floats:
+    """Mels above the target, for each vowel that both have: shape (vowels, 4)."""
+    rows = [mel(own[vowel]) - mel(target[vowel]) for vowel in own if vowel in target]
+    return np.reshape(rows, (-1, len(FORMANTS)))
+
+
+def known_mean(rows: Sequence[Floats] | Floats) -> Floats:
+    """The mean of rows of four, leaving out NaN; NaN where nothing is left."""
+    values = np.reshape(rows, (-1, len(FORMANTS)))
+    counts = np.isfinite(values).sum(axis=0)
+    return np.where(counts > 0, np.nansum(values, axis=0) / np.maximum(counts, 1), np.nan)
+
+
+def write_vowels(path: PathLike, names: Sequence[str], tokens: Sequence[Sequence[Token]]) -> None:
+    rows = (
+        [number, name, each.vowel, f"{each.start_s:.2f}", f"{each.end_s:.2f}"]
+        + [f"{value:g}" if np.isfinite(value) else "" for value in each.hertz]
+        for number, (name, own) in enumerate(zip(names, tokens, strict=True), 1)
+        for each in own
+    )
+    write_table(path, _COLUMNS, rows)
+
+
+def read_vowels(path: PathLike, names: Sequence[str]) -> list[list[Token]]:
+    """The tokens of each recording, from a table like the one that `write_vowels` writes."""
+    table = read_table(path, _COLUMNS[:-1])
+    numbers, times = table.numbers("recording"), [*map(table.numbers, ("start_s", "end_s"))]
+    hertz = np.column_stack([table.numbers(name) for name in _COLUMNS[-len(FORMANTS) :]])
+    listed = {(number, name): number - 1 for number, name in enumerate(names, 1)}
+    tokens: list[list[Token]] = [[] for _ in names]
+    for row, (name, vowel) in enumerate(zip(*map(table.column, ("path", "vowel")), strict=True)):
+        if (numbers[row], name) not in listed or not vowel:
+            raise table.error(row, "needs a vowel, and a recording and path as in the manifest.")
+        given = hertz[row][np.isfinite(hertz[row])]
+        if (np.diff([_PLAUSIBLE_HZ[0], *given, _PLAUSIBLE_HZ[1]]) <= 0).any():
+            raise table.error(row, "its formants must rise, from 100 to 8000 Hz. Correct them.")
+        token = Token(canonical(vowel), times[0][row], times[1][row], hertz[row])
+        tokens[listed[numbers[row], name]].append(token)
+    return tokens
