@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 # Names are imported on first use, so that the command line starts at once.
 _HOMES = {
     "audio.source": ("Source",),
+    "audit.imitation": ("imitation",),
+    "audit.vulnerability": ("audit_systems",),
     "casework.basis": ("Population",),
     "casework.calibrate": ("calibrate",),
     "casework.case_files": ("export_case", "reproduce", "save_case"),
@@ -32,6 +34,8 @@ _HOMES = {
     "listening.xab": ("Xab",),
     "parallel": ("cluster",),
     "report.write": ("write_report",),
+    "screening.screen_training": ("train_screen",),
+    "screening.synthetic": ("spoof",),
     "search.diarize": ("Diarization", "diarize"),
     "search.enroll": ("enroll", "enroll_manifest"),
     "search.gallery": ("Gallery",),
@@ -43,6 +47,8 @@ __all__ = [name for names in _HOMES.values() for name in names]
 
 if TYPE_CHECKING:
     from voxweigh.audio.source import Source as Source
+    from voxweigh.audit.imitation import imitation as imitation
+    from voxweigh.audit.vulnerability import audit_systems as audit_systems
     from voxweigh.casework.basis import Population as Population
     from voxweigh.casework.calibrate import calibrate as calibrate
     from voxweigh.casework.case_files import export_case as export_case
@@ -74,6 +80,8 @@ if TYPE_CHECKING:
     from voxweigh.listening.xab import Xab as Xab
     from voxweigh.parallel import cluster as cluster
     from voxweigh.report.write import write_report as write_report
+    from voxweigh.screening.screen_training import train_screen as train_screen
+    from voxweigh.screening.synthetic import spoof as spoof
     from voxweigh.search.diarize import Diarization as Diarization
     from voxweigh.search.diarize import diarize as diarize
     from voxweigh.search.enroll import enroll as enroll

@@ -18,6 +18,7 @@ from voxweigh.casework.weighing import weigh
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.parallel import map_parallel
 from voxweigh.screening.findings import Finding, refusal
+from voxweigh.screening.synthetic import ASSUMPTION
 from voxweigh.stats.calibration import StackedCalibration
 from voxweigh.storage import PathLike
 
@@ -92,6 +93,7 @@ class Comparison:
     def notes(self) -> list[str]:
         """What a reader must know beside the number."""
         flags = [finding.message for finding in self.findings if not finding.refuses]
+        flags += [ASSUMPTION] * (not self.refused)
         if self.profile.match:
             return [*dict.fromkeys(flags), *self.profile.match.notes]
         note = UNMATCHED_NOTE if self.profile.path else BUILT_IN_NOTE
@@ -157,7 +159,9 @@ def compare(
     settings = None if population is None else as_population(population)
     basis = make_basis(base, settings, exact=True, bulk=False)
     first, *others = map_parallel(
-        lambda at: examine(sources[at], basis.base.active, side="known" if at else "questioned"),
+        lambda at: examine(
+            sources[at], basis.base.active, side="known" if at else "questioned", spoof=True
+        ),
         range(len(sources)),
     )
     weighed = weigh(basis, [first], [others], np.zeros((1, 2), int))

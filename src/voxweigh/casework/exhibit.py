@@ -1,7 +1,7 @@
 """An Exhibit: what is kept of one recording after it has been read, screened and measured."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -21,6 +21,7 @@ from voxweigh.screening.findings import Finding, refusal
 from voxweigh.screening.same_audio import check_same_audio
 from voxweigh.screening.speech import check_length, check_speech
 from voxweigh.screening.style import check_styles
+from voxweigh.screening.synthetic import Screened, screen_item
 from voxweigh.screening.turns import Turn
 from voxweigh.screening.voices import Ear, check_voices, read_voice
 from voxweigh.systems.neural.weights import weights_installed
@@ -50,6 +51,7 @@ class Exhibit:
     conditions: Conditions | None
     findings: Sequence[Finding]
     usable: Voice | None
+    spoof: Screened | None = field(default=None, kw_only=True)
     turns: Sequence[Turn] = ()
 
     @property
@@ -80,18 +82,31 @@ class Exhibit:
             "conditions": self.conditions and asdict(self.conditions),
             "turns": [asdict(turn) for turn in self.turns],
             "findings": [asdict(finding) for finding in self.findings],
+            "spoof": self.spoof and self.spoof.to_dict(),
         }
 
 
 def examine(
-    source: SourceLike, systems: Mapping[str, System], *, exact: bool = True, side: str = ""
+    source: SourceLike,
+    systems: Mapping[str, System],
+    *,
+    exact: bool = True,
+    side: str = "",
+    spoof: bool = False,
 ) -> Exhibit:
-    """Read and screen a source and, if it is fit, extract each system's features."""
+    """Read and screen a source and, if it is fit, extract each system's features.
+
+    With `spoof`, it is also screened for synthetic speech.
+    """
     try:
         item = Item(read_voice(as_source(source), ear_for(systems, exact=exact)))
     except ChoiceError as error:
         raise ChoiceError(error.file, error.advice, side) from None
-    return examine_item(item, systems, exact=exact)
+    exhibit = examine_item(item, systems, exact=exact)
+    if not (spoof and exhibit.usable):
+        return exhibit
+    screened = screen_item(item)
+    return replace(exhibit, findings=[*exhibit.findings, *screened.findings], spoof=screened)
 
 
 def examine_item(item: Item, systems: Mapping[str, System], *, exact: bool) -> Exhibit:

@@ -194,8 +194,9 @@ def _summary(found: Exhibit) -> str:
     assert found.conditions
     rows = phrases.condition_rows(found.conditions)
     room = f", reverberation {found.conditions.rt60_s:.1f} s" * bool(found.conditions.rt60_s)
+    spoof = f"; spoof screen: {found.spoof.verdict}" if found.spoof else ""
     speech, band, noise = (rows[label] for label in ("Net speech", "Band", "Speech over noise"))
-    return f"{found.recording.name}: {speech} of speech, {band}, SNR {noise}{room}"
+    return f"{found.recording.name}: {speech} of speech, {band}, SNR {noise}{room}{spoof}"
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> None:

@@ -27,6 +27,7 @@ from voxweigh.report.document import (
 )
 from voxweigh.report.inspection import pattern_blocks
 from voxweigh.report.performance import performance_blocks
+from voxweigh.screening.synthetic import NO_FLAG
 from voxweigh.stats.crossvalidation import FOLDS
 from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
 
@@ -34,8 +35,8 @@ _MOST_DRAWN = 9
 _LIMITS = (
     "The likelihood ratio weighs the recordings alone. It is not the probability that the "
     "speakers are one person; that also depends on all the other evidence.",
-    "Each chosen stretch is taken to hold one speaker, talking naturally. Disguise, imitation, "
-    "synthetic speech and editing were not tested for.",
+    "Each chosen stretch is taken to hold one speaker, talking naturally. Disguise, imitation "
+    "and editing were not tested for. Synthetic speech was only screened for.",
     "Close relatives can sound more alike than the unrelated speakers of the validation.",
     "Illness, strong emotion, another language or many years between the recordings can make one "
     "speaker sound like two, more often than the validation shows.",
@@ -125,6 +126,8 @@ def _named(comparison: Comparison) -> list[tuple[str, Exhibit]]:
 
 def _items(comparison: Comparison) -> Iterator[Block]:
     yield Heading("The recordings")
+    if screened := comparison.questioned.spoof:
+        yield Paragraph(f"A screen looked for synthetic speech. {NO_FLAG} {screened.tested_on}")
     for number, (title, exhibit) in enumerate(_named(comparison)):
         recording, source = exhibit.recording, exhibit.recording.source
         chosen = phrases.spans_text(recording.spans)
@@ -138,6 +141,7 @@ def _items(comparison: Comparison) -> Iterator[Block]:
                 ("SHA-256", recording.sha256),
                 ("Format", f"{phrases.format_text(recording)}; {phrases.channels_text(recording)}"),
                 ("Stretches used", chosen),
+                *([("Spoof screen", exhibit.spoof.verdict)] if exhibit.spoof else []),
                 *(("Finding", finding.message) for finding in exhibit.findings),
             ]
         )

@@ -1,5 +1,7 @@
 """Writing the report that belongs to a result."""
 
+from voxweigh.audit.imitation import Imitation
+from voxweigh.audit.vulnerability import Audit
 from voxweigh.casework.case_files import input_files
 from voxweigh.casework.compare import Comparison
 from voxweigh.casework.evaluate import Evaluation
@@ -7,7 +9,9 @@ from voxweigh.casework.inspection import Inspection, Series
 from voxweigh.casework.validate import Validated
 from voxweigh.listening.agreement import XabAnalysis
 from voxweigh.listening.analyse import ListeningAnalysis
+from voxweigh.report.audit import audit_document
 from voxweigh.report.case import case_document
+from voxweigh.report.imitation import imitation_document
 from voxweigh.report.inspection import inspection_document
 from voxweigh.report.listening import listening_document
 from voxweigh.report.performance import scores_document, validation_document
@@ -18,6 +22,8 @@ from voxweigh.storage import PathLike, check_output
 def write_report(
     result: Comparison
     | Validated
+    | Audit
+    | Imitation
     | Evaluation
     | Inspection
     | Series
@@ -36,6 +42,12 @@ def write_report(
     elif isinstance(result, ListeningAnalysis | XabAnalysis):
         check_output(path, [result.source])
         document = listening_document(result)
+    elif isinstance(result, Audit):
+        check_output(path, result.inputs)
+        document = audit_document(result)
+    elif isinstance(result, Imitation):
+        check_output(path, result.inputs)
+        document = imitation_document(result)
     elif isinstance(result, Validated):
         document = validation_document(result)
     else:
