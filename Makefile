@@ -33,9 +33,12 @@ weights: $(WEIGHTS)
 profiles: .venv/installed-training weights
 	$(BIN)/voxweigh models add "$$($(BIN)/python -m training.reference_encoder)"
 	$(BIN)/python -m training.profiles $(CORPORA) --leave-out .cache/left-out
+	$(BIN)/python -m training.turns $(CORPORA)
+	$(BIN)/python -m training.digits $(CORPORA)
 
-benchmarks: .venv/installed-benchmarks .venv/installed-training tools weights
+benchmarks: .venv/installed-benchmarks .venv/installed-test tools weights
 	$(BIN)/voxweigh models add "$$($(BIN)/python -m training.reference_encoder)"
+	$(BIN)/python -m benchmarks speed
 
 # A copy of the neural weights for tests, training and benchmarks. Its hash is checked on use.
 $(WEIGHTS): | .venv/installed
