@@ -20,6 +20,8 @@ from voxweigh.listening.create import create_study
 from voxweigh.listening.responses import export_responses
 from voxweigh.listening.xab import Xab
 
+HURRIED = "Audio = class extends Audio { constructor() { super(); this.defaultPlaybackRate = 4 } }"
+
 
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
@@ -127,6 +129,7 @@ def test_an_xab_test_starts_with_practice(page, speakers, tmp_path):
     design = Xab(target="known", trials=1, identical=0, practice=1, sample_s=0.3)
     create_study(speakers, tmp_path / "study", design=design, listeners=2)
     with served("--study", tmp_path / "study") as running:
+        page.add_init_script(HURRIED)
         page.goto(running.listeners["L2"])
         for name in ("I agree to take part", "Continue", "Begin"):
             button(page, name).click()
@@ -157,3 +160,34 @@ def test_voices_are_enrolled_identified_and_picked_by_their_turns(page, server, 
     page.on("dialog", lambda dialog: dialog.accept())
     button(page, "Remove Other from the gallery").click()
     expect(page.get_by_text("1 voice in")).to_be_visible()
+
+
+def test_practice_gives_feedback_only_in_training_and_feeds_imitation(page, server, tmp_path):
+    def record(count):
+        button(page, "Record").press("Enter")
+        expect(button(page, "Stop")).to_have_attribute("data-seconds", re.compile("[2-9]"))
+        page.keyboard.press("Enter")
+        expect(rounds.locator("tbody tr")).to_have_count(count)
+
+    page.goto(server.workbench + "#practice")
+    target, rounds = added(page, "Target voice", OTHER), page.get_by_role("region", name="Rounds")
+    record(1)
+    page.get_by_label("Feedback in training").select_option("audio-score")
+    button(page, "2. Training").click()
+    record(1)
+    expect(target.locator("article")).to_have_attribute("data-played", re.compile(r"\d"))
+    expect(rounds.get_by_role("status")).to_have_text(re.compile(r"Score -?\d"))
+    button(page, "3. Evaluation").click()
+    record(1)
+    expect(target).to_be_hidden()
+    expect(rounds).not_to_contain_text("Score")
+    expect(rounds.get_by_role("button", name=re.compile("Play|Hear"))).to_have_count(0)
+    zipfile.ZipFile(
+        saved(page, button(page, "Save the recordings"), tmp_path / "all.zip")
+    ).extractall(tmp_path)
+    rows = read_rows(tmp_path / "manifest.csv")
+    stages = ["target", "natural", "audio-score training", "audio-score evaluation"]
+    assert [row["stage"] for row in rows] == stages
+    assert voxweigh.inspect(tmp_path / rows[-1]["path"]).speech_s > 1
+    button(page, "Analyse").click()
+    expect(page.locator(".result:visible")).to_contain_text(stages[-1])

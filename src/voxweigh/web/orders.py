@@ -41,6 +41,7 @@ class Chosen(BaseModel):
     rate: int | None = Field(None, ge=1, le=10**6)
     encoding: str | None = None
     text: str | None = None
+    voice: int | None = Field(None, ge=0)
 
 
 class Order(BaseModel):
@@ -51,7 +52,7 @@ class Order(BaseModel):
             if isinstance(value, list):
                 return [plain(each) for each in value]
             if isinstance(value, Chosen):
-                settings = {name: each for name, each in value if each}
+                settings = {name: each for name, each in value if each not in (None, "")}
                 files = (name for name in Chosen.FILES if name in settings)
                 return settings | {name: desk.place(settings[name], folder) for name in files}
             if isinstance(value, BaseModel):

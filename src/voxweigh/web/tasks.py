@@ -1,6 +1,7 @@
 """The work behind the workbench's buttons. Each task runs in its job's folder, by `worker`."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, TypeAlias
 import voxweigh
 from voxweigh.arrays import Span
 from voxweigh.audio.source import SETTINGS, Source, SourceLike
-from voxweigh.errors import InputError
+from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.report.document import Document, as_data, printable
 from voxweigh.report.render import write_document
 from voxweigh.storage import atomic_write
@@ -55,13 +56,6 @@ def inspect(sources: Sequence[Form]) -> Result:
     return _reported(inspection_document(found))
 
 
-def feedback(attempt: Form, target: Sequence[Form]) -> Result:
-    """The raw score keeps rising where the likelihood ratio is held at its bound."""
-    result = voxweigh.compare(Source(**attempt), _sources(target))
-    name, found = next(iter(result.systems.items()))
-    return {"system": name, "score": found["score"], "log10_lr": result.log10_lr}
-
-
 def turns(source: Form, speakers: int | None, gallery: str) -> Result:
     found = voxweigh.diarize(Source(**source), speakers=speakers, gallery=gallery or None)
     spans: dict[str, list[Span]] = {each.speaker: [] for each in found.speakers}
@@ -95,6 +89,30 @@ def identify(gallery: str, sources: Sequence[Form]) -> Result:
 
     found = voxweigh.identify(gallery, _sources(sources))
     return {"blocks": as_data(list(candidate_blocks(found)), printable)}
+
+
+def feedback(attempt: Form, target: Sequence[Form]) -> Result:
+    """The score that `imitation` reports: it keeps rising where an LR is held at its bound."""
+    from voxweigh.audit.scores import unbounded_scores
+    from voxweigh.casework.exhibit import examine
+    from voxweigh.screening.findings import refusal
+
+    profile = voxweigh.load_profile()
+    own, *targets = (examine(source, profile.active) for source in _sources([attempt, *target]))
+    for exhibit in (own, *targets):
+        if reason := refusal(exhibit.findings):
+            raise UnsuitableError(reason)
+    score = unbounded_scores(profile, [own], [targets]).item()
+    if math.isnan(score):
+        raise UnsuitableError("No score: the target's own recording may have been picked up.")
+    return {"score": score}
+
+
+def imitation(takes: Sequence[Form]) -> Result:
+    from voxweigh.audit.imitation import imitation
+    from voxweigh.report.imitation import imitation_document
+
+    return _reported(imitation_document(imitation(collect(takes)["manifest"])))
 
 
 def collect(takes: Sequence[Form]) -> Result:

@@ -10,7 +10,7 @@ import { link, resultPanel, showReport, table } from "./report.js";
 
 const LONGEST_S = 120;
 const ROUNDS = {
-  natural: ["1. Your own voice", "Say the phrase in your ordinary voice, a few times over."],
+  natural: ["1. Your own voice", "Make a few recordings of the phrase in your ordinary voice."],
   training: ["2. Training", "Imitate the target as often as you like. Each attempt gets feedback."],
   evaluation: ["3. Evaluation", "Keep up the imitation from memory. There is no feedback, and the target is hidden."],
 };
@@ -20,8 +20,8 @@ export function practicePage() {
   let round = "natural", finish = null, number = 0, unsaved = false;
   const target = new Tray("Target voice", { several: true });
   const phrase = input();
-  const mode = select([["audio", "Hear the target and yourself"], ["score", "See the system’s score"], ["audio-score", "Both"]], { onchange: show });
-  const rounds = Object.entries(ROUNDS).map(([name, [title]]) => button(title, () => { round = name; show(); }, { value: name }));
+  const mode = select([["audio", "Hear the target and yourself"], ["score", "See the system’s score"], ["audio-score", "Both"]], { onchange: () => { fill(status); show(); } });
+  const rounds = Object.entries(ROUNDS).map(([name, [title]]) => button(title, () => { round = name; fill(status); show(); }, { value: name }));
   const advice = el("p"), list = el("div"), problem = problemBox(), status = el("span", { className: "soft", role: "status" });
   const level = el("meter", { hidden: true, "aria-label": "Microphone level" });
   const recorder = button("Record", () => toggle().catch((error) => fill(problem, error.message)), { className: "main" });

@@ -27,6 +27,7 @@ export class Recording {
     track: select([], { onchange: () => this.#open() }),
     times: input({ placeholder: "All of it", oninput: () => this.#readTimes() }),
     text: input(),
+    voice: input({ type: "number", min: 0 }),
     tier: input(),
     label: input(),
     rate: input({ type: "number", min: 4000, onchange: () => this.#open() }),
@@ -43,7 +44,7 @@ export class Recording {
       toggle: () => this.#toggle(),
       fail: (error) => this.#complain(error),
     });
-    const { channel, track, times, text, tier, label, rate, encoding } = this.#inputs;
+    const { channel, track, times, text, voice, tier, label, rate, encoding } = this.#inputs;
     const labels = el("input", { type: "file", onchange: () => this.#addLabels(labels.files[0]) });
     const stretches = Object.assign(field("Stretches to use", times), { className: "field grow" });
     this.tools = el("div", { className: "row", hidden: true }, this.#play,
@@ -54,6 +55,7 @@ export class Recording {
     this.more = el("details", {}, el("summary", {}, "More settings"), el("div", { className: "fields" },
       field("What is said", text, "For the systems that use the words"),
       field("Number of speakers", this.#speakerCount, "For Find speakers"),
+      field("Voice", voice, "One of several, as a refusal numbers them; 0 takes all as one"),
       field("Labels", labels, "A TextGrid or RTTM file that picks the stretches"),
       field("Tier", tier), field("Label", label),
       field("Rate", rate, "In Hz, for a file without a header"), field("Encoding", encoding)));

@@ -94,7 +94,7 @@ export class Viewer {
     pen.font = "11px system-ui, sans-serif";
     const step = STEPS_S.find((each) => (each / (end - start)) * width > 75) ?? STEPS_S.at(-1);
     pen.fillStyle = "#566173";
-    for (let tick = Math.ceil(start / step); tick * step < end; tick += 1) {
+    for (let tick = Math.ceil(start / step); x(tick * step) < width - 40; tick += 1) {
       pen.fillRect(x(tick * step), RULER, 1, 7);
       pen.fillText(clock(tick * step, step < 0.1 ? 2 : step < 1 ? 1 : 0), x(tick * step) + 3, HEIGHT - 6);
     }
