@@ -33,8 +33,8 @@ from voxweigh.systems.neural.system import coarse_track
 from voxweigh.systems.vectors import condition_terms
 
 COUNTS = {"one": 1000, "two": 300, "many": 30}
-# Shares of the unspliced single voices that get a closer look, and that are refused.
-SUSPECTED, REFUSED = {"neural": 0.03, "classic": 0.08}, 0.004
+# Shares of the unspliced single voices that get a closer look, and that get a note or a refusal.
+SUSPECTED, NOTED = {"neural": 0.03, "classic": 0.08}, 0.004
 JOINED_WEIGHT = 0.4
 CORPORA = {"librispeech": 0.7, "speechocean": 0.2, "emodb": 0.1}
 
@@ -112,9 +112,8 @@ def learn(found: list[tuple[str, Item]]) -> None:
         looks = [first_look(item, ear) for item in items]
         suspicions = fitted(f"{name}/first", [look.signs for look in looks], suspected)
         each = zip(items, looks, suspicions, strict=True)
-        fitted(
-            f"{name}/closer", [closer_look(*e, ear) if e[2] >= 0 else None for e in each], REFUSED
-        )
+        divisions = [closer_look(*parts, ear) if parts[2] >= 0 else None for parts in each]
+        fitted(f"{name}/closer", [division and division.signs for division in divisions], NOTED)
     write_archive(TURNS_FILE, *TURNS_FORMAT, {}, learnt)
 
 

@@ -86,3 +86,9 @@ def test_the_same_check_cleans_populations(meeting, people, tmp_path):
     assert any("a talk.wav: its session holds several voices" in note for note in found.notes)
     assert [each.speakers for each in found.identification] == [2, 5, 10]
     assert found.identification[0].rank1 >= found.identification[-1].rank1 > 0.3
+
+
+def test_a_doubtful_second_voice_is_noted_and_not_refused(meeting, monkeypatch):
+    monkeypatch.setattr("voxweigh.screening.voices._CLEAR_SCORE", np.inf)
+    found = voxweigh.inspect(Source(meeting[0], times="0-14"))
+    assert found.usable and "may be another voice" in found.findings[-1].message

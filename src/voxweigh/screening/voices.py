@@ -41,6 +41,8 @@ LEAST_CHECKED_FRAMES = FEWEST_CHUNKS * CHUNK * CELL_FRAMES
 _LEAST_PART_FRAMES, _MOST_PART_FRAMES = 100, 1000
 _UNSURE_FRAMES = 12  # either side of a change of speaker
 _MOST_SUSPICION = 8
+# Readers who act a part score just over the trained threshold, so a refusal takes more than a note.
+_CLEAR_SCORE, _CLEAR_FRAMES, _CLEAR_SHARE = 1.0, 270, 0.11
 _STRETCH_FRAMES, _GLANCE_FRAMES = 200, 2000
 _PICKING_MARGIN_S = 0.2
 _LISTED_VOICES, _LISTED_TURNS = 4, 3
@@ -70,14 +72,31 @@ class Ear:
         return parameters()[f"{'neural' if self.neural else 'classic'}/{look}"]
 
 
-def several_voices(item: Item, ear: Ear) -> bool:
-    """Too little speech to tell counts as one voice."""
+@dataclass(frozen=True)
+class Division:
+    """A closer look: `signs` that two parts are two voices, and the smaller part's frames."""
+
+    signs: Floats
+    smaller: Integers
+
+
+def second_voice(item: Item, ear: Ear) -> tuple[Integers, bool] | None:
+    """The frames of what seems to be another voice, and whether it clearly is one."""
     if len(item.speech_indices) < LEAST_CHECKED_FRAMES:
-        return False
+        return None
     look = first_look(item, ear)
     suspicion = float(look.signs @ ear.coefficients("first"))
-    signs = closer_look(item, look, suspicion, ear) if suspicion >= 0 else None
-    return signs is not None and float(signs @ ear.coefficients("closer")) >= 0
+    division = closer_look(item, look, suspicion, ear) if suspicion >= 0 else None
+    if not division or (score := float(division.signs @ ear.coefficients("closer"))) < 0:
+        return None
+    enough = min(_CLEAR_FRAMES, _CLEAR_SHARE * len(item.speech_indices))
+    return division.smaller, score >= _CLEAR_SCORE and len(division.smaller) >= enough
+
+
+def several_voices(item: Item, ear: Ear) -> bool:
+    """Whether an item clearly holds more than one. Too little speech to tell counts as one."""
+    found = second_voice(item, ear)
+    return found is not None and found[1]
 
 
 def suspicious(item: Item, ear: Ear, margin: float = 0) -> bool:
@@ -101,7 +120,7 @@ def first_look(item: Item, ear: Ear) -> Look:
     return Look(track, signs, split.means)
 
 
-def closer_look(item: Item, look: Look, suspicion: float, ear: Ear) -> Floats | None:
+def closer_look(item: Item, look: Look, suspicion: float, ear: Ear) -> Division | None:
     """Signs from the two parts' own vectors; None where one part is too short to judge."""
     costs = grouping(ear.neural).costs(pauses(item, len(look.track)))
     groups = by_frame(item, renumbered(best_path(look.track @ unit_length(look.means).T, costs)))
@@ -118,7 +137,7 @@ def closer_look(item: Item, look: Look, suspicion: float, ear: Ear) -> Floats | 
     )
     signs = [1, min(suspicion, _MOST_SUSPICION), first["vector"] @ second["vector"]]
     signs += [part.speech_s**-0.5 for part in parts]
-    return np.array([*signs, handicaps(item.conditions)[:3].sum()])
+    return Division(np.array([*signs, handicaps(item.conditions)[:3].sum()]), frames[0])
 
 
 def voices_in(item: Item, ear: Ear, speakers: int | None = None) -> Integers:
@@ -132,9 +151,18 @@ def voices_in(item: Item, ear: Ear, speakers: int | None = None) -> Integers:
 def check_voices(item: Item, ear: Ear) -> tuple[list[Finding], list[Turn]]:
     """What there is to say about several voices and, with a refusal, their turns."""
     name, picked = item.recording.name, item.recording.source.voice
-    if not several_voices(item, ear):
+    frames, clear = second_voice(item, ear) or (np.empty(0, int), False)
+    if not clear:
         message = f"{name}: voice {picked} was picked from turns found automatically. Check them."
-        return [Finding("picked_voice", message)] * bool(picked), []
+        findings = [Finding("picked_voice", message)] * bool(picked)
+        if len(frames) and picked != 0:
+            start = clock(item.recording.file_time(frames[0] / FRAMES_PER_S))
+            message = (
+                f"{name}: about {len(frames) / FRAMES_PER_S:.0f} s of its speech, from {start} on, "
+                "may be another voice. Listen, and leave it out if it is."
+            )
+            findings.append(Finding("perhaps_several_voices", message))
+        return findings, []
     if picked == 0:
         message = f"{name}: seems to hold several voices, and is taken as one at the user's word."
         return [Finding("several_voices", message)], []

@@ -15,6 +15,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from voxweigh import tables
 from voxweigh.arrays import Floats, Seconds
 from voxweigh.audio.source import SETTINGS, Source
 from voxweigh.casework.exhibit import Exhibit
@@ -25,7 +26,6 @@ from voxweigh.errors import InputError
 from voxweigh.search.database import SCHEMA, Database
 from voxweigh.search.voice_index import VoiceIndex
 from voxweigh.storage import PathLike, atomic_write, check_output
-from voxweigh.tables import write_table
 
 MAX_NAME_LENGTH = 200
 
@@ -43,8 +43,8 @@ class EnrolledVoice:
 class Gallery:
     """An open gallery file, to be used in a ``with`` block and from one thread.
 
-    With a `profile`, a gallery that does not exist yet is made. Letter case does not tell
-    names apart.
+    With a `profile`, a gallery that does not exist yet is made. Letter case and spacing do
+    not tell names apart.
     """
 
     def __init__(self, path: PathLike, *, profile: Profile | None = None) -> None:
@@ -203,7 +203,7 @@ class Gallery:
         with self.transaction() as connection:
             if suffix == ".csv":
                 header = ["path", "speaker", "sha256", "speech_s", "added", *_KEPT_SETTINGS]
-                return write_table(output, header, _manifest_rows(connection))
+                return tables.write_table(output, header, _manifest_rows(connection))
             rows = self._rows("SELECT name, vector FROM voices ORDER BY key")
         vectors = np.array([np.frombuffer(vector, "<f4") for _, vector in rows])
         with atomic_write(output) as file:
@@ -241,7 +241,7 @@ def checked_name(name: str) -> str:
 
 
 def name_key(name: str) -> str:
-    return checked_name(name).casefold()
+    return tables.name_key(checked_name(name))
 
 
 def _initialise(connection: sqlite3.Connection, profile: Profile) -> None:
