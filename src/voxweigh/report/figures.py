@@ -56,13 +56,13 @@ def tippett(log10_lr: Floats, same: Mask, case: float | None = None) -> str:
 
 @styled
 def distributions(log10_lr: Floats, same: Mask, case: float | None = None) -> str:
-    axes = half_width("log10 likelihood ratio", "Share of trials")
+    axes = half_width("log10 likelihood ratio", "Share of trials (%)")
     edges = np.histogram_bin_edges(log10_lr, 30)
     for kind, colour, label in (
         (~same, DIFFERENT, "Different speakers"),
         (same, SAME, "Same speaker"),
     ):
-        shares = np.histogram(log10_lr[kind], edges)[0] / kind.sum()
+        shares = 100 * np.histogram(log10_lr[kind], edges)[0] / kind.sum()
         axes.stairs(shares, edges, fill=True, alpha=0.55, color=colour, label=label)
     return finish(axes, case)
 
