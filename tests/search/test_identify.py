@@ -17,7 +17,7 @@ def test_the_enrolled_are_named_and_strangers_are_not(cli, enrolled, cast, tmp_p
     cli("identify", enrolled, files[0], "--times", "0-0.3", status=3)
 
 
-@pytest.mark.parametrize("systems", [None, "gmm", "neural,gmm"])
+@pytest.mark.parametrize("systems", [None, "gmm", "neural,pattern"])
 def test_each_lr_is_what_compare_gives(enrolled, cast, systems):
     probe = Source(next(iter(cast.values()))[1][0], times="0-5")
     (found,) = voxweigh.identify(enrolled, probe, systems=systems, exact=True)

@@ -179,8 +179,8 @@ def check_voices(item: Item, ear: Ear) -> tuple[list[Finding], list[Turn]]:
     ]
     message = (
         f"{name}: holds several voices: {'; '.join(listed)}"
-        f"{'; and more' * (len(lengths_s) > _LISTED_VOICES)}. Listen, then select times or set "
-        "`voice` (as in --questioned-voice 1); 0 says that it is all one voice."
+        f"{'; and more' * (len(lengths_s) > _LISTED_VOICES)}. Listen, then select times, or give "
+        "a number to --questioned-voice, --known-voice or --voice (0 if it is all one voice)."
     )
     return [Finding("several_voices", message, refuses=True)], turns
 

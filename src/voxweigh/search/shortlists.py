@@ -16,6 +16,7 @@ from voxweigh.casework.profile_files import BUILT_IN, load_profile
 from voxweigh.errors import InputError
 from voxweigh.features.item import Item
 from voxweigh.parallel import map_parallel
+from voxweigh.screening.findings import refusal
 from voxweigh.search.gallery import Gallery
 from voxweigh.storage import PathLike
 
@@ -39,10 +40,8 @@ class Shortlists:
     def __init__(self, gallery: Gallery, profile: Profile, *, exact: bool) -> None:
         own = load_profile(gallery.profile)
         for name in own.active.keys() & profile.active.keys():
-            if (
-                len({front_end_digest(each.systems[name].parameters) for each in (own, profile)})
-                > 1
-            ):
+            stored, wanted = (front_end_digest(p.systems[name].parameters) for p in (own, profile))
+            if stored != wanted:
                 raise InputError(
                     f"{gallery.path}: its {name} features do not fit the profile {profile.name}. "
                     "Export the gallery, and enrol it anew with that profile."
@@ -65,16 +64,15 @@ class Shortlists:
             self._complete({k: v for k, v in voices.items() if k not in self._completed})
             voices = {name: self._completed[name] for name in names}
         places, known = {name: at for at, name in enumerate(names)}, [*voices.values()]
-        pairs = [(q, places[name]) for q, each in enumerate(lists) for name, _ in each[1:]]
         # The nearest voice of each probe is listed again, ready for a check against copies.
         nearest = [each[0][0] for each in lists]
-        pairs = [(q, len(known) + q) for q in range(len(probes))] + pairs
         known += self._with_fingerprints(probes, [voices[name] for name in nearest])
-        return (
-            names + nearest,
-            known,
-            np.array(sorted(pairs, key=lambda p: p[0]), int).reshape(-1, 2),
-        )
+        pairs = [
+            (probe, places[name] if rank else len(names) + probe)
+            for probe, each in enumerate(lists)
+            for rank, (name, _) in enumerate(each)
+        ]
+        return names + nearest, known, np.array(pairs, int).reshape(-1, 2)
 
     def _complete(self, voices: dict[str, list[Exhibit]]) -> None:
         """Read these voices' files again, for the systems that the gallery was made without."""
@@ -91,8 +89,8 @@ class Shortlists:
                 f"{self._gallery.path}: was made without {', '.join(self._missing)}, and "
                 f"{stored.recording.name} is gone or changed. Restore it, or use other systems."
             )
-        if not again.usable:
-            raise InputError(f"{stored.recording.name}: no longer passes screening. Remove it.")
+        if reason := refusal(again.findings):
+            raise InputError(f"{self._gallery.path} holds {reason}")
         sample = stored.voice.sample
         sample = replace(sample, features={**sample.features, **again.voice.sample.features})
         return replace(stored, usable=replace(stored.voice, sample=sample))

@@ -44,7 +44,7 @@ def _scan(
     products = np.asarray(numkong.dots_packed(codes[part], queries))
     empty, found = scales[part] == 0, []
     for column in products.T:
-        scores = np.multiply(column, scales[part], dtype=np.float32)
+        scores = column.astype(np.float32) * scales[part]
         scores[empty] = -np.inf
         # The best of each group are far fewer to rank, and `count` of them set a safe floor.
         bests = scores[: len(scores) // _GROUP * _GROUP].reshape(_GROUP, -1).max(axis=0)
