@@ -107,16 +107,29 @@ def test_what_is_made_with_case_noise_stays_in_the_case_folder(case, people, hom
     population = Population(people, case_noise=tmp_path / "case")
     voxweigh.compare(*case, population=replace(population, case_noise=None), profile="classic")
     before = set(home.rglob("*"))
-    voxweigh.compare(*case, population=population, profile="classic")
+    assert voxweigh.compare(*case, population=population, profile="classic").bounds[1] <= 1.3
     assert set(home.rglob("*")) == before and len(list(tmp_path.rglob("*.zip"))) >= 52
 
 
 def test_stated_conditions_and_bigaussian_calibration(case, people, result):
     stated = Population(people, known_conditions="speech=5,noise=none", calibration="bigaussian")
     found = voxweigh.compare(*case, population=stated)
-    assert found.profile.match.stated == (False, True) and found.log10_lr > 0
+    assert found.profile.match.stated == ("", "speech=5,noise=none") and found.log10_lr > 0
     with pytest.raises(voxweigh.InputError, match="band must be like"):
         voxweigh.compare(*case, population=replace(stated, known_conditions="band=radio"))
+
+
+def test_stating_one_condition_waives_no_other(case, people, result):
+    population = Population(people, as_recorded=True, questioned_conditions="speech=5")
+    with pytest.raises(RefusedError, match="bandwidth"):
+        voxweigh.compare(*case, population=population)
+
+
+def test_no_output_replaces_the_population(case, people, tmp_path, cli):
+    trials = write_rows(tmp_path / "t.csv", [{"questioned": case[0], "known": case[1]}])
+    assert (
+        "never changed" in cli("score", trials, "-o", people, "--population", people, status=2).err
+    )
 
 
 def test_a_case_reproduces_after_a_move_and_names_what_differs(case, people, tmp_path, cli):
@@ -134,6 +147,9 @@ def test_a_case_reproduces_after_a_move_and_names_what_differs(case, people, tmp
         samples(moved / "export" / "known-1.wav"), samples(case[1]), atol=1e-6
     )
 
+    rows = read_rows(moved / "people.csv")
+    write_rows(moved / "people.csv", [rows[0] | {"times": "1-7"}, *rows[1:]])
+    assert "population's SHA-256" in cli("reproduce", moved / "case.json", status=1).text
     write_audio(moved / "interview.wav", samples(case[1]) / 2)
     assert "SHA-256 of interview.wav" in cli("reproduce", moved / "case.json", status=1).text
 
@@ -156,7 +172,13 @@ def test_a_trained_profile_serves_cases_in_its_conditions(people, man, cli, tmp_
 
 
 def test_a_folder_of_speakers_serves_as_a_manifest(tmp_path):
-    for name in ("Ann/monday/1.wav", "Ann/friday/1.wav", "Bo/monday/1.wav", "Bo/.DS_Store"):
+    for name in (
+        "Ann/monday/1.wav",
+        "Ann/friday/1.wav",
+        "Bo/monday/1.wav",
+        "Bo/.DS_Store",
+        "Bo/consent.docx",
+    ):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     found = [(each.speaker, each.session) for each in read_population(tmp_path)]

@@ -31,6 +31,10 @@ def test_score_and_key_files_are_joined_by_trial(tmp_path, layout):
     expected = voxweigh.evaluate([t[2] for t in TRIALS], [t[3] for t in TRIALS])
     found = voxweigh.evaluate(tmp_path / "s", key=tmp_path / "k")
     assert found.to_dict() == expected.to_dict()
+    assert (
+        len(voxweigh.calibrate(tmp_path / "s", key=tmp_path / "k", apply=tmp_path / "s").log10_lr)
+        == 4
+    )
 
 
 def test_a_refused_trial_counts_as_no_evidence(tmp_path):

@@ -17,7 +17,7 @@ RATE_HZ = 16_000
 _HELD_VALUES = 16_000_000  # longer audio is decoded again on demand, to bound memory
 _SILENT_POWER = 1e-6  # of the strongest channel's
 _IDENTICAL_CORRELATION = 0.99  # lossy codecs leave copies slightly different
-_END_TOLERANCE_S = 0.5
+END_TOLERANCE_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def read_audio(given: SourceLike) -> Recording:
     duration_s = survey.format.duration_s
     spans = spans or [(0.0, duration_s)]
     last_s = spans[-1][1] if np.isfinite(spans[-1][1]) else spans[-1][0]
-    if last_s > duration_s + _END_TOLERANCE_S or not survey.count:
+    if last_s > duration_s + END_TOLERANCE_S or not survey.count:
         raise InputError(
             f"{source.name}: ends at {duration_s:.1f} s, but the selection runs to {last_s:.1f} s. "
             "Check that the times or labels belong to this file."

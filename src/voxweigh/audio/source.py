@@ -72,6 +72,10 @@ class Source:
     def name(self) -> str:
         return "array" if isinstance(self.audio, np.ndarray) else os.fspath(self.audio)
 
+    @property
+    def files(self) -> list[PathLike]:
+        return [file for file in (self.name, self.labels, self.phones) if file]
+
     def spans(self) -> list[Span] | None:
         """The chosen stretches, sorted and merged; None for the whole recording."""
         if self.labels is None and (self.tier or self.label):

@@ -1,5 +1,7 @@
 """From a matched population to a profile: adapt, calibrate, cross-validate and bound."""
 
+import hashlib
+import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
@@ -9,7 +11,7 @@ from itertools import compress
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask, unit_length
-from voxweigh.casework.matching import Matched, Target
+from voxweigh.casework.matching import Matched, Target, selection
 from voxweigh.casework.population import ROLES
 from voxweigh.casework.population_fusion import FEWEST_RETURNING, PopulationCalibrator
 from voxweigh.casework.profile import Fusion, Match, Profile, Subset
@@ -36,7 +38,7 @@ class Recipe:
     description: str
     method: str
     known_counts: tuple[int, ...]
-    stated: tuple[bool, bool]
+    stated: tuple[str, str]
     within_session: bool
     notes: tuple[str, ...]
 
@@ -111,6 +113,7 @@ def adapt_profile(
     adaptations = {name: [*VARIANTS][calibrator.variants[name]] for name in vectors}
     match = Match(
         sittings=[[each.sitting.speaker, each.sitting.session] for each in matched],
+        digest=_digest(matched),
         sexes=dict(Counter(sexes.tolist())),
         hashes=sorted({digest for each in matched for digest in each.hashes}),
         cells=[str(target.cell) for target in targets],
@@ -165,6 +168,22 @@ def _refitted(
         [fitted.enrol(samples) for samples in compress(enrolments, held[owners[1]])],
     )
     return np.stack([*scores.values()], axis=-1)[..., None]
+
+
+def _digest(matched: Sequence[Matched]) -> str:
+    """Of who is in the population and of what audio, wherever its files lie."""
+    facts = [
+        (
+            each.sitting.speaker,
+            each.sitting.session,
+            each.sitting.sex,
+            each.sitting.role,
+            each.hashes,
+            [(selection(source), source.text) for source in each.sitting.sources],
+        )
+        for each in matched
+    ]
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
 def _require(found: int, needed: int, what: str, recipe: Recipe) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
@@ -65,8 +65,8 @@ class Population:
         return [self.where] if isinstance(self.where, str) else list(self.where)
 
     @property
-    def stated(self) -> tuple[str | None, str | None]:
-        return self.questioned_conditions, self.known_conditions
+    def stated(self) -> tuple[str, str]:
+        return self.questioned_conditions or "", self.known_conditions or ""
 
 
 class ProfileBasis:
@@ -104,6 +104,12 @@ class PopulationBasis:
             stated_cell(Cell(10), text)  # a typing error should not wait for the long work
         self.base, self.population = _configured(base, population.settings), population
         sittings = read_population(population.manifest, population.filters, by)
+        if population.as_recorded and (odd := {s.role for s in sittings} - {"", *ROLES}):
+            raise InputError(
+                f"{population.manifest}: the role {min(odd)!r} is unknown. "
+                f"Write {' or '.join(ROLES)}."
+            )
+        sittings = [each if each.role in ROLES else replace(each, role="") for each in sittings]
         sessions = defaultdict(set)
         for sitting in sittings:
             sessions[sitting.speaker].add(sitting.session)
@@ -174,7 +180,7 @@ class PopulationBasis:
             description=f"{listed}: {population.description}" if population.description else listed,
             method=population.calibration,
             known_counts=known_counts,
-            stated=(bool(population.questioned_conditions), bool(population.known_conditions)),
+            stated=population.stated,
             within_session=self._within_session,
             notes=self.notes(),
         )
@@ -237,7 +243,9 @@ def _repeated_audio(matched: Sequence[Matched]) -> str:
             seen[key] = source.name
     for first, second in (pair for group in by_speaker.values() for pair in combinations(group, 2)):
         if (
-            first.fingerprint
+            # One session may be listed once for each side, as a call and its microphone copy.
+            first.sitting.session != second.sitting.session
+            and first.fingerprint
             and second.fingerprint
             and shared_moment(first.fingerprint, second.fingerprint)
         ):
@@ -274,6 +282,16 @@ def make_basis(
     if population is None:
         return ProfileBasis(profile)
     return PopulationBasis(profile, as_population(population), exact=exact)
+
+
+def basis_files(profile: Profile, population: Population | PathLike | None) -> Iterator[PathLike]:
+    """The files behind a result, which no output may replace."""
+    if profile.path:
+        yield profile.path
+    if population is not None:
+        yield (manifest := as_population(population).manifest)
+        for sitting in read_population(manifest, limited=False):
+            yield from (file for source in sitting.sources for file in source.files)
 
 
 def as_population(given: Population | PathLike) -> Population:

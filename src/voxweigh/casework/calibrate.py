@@ -62,7 +62,7 @@ def calibrate(
             cross-validated, and the bounds count speakers instead of trials.
         method: ``"logistic"`` or ``"bigaussian"``.
         kappa: The regularisation. By default there is none, unless the scores are separable.
-        apply: Another table with the same score columns, to calibrate in place of this one.
+        apply: Another table or score file of the same kind, to calibrate in place of this one.
         layout: `label`, `key`, `same` and `different`, as for `read_scores`.
     """
     columns = [score] if isinstance(score, str) else list(score)
@@ -96,7 +96,9 @@ def calibrate(
         pairs = distinct_pairs(people[~same])
         worth = min(int(same.sum()), pairs), pairs
     bounds = elub(ln_lr, same, independent=worth)
-    target = found if apply is None else read_scores(apply, columns, label=None)
+    target = (
+        found if apply is None else read_scores(apply, columns, label=None, key=layout.get("key"))
+    )
     log10_lr = fuser(target.scores) / LN10
     if apply is None:
         log10_lr[rows] = ln_lr / LN10

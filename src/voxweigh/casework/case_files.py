@@ -1,6 +1,5 @@
 """Case files, which let anyone repeat a comparison, and exports for an opposing expert."""
 
-import hashlib
 import json
 import math
 import os
@@ -17,7 +16,7 @@ import numpy as np
 
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source
-from voxweigh.casework.basis import Population
+from voxweigh.casework.basis import Population, basis_files
 from voxweigh.casework.compare import Case, Comparison, RefusedError, compare
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.profile_files import BUILT_IN
@@ -66,17 +65,8 @@ def versions() -> dict[str, str]:
 
 def input_files(comparison: Comparison) -> Iterator[PathLike]:
     for exhibit in (comparison.questioned, *comparison.known):
-        source = exhibit.recording.source
-        yield from filter(None, (source.name, source.labels, source.phones))
-    if comparison.population:
-        yield comparison.population.manifest
-
-
-def population_digest(comparison: Comparison) -> str | None:
-    """One hash over the population's recordings, speakers and sessions."""
-    if not (match := comparison.profile.match):
-        return None
-    return hashlib.sha256(json.dumps([match.hashes, match.sittings]).encode()).hexdigest()
+        yield from exhibit.recording.source.files
+    yield from basis_files(comparison.profile, comparison.population)
 
 
 def save_case(comparison: Comparison, path: PathLike) -> None:
@@ -100,7 +90,7 @@ def reproduce(path: PathLike, *, tolerance: float = TOLERANCE) -> Reproduction:
             )
         sources = [_source(entry, folder) for entry in (record["questioned"], *record["known"])]
         settings = _settings(record, folder)
-        before = dict(_facts(record))
+        before, figures = dict(_facts(record)), list(_figures(record["result"]))
         recorded = record["result"]["log10_lr"] and float(record["result"]["log10_lr"])
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(
@@ -115,6 +105,11 @@ def reproduce(path: PathLike, *, tolerance: float = TOLERANCE) -> Reproduction:
         f"{name} was {before.get(name)} and is now {value}."
         for name, value in _facts(again)
         if before.get(name) != value
+    ]
+    differences += [
+        f"{name} was {was:.3f} and is now {value:.3f}."
+        for (name, was), (_, value) in zip(figures, _figures(again["result"]), strict=False)
+        if abs(was - value) > tolerance
     ]
     now = comparison.log10_lr
     if (recorded is None) != (now is None) or abs((recorded or 0) - (now or 0)) > tolerance:
@@ -134,8 +129,9 @@ def export_case(comparison: Comparison, folder: PathLike) -> list[Path]:
     exhibits |= {f"known-{number}": each for number, each in enumerate(comparison.known, 1)}
     names = [*(f"{name}.wav" for name in exhibits), "speech.csv", "validation.csv"]
     paths = [Path(folder, name) for name in names[: None if comparison.validation else -1]]
+    inputs = list(input_files(comparison))
     for path in paths:
-        check_output(path, input_files(comparison))
+        check_output(path, inputs)
     for path, exhibit in zip(paths, exhibits.values(), strict=False):
         _write_audio(path, exhibit)
     spans = [
@@ -218,7 +214,7 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
             "case_noise": relative(population.case_noise),
             "where": population.filters,
         },
-        "population_sha256": population_digest(comparison),
+        "population_sha256": profile.match and profile.match.digest,
         "versions": versions(),
         "result": comparison.to_dict(),
     }
@@ -263,3 +259,11 @@ def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
     yield "The profile's SHA-256", record["profile"]["sha256"]
     yield "The neural weights' SHA-256", record["weights_sha256"]
     yield "The population's SHA-256", record["population_sha256"]
+
+
+def _figures(result: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
+    """An LR that is held at its bound can stay the same while what stands behind it changes."""
+    if result["validation"]:
+        yield "The lower bound", float(result["bounds"][0])
+        yield "The upper bound", float(result["bounds"][1])
+        yield "The validation's Cllr", float(result["validation"]["cllr"])

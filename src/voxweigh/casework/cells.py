@@ -1,6 +1,7 @@
 """A fixed grid of conditions. Simulation, cache and calibration are all keyed by its cells."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -135,15 +136,17 @@ def stated_cell(cell: Cell, text: str) -> Cell:
         field, grid = choices[name]
         if isinstance(grid[0], str) and value in grid:
             stated[field] = value == "cut" if name == "bass" else value
-        elif not isinstance(grid[0], str) and value.lstrip("+-").replace(".", "", 1).isdecimal():
+        elif not isinstance(grid[0], str) and re.fullmatch(r"[+-]?\d+\.?\d*", value):
             stated[field] = _nearest(float(value), grid)
+            if name == "snr" and float(value) >= _QUIET_SNR_DB:
+                stated["noise"] = "none"
         else:
             raise InputError(f"The condition {name} must be like {', '.join(map(str, grid))}.")
     if stated.get("band") == "telephone":
         stated.setdefault("bass_cut", True)
     if "snr_db" in stated and cell.noise == "none":
         stated.setdefault("noise", "rumble")
-    cell = replace(cell, as_recorded=False, **stated)
+    cell = replace(cell, as_recorded=cell.as_recorded and set(stated) == {"speech_s"}, **stated)
     return replace(
         cell,
         snr_db=(cell.snr_db or 13) * (cell.noise != "none"),
@@ -151,8 +154,11 @@ def stated_cell(cell: Cell, text: str) -> Cell:
     )
 
 
-def mismatches(case: Conditions, reference: Conditions) -> list[str]:
-    """The ways in which a case lies far from the conditions that were validated."""
+def mismatches(case: Conditions, reference: Conditions, stated: str) -> dict[str, bool]:
+    """The ways in which a case lies far from the conditions that were validated.
+
+    Each is True where the examiner's `stated` conditions account for it.
+    """
     lengths = min(case.speech_s, SPEECH_S[-1]), reference.speech_s
     checks = {
         f"a bandwidth of {case.bandwidth_hz:.0f} Hz against {reference.bandwidth_hz:.0f} Hz": (
@@ -169,7 +175,10 @@ def mismatches(case: Conditions, reference: Conditions) -> list[str]:
             min(10, max(lengths)) > 3.2 * min(lengths)
         ),
     }
-    return [cause for cause, far in checks.items() if far]
+    names = set(re.findall(r"(\w+)\s*=", stated.lower()))
+    settings = ({"band"}, {"noise", "snr"}, {"rt60", "clarity"}, {"speech"})
+    found = zip(checks.items(), settings, strict=True)
+    return {cause: bool(names & own) for (cause, far), own in found if far}
 
 
 def _codec(conditions: Conditions, band: str, file: Format | None) -> str:

@@ -96,6 +96,8 @@ class Comparison:
         flags += [ASSUMPTION] * (not self.refused)
         if self.profile.match:
             return [*dict.fromkeys(flags), *self.profile.match.notes]
+        if self.validation and self.profile.chosen == ("hmm",):
+            flags.append(f"The validation is of {self.validation.conditions}.")
         note = UNMATCHED_NOTE if self.profile.path else BUILT_IN_NOTE
         return [*dict.fromkeys(flags), *[note] * (not self.refused)]
 

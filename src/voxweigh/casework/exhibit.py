@@ -19,11 +19,12 @@ from voxweigh.features.item import Item
 from voxweigh.features.style import Style, pooled_style, style_of
 from voxweigh.screening.findings import Finding, refusal
 from voxweigh.screening.same_audio import check_same_audio
-from voxweigh.screening.speech import check_length, check_speech
+from voxweigh.screening.speech import check_length, check_phones, check_speech
 from voxweigh.screening.style import check_styles
 from voxweigh.screening.synthetic import Screened, screen_item
 from voxweigh.screening.turns import Turn
 from voxweigh.screening.voices import Ear, check_voices, read_voice
+from voxweigh.systems import READ_PHONE_LABELS
 from voxweigh.systems.neural.weights import weights_installed
 from voxweigh.systems.protocol import Sample, System, is_indexable
 
@@ -115,6 +116,8 @@ def examine_item(item: Item, systems: Mapping[str, System], *, exact: bool) -> E
         features = {name: system.extract(item, exact=exact) for name, system in systems.items()}
         if not all(map(is_indexable, systems.values())):
             findings += check_length(item)
+        if set(systems) & set(READ_PHONE_LABELS):
+            findings += check_phones(item)
         voices, turns = check_voices(item, ear_for(systems, exact=exact))
         findings += voices
     if not refusal(findings):

@@ -61,13 +61,14 @@ def _check_against_population(
         return [holds_case_audio(name, "")]
     at, findings = ROLES.index(role), []
     each_s = side.conditions.speech_s / side.recordings
-    far = mismatches(replace(side.conditions, speech_s=each_s), match.conditions[at])
+    far = mismatches(
+        replace(side.conditions, speech_s=each_s), match.conditions[at], match.stated[at]
+    )
     if far:
-        remedy = (
-            "" if match.stated[at] else " Use a population recorded at least as well as the case."
-        )
+        refuses = not all(far.values())
+        remedy = " Use a population or profile that can be matched to it." * refuses
         message = f"{name}: differs from the population's conditions: {'; '.join(far)}.{remedy}"
-        findings.append(Finding("mismatch", message, refuses=not match.stated[at]))
+        findings.append(Finding("mismatch", message, refuses=refuses))
 
     first = next(iter(match.adaptations))
     if first not in side.prepared:
@@ -88,12 +89,18 @@ def _check_against_population(
         cosines = unit_length(match.members - match.means[1]) @ unit_length(vector - match.means[1])
         if cosines.max() > match.same_person:
             speaker = match.sittings[match.member_sittings[cosines.argmax()]][0]
+            # Only `neural` is sure enough: leaving out a stranger who is alike would raise the LR.
+            sure = first == "neural"
             message = (
-                f"{name}: sounds like the population's speaker {speaker}, and the known speaker "
-                "must "
-                f"not be in it. Leave that speaker out with the filter speaker!={speaker}."
+                f"{name}: sounds like the population's speaker {speaker}. "
+                + (
+                    "The known speaker must not be in it: "
+                    if sure
+                    else "Only if it is that person, "
+                )
+                + f"leave them out with the filter speaker!={speaker}."
             )
-            findings.append(Finding("known_in_population", message, refuses=True))
+            findings.append(Finding("known_in_population", message, refuses=sure))
     return findings
 
 

@@ -8,16 +8,14 @@ from numpy.typing import NDArray
 
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.casework.profile import Fusion, Subset, bounds_at
-from voxweigh.casework.validation import supported_bounds, validate_trials
+from voxweigh.casework.validation import HIGHEST_WITHOUT_NEURAL, supported_bounds, validate_trials
 from voxweigh.stats.calibration import Calibration, StackedCalibration
 from voxweigh.stats.metrics import LN10
 
 FOLDS = 2
 
 _QUANTILES = 300
-# In log10. Strangers who say the same words into one microphone can look like one speaker to the
-# other systems, and their novelty does not show it: without `neural` they may say no more than 20.
-_WIDEST_BOUND, _WIDEST_BOUND_WITHOUT_NEURAL = 3.0, 1.3
+_WIDEST_BOUND = 3.0  # in log10
 _CLEARNESS_QUANTILES = (0.4, 0.75, 0.93)  # where the trials are divided for bounding
 
 
@@ -57,7 +55,7 @@ class Design:
         """Bounds and validation, from rows of a cross-validated ln LR (or NaN) and its trust."""
         ln_lr, trust = outcome.T
         scored = np.flatnonzero(np.isfinite(ln_lr))
-        widest = _WIDEST_BOUND if "neural" in subset else _WIDEST_BOUND_WITHOUT_NEURAL
+        widest = _WIDEST_BOUND if "neural" in subset else HIGHEST_WITHOUT_NEURAL
         bounds = self._bounds(ln_lr * trust, scored, widest)
         reported = trust * np.clip(ln_lr, *(LN10 * bounds_at(bounds, self.clearness).T))
         validations, scores, same = {}, {}, self.same

@@ -117,7 +117,7 @@ class Matcher:
         audio = cache(lambda: _joined(matched.sitting, self._ear))
         annotation = cache(lambda: _annotation(matched.sitting, self._systems))
         try:
-            identity = matched.hashes, [_selection(source) for source in matched.sitting.sources]
+            identity = matched.hashes, [selection(source) for source in matched.sitting.sources]
             vouched = all(source.voice == 0 for source in matched.sitting.sources)
             header, arrays = cached(
                 cache_folder() / "population",
@@ -246,7 +246,7 @@ def _lost(job: Matched) -> Matched:
     return replace(job, problem=str(lost_file(job.sitting.sources[0])))
 
 
-def _selection(source: Any) -> object:
+def selection(source: Any) -> object:
     return source.channel, source.track, source.spans(), source.voice, source.rate, source.encoding
 
 

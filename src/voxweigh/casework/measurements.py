@@ -7,15 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voxweigh.arrays import Floats
+from voxweigh.casework.population import sexes_in
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike
-from voxweigh.tables import Table, column_key, read_table
+from voxweigh.tables import Table, column_key, name_key, read_table
 
 MOST_FEATURES = 100
 
 _SOURCE_COLUMNS = ("source", "speaker")
 _NOT_MEASUREMENTS = {*_SOURCE_COLUMNS, "", "sample", "session", "sex", "token", "repetition"}
-_NOT_MEASUREMENTS |= {"id", "half", "file", "time", "start", "end", "age"}
+_NOT_MEASUREMENTS |= {"half", "file", "age"}
+_BOOKKEEPING = re.compile(r"(^|[\W_])(id|index|row|unnamed|time|start|end|onset|offset)([\W_]|$)")
+_FEWEST_TO_SEE_A_COUNTER = 12
 _MISSING = {"na", "n/a", "nan", "--undefined--", "?", "-"}
 _LOOKS_NUMERIC = re.compile(r"[+\-−]?[.,]?\d[\d.,eE+-]*")
 _LARGEST = 1e100
@@ -29,6 +32,7 @@ class Measurements:
     samples: list[str]
     sources: list[str]
     sessions: list[str]
+    sexes: list[str]
 
 
 def read_measurements(
@@ -88,15 +92,25 @@ def _cells(table: Table, name: str) -> list[str]:
     return ["" if cell.casefold() in _MISSING else cell for cell in table.column(name)]
 
 
+def _counts_up(table: Table, name: str) -> bool:
+    """A row number or a running time would tell the sources apart perfectly."""
+    cells = _cells(table, name)
+    if len(cells) < _FEWEST_TO_SEE_A_COUNTER or not all(map(_LOOKS_NUMERIC.fullmatch, cells)):
+        return False
+    return bool((np.diff(table.numbers(name)) >= 0).all())
+
+
 def _shared_features(samples: Table, background: Table, notes: list[str]) -> list[str]:
     """The numeric columns of both tables. A stray word in one is an error, not a reason to skip."""
     names = []
     for name in samples.header:
-        if column_key(name) in _NOT_MEASUREMENTS:
+        if column_key(name) in _NOT_MEASUREMENTS or _BOOKKEEPING.search(column_key(name)):
             continue
         cells = list(filter(None, _cells(background, name) + _cells(samples, name)))
         numeric = 2 * sum(bool(_LOOKS_NUMERIC.fullmatch(cell)) for cell in cells) > len(cells)
-        if numeric and background.has(name):
+        if numeric and _counts_up(background, name):
+            notes.append(f"The column {name!r} is not used: it only counts up.")
+        elif numeric and background.has(name):
             names.append(name)
         elif numeric:
             notes.append(f"The column {name!r} is not used: the background lacks it.")
@@ -125,5 +139,6 @@ def _complete(table: Table, key: str, names: Sequence[str], notes: list[str]) ->
     rows = np.flatnonzero(np.isfinite(values).all(axis=1)).tolist()
     if len(rows) < len(values):
         notes.append(f"{table.path}: left out {len(values) - len(rows)} incomplete rows.")
-    labels = map(table.column, ("sample", _source_column(table), "session"))
+    sources = [*map(name_key, table.column(_source_column(table)))]
+    labels = table.column("sample"), sources, table.names("session"), sexes_in(table)
     return Measurements(values[rows], *([cells[at] for at in rows] for cells in labels))

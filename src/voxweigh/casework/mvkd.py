@@ -30,7 +30,15 @@ COLUMNS = ("sample_a", "sample_b", "log10_lr", "calibrated_log10_lr", "same_sour
 _FEWEST_IN_A_BACKGROUND = 3
 _MOST_CALIBRATING_SOURCES = 300
 _SINGULAR = 1e6  # a feature's size, over the within-source deviation that is its alone
-_NOTES = ("", "indefinite covariance kept", "negative between-source variance set to 0")
+_NOTES = (
+    "",
+    "indefinite covariance kept",
+    "negative between-source variance set to 0",
+    "a sample lies far outside the background; check its units and its sound",
+    "both samples hold the same measurements",
+)
+_ATYPICAL, _COPY = 3, 4
+_ATYPICAL_DEVIATIONS = 4.5
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,7 @@ class MvkdResult:
     Attributes:
         pairs: Indices into `samples`, shape (pairs, 2).
         calibrated_log10_lr, validation: None where there are too few sources to calibrate.
+            The LR is NaN for a sample against its copy, or one far outside the background.
         indefinite: Whether a between-source covariance had a negative eigenvalue.
     """
 
@@ -95,14 +104,26 @@ def mvkd(
     sources = _sources_of_samples(samples, own)
     chosen = _pairs(samples, pairs, sample_names)
     members = np.array([population.numbers.get(source, -1) for source in sources])
+    if len(set(others.sexes) - {""}) > 1:
+        notes.append(
+            "The background pools the sexes, and only same-sex pairs calibrate. Filter by sex."
+        )
     if (members >= 0).any():
         notes.append("Each pair's own sources were left out of its background.")
-    ln_lr, flags = population.cross_validated(*source_means(own.values, numbers), chosen, members)
-    trials, people = _labelled_trials(own, sources, chosen, ln_lr)
+    means, counts = source_means(own.values, numbers)
+    ln_lr, flags = population.cross_validated(means, counts, chosen, members)
+    unfit = np.where(population.atypical(whole, means, counts)[chosen].any(axis=1), _ATYPICAL, 0)
+    unfit[(means[chosen[:, 0]] == means[chosen[:, 1]]).all(axis=1)] = _COPY
+    trials, people = _labelled_trials(own, sources, chosen, np.where(unfit, np.nan, ln_lr))
     if not trials.suffice:
         trials, people = population.trials(), members
     log10_lr, validation = calibrated(trials, ln_lr, people[chosen])
     notes += _notes(flags, validation)
+    notes += [
+        f"{np.sum(unfit == kind):,} pair(s) have no calibrated LR: {_NOTES[kind]}."
+        for kind in np.unique(unfit[unfit > 0]).tolist()
+    ]
+    log10_lr = None if log10_lr is None else np.where(unfit, np.nan, log10_lr)
     result = MvkdResult(
         samples=sample_names,
         pairs=chosen,
@@ -116,7 +137,7 @@ def mvkd(
         notes=notes,
     )
     if output is not None:
-        _write(output, result, sources, flags)
+        _write(output, result, sources, np.where(unfit, unfit, flags))
     return result
 
 
@@ -145,6 +166,16 @@ class _Background:
                 "others. Leave it out."
             ) from error
         return model
+
+    def atypical(self, model: Mvkd, means: Floats, counts: Floats) -> Mask:
+        """Samples that lie far beyond every source, where any two look alike by comparison."""
+        sources = model.points(source_means(self.table.values, self.sources)[0])
+        centre, spread = sources.mean(axis=0), sources.var(axis=0)
+        points = model.points(means)
+        distances = ((points - centre) ** 2 / (spread + 1 / counts[:, None])).sum(axis=1)
+        furthest = ((sources - centre) ** 2 / (spread + 1e-12)).sum(axis=1).max()
+        by_chance = (len(centre) ** 0.5 + _ATYPICAL_DEVIATIONS - 1) ** 2
+        return np.asarray(distances > max(by_chance, furthest))
 
     def scored(
         self, without: Integers, means: Floats, counts: Floats, pairs: Integers
@@ -194,6 +225,9 @@ class _Background:
             sides = [np.array_split(rows, min(2, len(rows))) for rows in tokens]
         people = np.flatnonzero([len(each) == 2 for each in sides])[:_MOST_CALIBRATING_SOURCES]
         first, second = np.triu_indices(len(people))
+        sexes = np.array([self.table.sexes[tokens[person][0]] for person in people], str)
+        alike = _one_sex(sexes[first], sexes[second])
+        first, second = first[alike], second[alike]
         speakers = np.column_stack([people[first], people[second]])
         within = None if apart and not any(self.table.sessions) else not apart
         trials = Trials(np.zeros(len(first)), speakers, "background", within)
@@ -210,6 +244,11 @@ class _Background:
             except UnsuitableError:  # the whole background suffices, but not a part of it
                 return Trials(np.empty(0), speakers[:0], "background", within)
         return trials
+
+
+def _one_sex(first: Any, second: Any) -> Mask:
+    """Pairs across the sexes would flatter the method. An unknown sex may be either."""
+    return np.asarray((first == second) | (first == "") | (second == ""))
 
 
 def _numbered(names: Sequence[str]) -> tuple[list[str], Integers]:
@@ -251,6 +290,8 @@ def _labelled_trials(
     speakers = people[pairs]
     one_day: Mask = (sessions[:, 0] == sessions[:, 1]) & (sessions[:, 0] > 0)
     usable = (speakers >= 0).all(axis=1) & ~(one_day & (speakers[:, 0] == speakers[:, 1]))
+    sexes = np.array([*dict(zip(own.samples, own.sexes, strict=True)).values()])
+    usable &= np.isfinite(ln_lr) & _one_sex(*sexes[pairs].T)
     unsure = not all(own.sessions)
     return Trials(ln_lr[usable], speakers[usable], "samples", None if unsure else False), people
 
@@ -282,11 +323,12 @@ def _notes(flags: Integers, validation: Checked | None) -> list[str]:
 def _write(path: PathLike, result: MvkdResult, sources: Sequence[str], flags: Integers) -> None:
     def row(at: int) -> tuple[object, ...]:
         a, b = result.pairs[at].tolist()
+        value = np.nan if result.calibrated_log10_lr is None else result.calibrated_log10_lr[at]
         return (
             result.samples[a],
             result.samples[b],
             float(result.log10_lr[at]),
-            "" if result.calibrated_log10_lr is None else f"{result.calibrated_log10_lr[at]:.6f}",
+            "" if np.isnan(value) else f"{value:.6f}",
             int(sources[a] == sources[b]) if sources[a] and sources[b] else "",
             _NOTES[flags[at]],
         )

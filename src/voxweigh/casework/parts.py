@@ -44,9 +44,12 @@ def weigh_parts(comparison: Comparison) -> list[Part]:
     model = known_side(systems, [each.voice.sample for each in comparison.known])
     pairs = np.column_stack([np.arange(count), np.zeros(count, int)])
     (kept,), _ = check_style([comparison.questioned], [comparison.known], np.zeros((1, 2), int))
-    values = kept * comparison.profile.weigh(run_trials(systems, probes, [model], pairs))[0]
+    values, bounds, _ = comparison.profile.weigh(run_trials(systems, probes, [model], pairs))
     edges = [(item.speech_indices[[0, -1]] / FRAMES_PER_S).tolist() for item in items]
     return [
-        Part((recording.file_time(start), recording.file_time(end)), item.speech_s, value)
-        for (start, end), item, value in zip(edges, items, values.tolist(), strict=True)
+        Part((recording.file_time(start), recording.file_time(end)), item.speech_s, kept * value)
+        for (start, end), item, value, ends in zip(
+            edges, items, values.tolist(), bounds, strict=True
+        )
+        if ends.any()  # no system could speak to the others
     ]

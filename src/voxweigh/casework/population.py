@@ -16,22 +16,13 @@ from voxweigh.tables import Table, column_key, name_key, read_table
 MAX_RECORDINGS, MAX_SPEAKERS = 200_000, 5000
 ROLES = ("questioned", "known")
 
+_ROLE_WORDS = {"q": "questioned", "offender": "questioned", "k": "known", "suspect": "known"}
 _SEXES = dict.fromkeys(("f", "female", "w", "woman"), "f") | dict.fromkeys(
     ("m", "male", "man"), "m"
 )
-_NOT_AUDIO = {
-    ".txt",
-    ".csv",
-    ".tsv",
-    ".json",
-    ".md",
-    ".pdf",
-    ".textgrid",
-    ".rttm",
-    ".lab",
-    ".db",
-    ".ini",
-}
+_NOT_AUDIO = re.compile(
+    r"(?i)\.(txt|[ct]sv|json|md|pdf|textgrid|rttm|lab|db|ini|docx?|xlsx?|od[st]|rtf|jpg|png|xml)"
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +32,7 @@ class Sitting:
     Attributes:
         session: Empty where the manifest does not say.
         sex: ``f``, ``m`` or, where unknown, empty.
-        role: The one side whose conditions these recordings have, or empty.
+        role: If one of `ROLES`, the one side whose conditions these recordings have.
         groups: The values of the columns that results are broken down by.
     """
 
@@ -77,7 +68,7 @@ def read_population(
     for row in rows:
         if not (paths[row] and speakers[row] and (sessions[row] or not has_sessions)):
             raise table.error(row, "its path, speaker or session is empty. Fill it in.")
-        role = roles[row] if roles[row] in ROLES else ""
+        role = _ROLE_WORDS.get(roles[row], roles[row])
         key = (
             speakers[row],
             sessions[row],
@@ -133,11 +124,17 @@ def _folded(table: Table, name: str) -> list[str]:
     return [name_key(cell) for cell in table.column(name)]
 
 
+def sexes_in(table: Table) -> list[str]:
+    """For each row ``f``, ``m`` or, where unknown, nothing."""
+    return [
+        _SEXES.get(cell, "") for cell in _folded(table, "sex" if table.has("sex") else "gender")
+    ]
+
+
 def _speaker_sexes(table: Table, speakers: Sequence[str]) -> Mapping[str, str]:
     sexes: dict[str, str] = defaultdict(str)
-    cells = _folded(table, "sex" if table.has("sex") else "gender")
-    for row, (speaker, cell) in enumerate(zip(speakers, cells, strict=True)):
-        if speaker and (sex := _SEXES.get(cell)):
+    for row, (speaker, sex) in enumerate(zip(speakers, sexes_in(table), strict=True)):
+        if speaker and sex:
             if sexes[speaker] not in ("", sex):
                 raise table.error(
                     row, f"{speaker} has another sex on an earlier line. Correct one."
@@ -147,12 +144,19 @@ def _speaker_sexes(table: Table, speakers: Sequence[str]) -> Mapping[str, str]:
 
 
 def _folder_table(folder: Path) -> Table:
-    """Rows for ``speaker/file`` or, where every file lies deeper, ``speaker/session/file``."""
+    """Rows for ``speaker/file`` or, where most files lie deeper, ``speaker/session/file``."""
     files = sorted(parts for parts in _audio_files(folder) if len(parts) > 1)
     if not files:
         raise InputError(f"{folder}: holds no subfolders of recordings. Give each speaker one.")
-    nested = all(len(parts) > 2 for parts in files)
-    rows = [[str(Path(*parts)), parts[0], parts[1] if nested else ""] for parts in files]
+    nested = 2 * sum(len(parts) > 2 for parts in files) > len(files)
+    rows = [
+        [
+            str(Path(*parts)),
+            parts[0],
+            "" if not nested else parts[1] if len(parts) > 2 else "loose files",
+        ]
+        for parts in files
+    ]
     return Table(
         folder / "listing", ["path", "speaker", "session"], rows, [*range(1, len(rows) + 1)]
     )
@@ -163,5 +167,5 @@ def _audio_files(folder: Path) -> Iterator[tuple[str, ...]]:
         for name in names:
             parts = Path(parent, name).relative_to(folder).parts
             hidden = any(part.startswith(".") for part in parts)
-            if not hidden and Path(name).suffix.lower() not in _NOT_AUDIO:
+            if not hidden and not _NOT_AUDIO.fullmatch(Path(name).suffix):
                 yield parts

@@ -8,7 +8,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.casework.profile import Fusion, Subset
-from voxweigh.casework.validation import supported_bounds, validate_trials
+from voxweigh.casework.validation import HIGHEST_WITHOUT_NEURAL, supported_bounds, validate_trials
 from voxweigh.errors import UnsuitableError
 from voxweigh.stats.crossvalidation import Scorer, cross_validate, fold_blocks
 from voxweigh.stats.fusion import KAPPA, Fuser, PopulationCalibration
@@ -72,6 +72,8 @@ class PopulationCalibrator:
         if len(subset) == unpenalised == 1:
             self.variants[subset[0]] = int(result.variants[0])
         bounds = supported_bounds(result.ln_lr[rows], self.speakers[rows], self.occasions[rows])
+        if "neural" not in subset:
+            bounds = bounds[0], min(bounds[1], HIGHEST_WITHOUT_NEURAL)
         bounded = np.clip(result.ln_lr / LN10, *bounds)
         validation = validate_trials(self.title, bounded[rows] * LN10, self.speakers[rows])
         return Fusion(

@@ -51,11 +51,12 @@ class Match:
 
     Attributes:
         sittings: Each sitting's speaker and session.
+        digest: One hash over the speakers, sessions, recordings and selections.
         sexes: How many speakers there are of each sex, stated or heard.
         hashes: The SHA-256 of each recording.
         cells, conditions: For the questioned and the known side: what was simulated, and the
             median of what the copies then measured.
-        stated: Whether the examiner stated each side's conditions.
+        stated: The conditions that the examiner stated for each side, if any.
         adaptations: The variant that cross-validation chose for each system; the guide first.
         same_person: The cosine to a member above which a voice is taken to be that member.
         kinship: Mean and deviation of a member's mean cosine to the others, for each side.
@@ -65,11 +66,12 @@ class Match:
     """
 
     sittings: Sequence[Sequence[str]]
+    digest: str
     sexes: Mapping[str, int]
     hashes: Sequence[str]
     cells: Sequence[str]
     conditions: Sequence[Conditions]
-    stated: Sequence[bool]
+    stated: Sequence[str]
     method: str
     adaptations: Mapping[str, str]
     notes: Sequence[str]

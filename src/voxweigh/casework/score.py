@@ -7,7 +7,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.audio.source import Source
-from voxweigh.casework.basis import Population, make_basis
+from voxweigh.casework.basis import Population, basis_files, make_basis
 from voxweigh.casework.batches import examine_each
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.profile import Profile
@@ -16,18 +16,22 @@ from voxweigh.casework.trial_lists import read_trials
 from voxweigh.casework.weighing import Basis, weigh
 from voxweigh.errors import ChoiceError, InputError
 from voxweigh.parallel import cluster
-from voxweigh.screening.findings import refusal
+from voxweigh.screening.findings import Finding, refusal
 from voxweigh.storage import PathLike, check_output
 from voxweigh.tables import write_with_columns
 
 
 @dataclass(frozen=True)
 class Scored:
-    """A row for each trial. Where `refused` gives a reason, `log10_lr` is NaN."""
+    """A row for each trial. Where `refused` gives a reason, `log10_lr` is NaN.
+
+    `notes` are what `compare` would say beside each LR.
+    """
 
     log10_lr: Floats
     refused: list[str]
     profile: str
+    notes: list[tuple[Finding, ...]]
 
 
 def score(
@@ -49,10 +53,18 @@ def score(
     so that a run that was stopped can go on.
     """
     listed = read_trials(trials)
+    base = load_profile(profile, systems)
     if output is not None:
         sources = (source for group in listed.questioned + listed.known for source in group)
-        check_output(output, [trials, *(source.name for source in sources)])
-    basis = make_basis(load_profile(profile, systems), population, exact=exact)
+        check_output(
+            output,
+            [
+                trials,
+                *(file for source in sources for file in source.files),
+                *basis_files(base, population),
+            ],
+        )
+    basis = make_basis(base, population, exact=exact)
     with cluster(scheduler):
         groups = listed.questioned + listed.known
         exhibits = examine_all(basis.base, groups, exact=exact, resume=resume)
@@ -101,13 +113,14 @@ def score_exhibits(
     rows = np.flatnonzero([not reason for reason in refused])
     readable = np.column_stack([places[0][pairs[rows, 0]], places[1][pairs[rows, 1]]])
     weighed = weigh(basis, [group[0] for group in sides[0]], sides[1], readable)
-    log10_lr = np.full(len(pairs), np.nan)
+    log10_lr, notes = np.full(len(pairs), np.nan), [tuple[Finding, ...]()] * len(pairs)
     for row, value, findings in zip(
         rows.tolist(), weighed.log10_lr.tolist(), weighed.findings, strict=True
     ):
         refused[row] = refusal(findings) or ""
         log10_lr[row] = np.nan if refused[row] else value
-    return Scored(log10_lr, refused, basis.base.name)
+        notes[row] = () if refused[row] else findings
+    return Scored(log10_lr, refused, basis.base.name, notes)
 
 
 def _problem(group: Sequence[Exhibit | InputError], role: str) -> str:

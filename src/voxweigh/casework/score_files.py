@@ -44,7 +44,9 @@ def read_scores(
         key: A NIST or Kaldi key file with the labels. Then `path` is their score file.
         same, different: Other words for the labels. With both, rows that have neither stay out.
     """
-    if key is not None:
+    if key is not None and label is None:
+        table, columns = _unlabelled(path), ["score"]
+    elif key is not None:
         table, columns, label = _joined(path, key), ["score"], "label"
     else:
         table = read_table(path, [*columns, *([label] if label else [])])
@@ -85,19 +87,30 @@ def _labels(table: Table, label: str, same: str | None, different: str | None) -
     return np.array([known[cell] for cell in cells])
 
 
+def _unlabelled(path: PathLike) -> Table:
+    """A NIST or Kaldi score file. A trial is a model, a segment and perhaps a side."""
+    numbered = _fields(path)
+    lines, rows = [line for line, _ in numbered], [fields for _, fields in numbered]
+    if len(rows[0]) < 3:
+        raise InputError(f"{path}: needs a model, a segment and a score on each line.")
+    seen = set()
+    for line, fields in numbered:
+        if len(fields) != len(rows[0]) or tuple(fields[:-1]) in seen:
+            raise InputError(f"{path}, line {line}: repeats a trial, or has other fields.")
+        seen.add(tuple(fields[:-1]))
+    sides = (f"side_{extra}" for extra in range(1, len(rows[0]) - 2))
+    return Table(Path(path), ["model", "segment", *sides, "score"], rows, lines)
+
+
 def _joined(scores_path: PathLike, key_path: PathLike) -> Table:
-    """Each trial of the key with its score. A trial is a model, a segment and perhaps a side."""
-    scored = _fields(scores_path)
-    if len(scored[0][1]) < 3:
-        raise InputError(f"{scores_path}: needs a model, a segment and a score on each line.")
-    width = len(scored[0][1]) - 1
-    by_trial: dict[tuple[str, ...], tuple[int, str]] = {}
-    for line, fields in scored:
-        if len(fields) != width + 1 or tuple(fields[:width]) in by_trial:
-            raise InputError(f"{scores_path}, line {line}: repeats a trial, or has other fields.")
-        by_trial[tuple(fields[:width])] = line, fields[width]
-    names = ["model", "segment", *(f"side_{extra}" for extra in range(1, width - 1))]
-    table = Table(Path(scores_path), [*names, "score", "label"], [], [])
+    """Each trial of the key with its score."""
+    scored = _unlabelled(scores_path)
+    width = len(scored.header) - 1
+    by_trial = {
+        tuple(row[:-1]): (line, row[-1])
+        for line, row in zip(scored.lines, scored.rows, strict=True)
+    }
+    table = Table(scored.path, [*scored.header, "label"], [], [])
     for line, fields in _fields(key_path):
         # VoxCeleb's lists put the label first.
         for trial, label in ((fields[:width], fields[width : width + 1]), (fields[1:], fields[:1])):

@@ -12,6 +12,7 @@ from voxweigh.casework.basis import (
     Population,
     PopulationBasis,
     as_population,
+    basis_files,
     make_basis,
 )
 from voxweigh.casework.cells import SPEECH_S, Cell, measured_cell
@@ -23,7 +24,7 @@ from voxweigh.casework.profile_files import load_profile, save_profile
 from voxweigh.casework.score import examine_all, score_exhibits
 from voxweigh.casework.validation import Validation, validate_trials
 from voxweigh.casework.weighing import uninformative
-from voxweigh.errors import UnsuitableError
+from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.stats.identification import IdentificationRates, identification_rates
 from voxweigh.stats.metrics import LN10
 from voxweigh.storage import PathLike, check_output
@@ -126,8 +127,7 @@ def train(
     listed = as_population(manifest)
     basis, targets = _prepared(load_profile(profile, systems), listed, True, ())
     if output is not None:
-        sources = (source.name for each in basis.matched for source in each.sitting.sources)
-        check_output(output, [listed.manifest, *sources])
+        check_output(output, basis_files(basis.base, listed))
     basis.prepare([(target, ()) for target in targets])
     trained = basis.adapted(*targets, _KNOWN_COUNTS)
     if reason := uninformative(trained):
@@ -135,7 +135,7 @@ def train(
     trained.calibrate_ahead()
     assert trained.match
     # Stated conditions speak of the cases to come, so a case far from them is refused.
-    match = replace(trained.match, stated=(False, False))
+    match = replace(trained.match, stated=("", ""))
     trained = replace(
         trained, name=Path(output or listed.manifest).stem, match=match, sha256="", path=None
     )
@@ -172,6 +172,11 @@ def _tested(
     by: Sequence[str],
     exact: bool,
 ) -> Validated:
+    if replace(listed, where=(), description=None) != Population(listed.manifest):
+        raise InputError(
+            f"{listed.manifest}: a test set is used as it was recorded. Leave out the options that "
+            "match or train on a population."
+        )
     basis = make_basis(base, population, exact=exact)
     files = [
         (s, source)

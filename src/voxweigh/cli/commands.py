@@ -65,6 +65,12 @@ def score(args: Namespace) -> None:
     )
     if reasons:
         show.note(f"The first refusal: {reasons[0]}")
+    flagged: dict[str, dict[int, str]] = {}
+    for row, findings in enumerate(result.notes, 1):
+        for finding in findings:
+            flagged.setdefault(finding.code, {})[row] = finding.message
+    for rows in flagged.values():
+        show.note(f"{len(rows):,} trial(s) have a note like row {min(rows)}'s: {rows[min(rows)]}")
 
 
 def validate(args: Namespace) -> None:

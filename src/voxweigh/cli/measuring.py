@@ -1,6 +1,7 @@
 """The `mvkd` and `phones` commands."""
 
 import argparse
+import math
 
 from voxweigh.cli import options
 from voxweigh.cli.options import Command
@@ -65,7 +66,9 @@ def _mvkd(args: argparse.Namespace) -> None:
     if len(found.pairs) <= _PAIRS_SHOWN:
         for at, (a, b) in enumerate(found.pairs.tolist()):
             text = f"raw log10 LR {found.log10_lr[at]:+.2f}"
-            if found.calibrated_log10_lr is not None:
+            if found.calibrated_log10_lr is not None and not math.isnan(
+                found.calibrated_log10_lr[at]
+            ):
                 text += f", calibrated {found.calibrated_log10_lr[at]:+.2f}"
             rows.append((f"{found.samples[a][:20]} v {found.samples[b][:20]}", text))
     elif not args.output:

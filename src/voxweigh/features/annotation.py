@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from voxweigh.arrays import Seconds, Span
 from voxweigh.audio.labels import Interval, read_phones
-from voxweigh.audio.recording import Recording
+from voxweigh.audio.recording import END_TOLERANCE_S, Recording
+from voxweigh.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ def annotation_of(recording: Recording) -> Annotation:
     if not source.phones:
         return Annotation(source.text or "")
     phones = read_phones(source.phones, source.phone_tier)
+    duration_s, last_s = recording.format.duration_s, max((p.end_s for p in phones), default=0)
+    if last_s > duration_s + END_TOLERANCE_S:
+        raise InputError(
+            f"{source.phones}: runs to {last_s:.1f} s, but {source.name} ends at "
+            f"{duration_s:.1f} s. Check that the labels belong to this file."
+        )
     return Annotation(source.text or "", within(phones, recording.spans))
 
 

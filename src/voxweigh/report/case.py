@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from voxweigh.casework import wording
-from voxweigh.casework.case_files import TOLERANCE, population_digest, versions
+from voxweigh.casework.case_files import TOLERANCE, versions
 from voxweigh.casework.compare import Comparison
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.parts import weigh_parts
@@ -29,6 +29,7 @@ from voxweigh.report.inspection import pattern_blocks
 from voxweigh.report.performance import performance_blocks
 from voxweigh.screening.synthetic import NO_FLAG
 from voxweigh.stats.crossvalidation import FOLDS
+from voxweigh.storage import sha256
 from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
 
 _MOST_DRAWN = 9
@@ -102,20 +103,34 @@ def _first_page(comparison: Comparison) -> Iterator[Block]:
             "It is not the probability that either proposition is true."
         )
         yield Heading("How often the method misleads")
-        yield Paragraph(
-            "The method was tested on recordings of known origin, in conditions like those of this "
-            "case. Where the speakers differed, it pointed toward one speaker in "
-            f"{phrases.percent(validation.misleading_different)} "
-            f"of {validation.different_trials:,} tests. Where the speaker was the same, it pointed "
-            "toward two in "
-            f"{phrases.percent(validation.misleading_same)} of {validation.same_trials:,} tests, "
-            f"from {validation.speakers} speakers. "
-            f"The reference population was {comparison.profile.population}."
-        )
+        yield Paragraph(_how_often(comparison, validation))
     if comparison.notes:
         yield Heading("To bear in mind")
         yield Bullets(comparison.notes)
     yield Signature(["Examiner's signature", "Checked by", "Date"])
+
+
+def _how_often(comparison: Comparison, validation: Validation) -> str:
+    unlike = comparison.profile.chosen == ("hmm",) and not comparison.profile.match
+    unlike |= any(finding.code in ("mismatch", "style") for finding in comparison.findings)
+    strangers, same = (
+        f"{phrases.percent(rate) if rate else 'none'} of {count:,} tests"
+        for rate, count in (
+            (validation.misleading_different, validation.different_trials),
+            (validation.misleading_same, validation.same_trials),
+        )
+    )
+    # By the rule of three: an error that no speaker showed may still befall this many.
+    unseen = 3 / validation.speakers
+    return (
+        f"The method was tested on recordings of known origin, in conditions "
+        f"{'that differ from' if unlike else 'like'} those of this case. Where the speakers "
+        f"differed, it pointed toward one speaker in {strangers}. Where the speaker was the same, "
+        f"it pointed toward two in {same}, from {validation.speakers} speakers"
+        + f"; with so few, the true rate could be as high as {unseen:.0%}"
+        * (validation.misleading_same < unseen / 2)
+        + f". The reference population was {comparison.profile.population}."
+    )
 
 
 def _named(comparison: Comparison) -> list[tuple[str, Exhibit]]:
@@ -141,6 +156,12 @@ def _items(comparison: Comparison) -> Iterator[Block]:
                 ("SHA-256", recording.sha256),
                 ("Format", f"{phrases.format_text(recording)}; {phrases.channels_text(recording)}"),
                 ("Stretches used", chosen),
+                *([("Stated text", source.text)] if source.text else []),
+                *(
+                    [("Phone labels", f"{source.phones}, SHA-256 {sha256(source.phones)}")]
+                    if source.phones
+                    else []
+                ),
                 *([("Spoof screen", exhibit.spoof.verdict)] if exhibit.spoof else []),
                 *(("Finding", finding.message) for finding in exhibit.findings),
             ]
@@ -171,7 +192,10 @@ def _conditions(comparison: Comparison) -> Iterator[Block]:
         )
         sides = zip(("Questioned side", "Known side"), match.cells, match.stated, strict=True)
         yield Facts(
-            [(side, cell + " (stated by the examiner)" * stated) for side, cell, stated in sides]
+            [
+                (side, cell + f" (the examiner stated {stated})" * bool(stated))
+                for side, cell, stated in sides
+            ]
         )
 
 
@@ -266,7 +290,7 @@ def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
             [Figure(figures.parts(parts, comparison.log10_lr, comparison.bounds), caption)]
         )
     else:
-        yield Paragraph("It has too little speech to be divided.")
+        yield Paragraph("It has too little speech for its parts to be weighed.")
 
 
 def _settings(comparison: Comparison) -> Iterator[Block]:
@@ -279,7 +303,9 @@ def _settings(comparison: Comparison) -> Iterator[Block]:
         "Weights SHA-256": WEIGHTS_SHA256 * ("neural" in profile.chosen),
         "Population file": population
         and ", ".join([str(population.manifest), *population.filters]),
-        "Population SHA-256": population_digest(comparison),
+        "Population SHA-256": profile.match and profile.match.digest,
+        "System settings": population
+        and "; ".join(f"{k} {v}" for k, v in population.settings.items()),
         "Noise": population and population.case_noise and "taken from the case's own pauses",
         "Verbal scale": f"{'; '.join(bands)}; then {comparison.case.scale[-1][1]} support",
         "Precision": f"float32; repeatable within {TOLERANCE} in log10 LR; rounded toward 1",

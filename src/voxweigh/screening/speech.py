@@ -47,6 +47,19 @@ def check_length(item: Item) -> list[Finding]:
     return [Finding("long", message)]
 
 
+def check_phones(item: Item) -> list[Finding]:
+    """Says where speech sounds come from, unless the user labelled them."""
+    from voxweigh.features.phones import origin_of_phones
+
+    if (origin := origin_of_phones(item)) == "labelled":
+        return []
+    unfit = ", because its text does not fit it" * bool(
+        origin == "recognised" and item.annotation.text
+    )
+    message = f"{item.recording.name}: its speech sounds were {origin} automatically{unfit}."
+    return [Finding("automatic_phones", message)]
+
+
 def _check_conditions(name: str, conditions: Conditions) -> list[Finding]:
     low_hz, high_hz = conditions.low_hz, conditions.bandwidth_hz
     clipped = f"{conditions.clipped:.0%} of its samples are clipped"
