@@ -43,7 +43,7 @@ def test_converted_speech_is_kept_apart_and_matches_the_reference(cli):
     found, tasks = published(cli, "vcc2020")
     assert_matches(found, tasks["same_vs_different"])
     assert_matches(found["against"]["converted"], tasks["same_vs_converted"])
-    assert "converted" in found["notes"][0]
+    assert "converted" in found["notes"][-1]
 
 
 def test_errors_and_bias_can_be_checked_on_paper(tmp_path):
@@ -154,3 +154,17 @@ def test_the_smallest_table_still_gives_a_report(cli, tmp_path):
     )
     done = cli("listen", "analyse", tmp_path / "r.csv", "--report", tmp_path / "r.html")
     assert "check the direction of the scale" in done.text
+
+
+def test_spellings_missed_trials_and_repeats_in_anyones_table(tmp_path):
+    rows = [
+        {"listener": who, "trial": trial, "truth": truth, "response": response, "noise": "quiet"}
+        for who in ("Ann Lee", "Bob")
+        for trial, truth, response in (("a", "same", 7), ("A", "different", 2), ("b", "same", 6))
+    ]
+    rows[0] |= {"listener": "ann  lee", "truth": "Same.", "noise": "Quiet"}
+    rows[2] |= {"response": "NA"}
+    found = analyse_listening(write_rows(tmp_path / "r.csv", [*rows, rows[-1]]), by=["noise"])
+    assert list(found.listeners) == ["Ann Lee", "Bob"] and list(found.by["noise"]) == ["quiet"]
+    assert (found.overall.responses, found.overall.different_trials) == (6, 1)
+    assert "1 rows repeat" in found.notes[0] and "1 rows have no response" in found.notes[1]

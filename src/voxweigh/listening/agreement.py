@@ -87,7 +87,7 @@ def analyse_xab(
         truth = responses.column("truth")
         right = _options(truth)
         identical = np.array([column_key(name) in _IDENTICAL for name in truth.names])[truth.codes]
-    found, notes = {}, []
+    found, notes = {}, responses.notes()
     marks = {"correct": np.where(np.isnan(right), np.nan, chose_a == right)}
     for name in machines:
         difference = responses.per_trial(name, _difference(responses, name))

@@ -110,7 +110,7 @@ class _Ratings:
     def __init__(
         self, table: Responses, machines: Sequence[str], same: str | None, different: str | None
     ) -> None:
-        self.table, self.notes = table, list[str]()
+        self.table, self.notes = table, table.notes()
         self.value = table.numbers("response")
         self.truth = table.column("truth")
         self.meanings = label_meanings(self.truth.names, same, different)
@@ -197,7 +197,7 @@ class _Ratings:
         if not all(map(self.table.has, _SPEAKERS)):
             return [], None
         columns = [self.table.column(name) for name in _SPEAKERS]
-        everyone = Column.of(columns[0].names + columns[1].names)
+        everyone = Column.of(columns[0].names + columns[1].names).folded()
         sides = np.split(everyone.codes, [len(columns[0].names)])
         pairs = np.empty((len(self.same), 2), int)
         pairs[self.table.trial.codes] = np.column_stack(

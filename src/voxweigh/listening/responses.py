@@ -13,11 +13,12 @@ from voxweigh.listening.contrast import renumbered
 from voxweigh.listening.session import QUESTIONS
 from voxweigh.listening.store import TRIALS, Store, is_study
 from voxweigh.storage import PathLike, check_output
-from voxweigh.tables import Table, read_table, write_table
+from voxweigh.tables import Table, name_key, read_table, write_table
 
 MAX_RESPONSES = 5_000_000
 
 _ANSWER_COLUMNS = ["listener", "trial", "response", "response_ms", "plays", "position", "time"]
+_MISSING = ("NA", "NaN", "None")  # as R, MATLAB and PsychoPy write a missed trial
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,14 @@ class Column:
         number = {name: code for code, name in enumerate(names)}
         return cls(np.fromiter(map(number.__getitem__, cells), int, len(cells)), names)
 
+    def folded(self) -> "Column":
+        """Names that differ only in case, spacing and the like are one, spelled as most often."""
+        usual: dict[str, str] = {}
+        for code in np.argsort(-np.bincount(self.codes, minlength=len(self.names)), kind="stable"):
+            usual.setdefault(name_key(self.names[code]), self.names[code])
+        merged = Column.of([usual[name_key(name)] for name in self.names])
+        return Column(merged.codes[self.codes], merged.names)
+
 
 class Responses:
     """A table with a row for each response. Other tables add columns to it, by `trial`."""
@@ -47,7 +56,8 @@ class Responses:
             self.table = read_table(path, ["listener", "trial", "response"])
         if len(self.table.rows) > MAX_RESPONSES:
             raise InputError(f"{path}: has over {MAX_RESPONSES:,} responses, the limit. Split it.")
-        self.listener, self.trial = self.column("listener"), self.column("trial")
+        # Trials keep their exact names: generated ones often differ in case alone.
+        self.listener, self.trial = self.column("listener"), Column.of(self.table.column("trial"))
         for name, column in (("listener", self.listener), ("trial", self.trial)):
             if column.names[0] == "":
                 raise self.table.error(int(column.codes.argmin()), f"has no {name}. Fill it in.")
@@ -58,11 +68,11 @@ class Responses:
     def column(self, name: str) -> Column:
         """A cell for each response; empty where another table lacks the trial."""
         if self.table.has(name):
-            return Column.of(self.table.column(name))
+            return Column.of(self.table.column(name)).folded()
         table = self._holder(name)
         found = Column.of([*table.column(name), ""])
         used, codes = renumbered(found.codes[self._rows(table, found.codes)])
-        return Column(codes, [found.names[code] for code in used])
+        return Column(codes, [found.names[code] for code in used]).folded()
 
     def numbers(self, name: str, *, option: str = "") -> Floats:
         """A number for each response, or NaN. `option` picks a table's rows for a or for b."""
@@ -72,7 +82,9 @@ class Responses:
             table = _only(table, kept)
         cells = Column.of(table.column(name))
         first = np.unique(cells.codes, return_index=True)[1]
-        values = _only(table, first.tolist()).numbers(name)[cells.codes]
+        distinct = [["" if cell in _MISSING else cell] for cell in cells.names]
+        lines = [table.lines[row] for row in first]
+        values = Table(table.path, [name], distinct, lines).numbers(name)[cells.codes]
         for row in np.flatnonzero(np.abs(values) > 1e100)[:1]:
             raise table.error(int(row), f"{name} is too large. Write a plain, finite number.")
         if table is self.table:
@@ -88,10 +100,16 @@ class Responses:
             trial = self.trial.names[self.trial.codes[row]]
             raise self.table.error(
                 int(row),
-                f"trial {trial[:40]!r} has another {name} on a later line. Give each trial a name "
-                "of its own.",
+                f"trial {trial[:40]!r} has another {name} on a later line. Make them agree, or "
+                "give each trial a name of its own.",
             )
         return found
+
+    def notes(self) -> list[str]:
+        pairs = np.sort(self.listener.codes * len(self.trial.names) + self.trial.codes)
+        repeats = int((np.diff(pairs) == 0).sum())
+        note = f"{repeats:,} rows repeat a listener and a trial. Each counts as a further response."
+        return [note] * bool(repeats)
 
     def _holder(self, name: str) -> Table:
         for table in self.others:
