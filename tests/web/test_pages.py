@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 import voxweigh
 from benchmarks.serving import served
 from tests.material import KNOWN, OTHER, QUESTIONED, pdf_text, read_rows, samples, write_audio
+from training.generators import lpc_copy
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.audio.source import parse_times
 from voxweigh.casework import wording
@@ -81,6 +82,22 @@ def test_a_comparison_from_upload_to_case_file(page, server, tmp_path):
     assert {call.name, KNOWN.name, "case.json"} < set(zipfile.ZipFile(everything).namelist())
     questioned.get_by_label("Stretches to use").fill("0-2")
     expect(page.get_by_text("have changed since this result")).to_be_visible()
+
+
+def test_several_voices_and_synthetic_speech_are_announced_above_the_result(
+    page, server, man, other_man, tmp_path
+):
+    own = samples(man[0][0], 8)
+    talk = write_audio(tmp_path / "talk.wav", np.append(samples(other_man[0][0], 8), own))
+    copy = write_audio(tmp_path / "copy.wav", lpc_copy(own, np.random.default_rng(0)))
+    page.goto(server.workbench)
+    added(page, "Known speaker", man[1][0])
+    for path, words in ((talk, "Choose a speaker"), (copy, "resembles converted or synthetic")):
+        added(page, "Questioned recording", path)
+        button(page, "Compare").click()
+        expect(page.get_by_role("alert").filter(has_text=words)).to_be_in_viewport()
+        assert (page.locator(".finding strong").inner_text() == "None given") == (path == talk)
+        button(page, f"Remove {path.name}").click()
 
 
 def test_a_recording_is_inspected_and_a_broken_one_explained(page, server):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import psutil
 import pytest
 import soundfile
 from hypothesis import given
@@ -19,7 +20,7 @@ from starlette.testclient import TestClient
 
 import voxweigh.web
 from benchmarks.serving import answer_for, served
-from tests.material import KNOWN, read_rows, write_audio
+from tests.material import KNOWN, OTHER, read_rows, write_audio
 from voxweigh.listening.responses import export_responses
 from voxweigh.listening.store import Store
 from voxweigh.web import viewing
@@ -177,15 +178,35 @@ def test_a_long_file_is_sketched_from_end_to_end_before_it_is_decoded(tmp_path, 
     assert max(peaks[:22]) == 0 and min(peaks[23:]) > 240
 
 
-def test_cancelling_ends_the_process(client, server):
-    source = {"audio": uploaded(client, KNOWN)}
-    job = client.post("jobs", json={"task": "inspect", "sources": [source] * 50}).json()["id"]
-    while client.get(f"jobs/{job}").json()["status"] == "waiting":
-        time.sleep(0.01)
-    client.delete(f"jobs/{job}")
-    assert "no longer" in client.get(f"jobs/{job}").json()["error"]
-    children = subprocess.run(["ps", "--ppid", str(server.process.pid)], capture_output=True)
-    assert children.returncode == 1, children.stdout
+def test_one_process_takes_job_after_job_until_it_is_cancelled_or_dies():
+    with served() as running, httpx.Client(base_url=running.workbench, trust_env=False) as client:
+        workers = psutil.Process(running.process.pid).children
+        # Two uploads of one name: nothing of the first job may show in the second.
+        for path in (KNOWN, OTHER):
+            upload = client.put("uploads?name=a.wav", content=path.read_bytes()).json()["id"]
+            order = {"task": "turns", "source": {"audio": upload}}
+            (speaker,) = finished(client, order)["speakers"]
+            assert speaker["spans"][-1][1] == voxweigh.diarize(path).turns[-1].end_s
+        (worker,) = workers()
+        worker.kill()
+        while worker.status() != psutil.STATUS_ZOMBIE or worker.num_threads() > 1:
+            time.sleep(0.01)
+        assert finished(client, order)["status"] == "done"
+        slow = {"task": "inspect", "sources": [order["source"]] * 50}
+        job = client.post("jobs", json=slow).json()["id"]
+        while client.get(f"jobs/{job}").json()["status"] == "waiting":
+            time.sleep(0.01)
+        client.delete(f"jobs/{job}")
+        assert "no longer" in client.get(f"jobs/{job}").json()["error"]
+        assert not workers()
+
+
+def test_the_address_that_starts_a_browser_works_once():
+    guard = Guard(Response(), {"testserver"}, False, None, "/secret")
+    ticket, guarded = guard.new_ticket(), TestClient(guard)
+    assert guarded.get(ticket, headers={"Host": "other.test"}).status_code == 403
+    assert guarded.get(ticket).url.path == "/secret/"
+    assert guarded.get(ticket).status_code == 403
 
 
 def test_the_static_files_are_small():

@@ -182,7 +182,6 @@ def _serve_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _serve(args: argparse.Namespace) -> None:
     import sys
-    import webbrowser
 
     from voxweigh.cli import show
     from voxweigh.web.server import Addresses, serve
@@ -197,11 +196,11 @@ def _serve(args: argparse.Namespace) -> None:
         show.result(args, asdict(found), lambda: as_text(found))
         sys.stdout.flush()
         show.note("Press Ctrl+C to stop." + " Uploads are then deleted." * bool(found.workbench))
-        if found.workbench and sys.stdout.isatty() and not (args.no_browser or args.json):
-            webbrowser.open(found.workbench)
 
     names = ("port", "max_upload_mb", "population", "gallery", "study", "host", "public_url")
-    serve(on_start=started, **_stated(args, *names))
+    # With a study, a listener may be the next to sit at this browser.
+    wanted = sys.stdout.isatty() and not (args.no_browser or args.json or args.study)
+    serve(open_browser=wanted, on_start=started, **_stated(args, *names))
 
 
 def _stated(args: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -3,11 +3,11 @@
 import ipaddress
 import secrets
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LISTENERS_PREFIX = "/listen/"
@@ -44,6 +44,15 @@ class Guard:
     any_address: bool
     public_origin: str | None
     workbench: str | None
+    _tickets: set[str] = field(default_factory=set)
+
+    def new_ticket(self) -> str:
+        """A path that leads to the workbench once.
+
+        A browser is started with this, because other users can read its command line.
+        """
+        self._tickets.add(ticket := f"/{secrets.token_urlsafe(24)}")
+        return ticket
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -53,6 +62,9 @@ class Guard:
 
         refusal = self._refusal(scope)
         answer = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self.app
+        if not refusal and scope["path"] in self._tickets:
+            self._tickets.remove(scope["path"])
+            answer = RedirectResponse(f"{self.workbench}/")
         await answer(scope, receive, with_headers)
 
     def _refusal(self, scope: Scope) -> tuple[int, str] | None:
@@ -65,7 +77,7 @@ class Guard:
         at_workbench = self.workbench and secrets.compare_digest(
             path[: len(self.workbench)].encode(errors="replace"), self.workbench.encode()
         )
-        if not (at_workbench or path.startswith(LISTENERS_PREFIX)):
+        if not (at_workbench or path.startswith(LISTENERS_PREFIX) or path in self._tickets):
             return 403, "Use the whole address that you were given."
         if "transfer-encoding" in headers:
             return 411, "A request must state its length."

@@ -1,4 +1,4 @@
-"""Long work, each piece in a process of its own: it can be cancelled, and delays no listener."""
+"""Long work, in processes of its own: it can be cancelled, and delays no listener."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,66 +16,125 @@ from voxweigh.home import home
 from voxweigh.web.worker import stop_with_helpers
 
 _AT_ONCE = {"view": 4, "other": 2}
+_LONGEST_REST_S = 600  # after this an unused worker gives back its memory
+
+
+class Worker:
+    """A process that takes one job after another, so that libraries and models load only once."""
+
+    def __init__(self, scratch: Path) -> None:
+        # Uploads lie in the job's folder: a safe path keeps one named numpy.py from being imported.
+        added = {"PYTHONSAFEPATH": "1", "VOXWEIGH_HOME": str(home().absolute())}
+        added["TMPDIR"] = str(scratch)  # what a cancelled job leaves goes with the rest
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "voxweigh.web.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env={"OPENBLAS_NUM_THREADS": "1", **os.environ, **added},
+            start_new_session=True,
+        )
+
+    def reports(self, request: str) -> Iterator[dict[str, Any]]:
+        """What it says of a job. Only the last report has a `status`, and none if it dies."""
+        assert self.process.stdin and self.process.stdout
+        with suppress(OSError, ValueError):  # it may be stopped in mid-line
+            print(request, file=self.process.stdin, flush=True)
+            yield from map(json.loads, self.process.stdout)
+
+    def stop(self) -> None:
+        if self.process.poll() is None:
+            with suppress(ProcessLookupError, PermissionError):  # it may just have ended
+                stop_with_helpers(self.process.pid)
+        with suppress(OSError), self.process:
+            self.process.wait()
+
+
+class Pool:
+    """The workers for one kind of job. Whoever takes one must hold a `turn`."""
+
+    def __init__(self, size: int, scratch: Path) -> None:
+        self.turn, self._scratch = threading.Semaphore(size), scratch
+        self._resting: dict[Worker, threading.Timer] = {}
+        self._lock = threading.Lock()
+
+    def take(self) -> Worker:
+        with self._lock:
+            while self._resting:
+                worker, timer = self._resting.popitem()
+                timer.cancel()
+                if worker.process.poll() is None:
+                    return worker
+                worker.stop()
+        return Worker(self._scratch)
+
+    def give_back(self, worker: Worker) -> None:
+        with self._lock:
+            timer = self._resting[worker] = threading.Timer(_LONGEST_REST_S, self._retire, [worker])
+            timer.daemon = True
+            timer.start()
+
+    def close(self) -> None:
+        for worker in list(self._resting):
+            self._retire(worker)
+
+    def _retire(self, worker: Worker) -> None:
+        with self._lock:
+            if timer := self._resting.pop(worker, None):
+                timer.cancel()
+                worker.stop()
 
 
 class Job:
     """`state` has `status` (waiting, running, done or failed) and whatever the task reports."""
 
-    def __init__(
-        self, task: str, arguments: Mapping[str, Any], folder: Path, turn: threading.Semaphore
-    ) -> None:
+    def __init__(self, task: str, arguments: Mapping[str, Any], folder: Path, pool: Pool) -> None:
         self.folder = folder
         self.state: dict[str, Any] = {"id": folder.name, "status": "waiting"}
         self._request = json.dumps({"task": task, "folder": str(folder), "arguments": arguments})
-        self._process: subprocess.Popen[str] | None = None
+        self._worker: Worker | None = None
         self._cancelled, self._lock = False, threading.Lock()
-        threading.Thread(target=self._run, args=(turn,), daemon=True).start()
+        threading.Thread(target=self._run, args=(pool,), daemon=True).start()
 
     def cancel(self) -> None:
         """Stop the work, and delete all that it made."""
         with self._lock:
             self._cancelled = True
-        if (process := self._process) and process.poll() is None:
-            with suppress(ProcessLookupError, PermissionError):  # it may just have ended
-                stop_with_helpers(process.pid)
-            process.wait()
+            if self._worker:
+                self._worker.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _run(self, turn: threading.Semaphore) -> None:
-        # Uploads lie in the job's folder: a safe path keeps one named numpy.py from being imported.
-        added = {"PYTHONSAFEPATH": "1", "VOXWEIGH_HOME": str(home().absolute())}
-        added["TMPDIR"] = str(self.folder.parent)  # what a cancelled job leaves goes with the rest
-        with turn:
+    def _run(self, pool: Pool) -> None:
+        cause = "The work stopped unexpectedly, perhaps for lack of memory."
+        last: dict[str, Any] = {"status": "failed", "error": cause, "reusable": False}
+        with pool.turn:
             with self._lock:
                 if self._cancelled:
                     return
-                process = self._process = subprocess.Popen(
-                    [sys.executable, "-m", "voxweigh.web.worker"],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    text=True,
-                    env={"OPENBLAS_NUM_THREADS": "1", **os.environ, **added},
-                    start_new_session=True,
-                )
-            assert process.stdin and process.stdout
+                worker = self._worker = pool.take()
             self.state = self.state | {"status": "running"}
-            with suppress(OSError, ValueError), process:  # it may be stopped in mid-line
-                print(self._request, file=process.stdin, flush=True)
-                for line in process.stdout:
-                    self.state = self.state | json.loads(line)
-            if self.state["status"] == "running":
-                cause = "The work stopped unexpectedly, perhaps for lack of memory."
-                self.state = self.state | {"status": "failed", "error": cause}
+            for report in worker.reports(self._request):
+                if "status" in report:
+                    last = report
+                    break
+                self.state = self.state | report
+            with self._lock:
+                self._worker = None
+                if last.pop("reusable", True) and not self._cancelled:
+                    pool.give_back(worker)
+                else:
+                    worker.stop()
+        self.state = self.state | last
 
 
 class Jobs:
-    def __init__(self) -> None:
+    def __init__(self, scratch: Path) -> None:
         self._jobs: dict[str, Job] = {}
-        self._turns = {kind: threading.Semaphore(count) for kind, count in _AT_ONCE.items()}
+        self._pools = {kind: Pool(size, scratch) for kind, size in _AT_ONCE.items()}
 
     def start(self, task: str, arguments: Mapping[str, Any], folder: Path) -> Job:
-        turn = self._turns.get(task, self._turns["other"])
-        job = self._jobs[folder.name] = Job(task, arguments, folder, turn)
+        pool = self._pools.get(task, self._pools["other"])
+        job = self._jobs[folder.name] = Job(task, arguments, folder, pool)
         return job
 
     def __getitem__(self, name: str) -> Job:
@@ -90,3 +149,5 @@ class Jobs:
     def close(self) -> None:
         for name in reversed(list(self._jobs)):
             self.cancel(name)
+        for pool in self._pools.values():
+            pool.close()

@@ -5,6 +5,7 @@ import secrets
 import signal
 import socket
 import threading
+import webbrowser
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -49,6 +50,7 @@ def serve(
     max_upload_mb: int = 2000,
     population: PathLike | None = None,
     gallery: PathLike | None = None,
+    open_browser: bool = False,
     on_start: Callable[[Addresses], None] = print,
 ) -> None:
     """Run the workbench, and a `study` if one is given, until the process is told to stop.
@@ -78,13 +80,14 @@ def serve(
         if not (on_network or public):
             secret = f"/{secrets.token_urlsafe(24)}"
             desk = stack.enter_context(closing(Desk(max_upload_mb)))
-            jobs = stack.enter_context(closing(Jobs()))
+            jobs = stack.enter_context(closing(Jobs(desk.folder)))
             offered = {"population": str(population or ""), "gallery": str(gallery or "")}
             app.include_router(workbench_routes(desk, jobs, offered), prefix=secret)
         hosts = {*_LOOPBACK_NAMES, name.lower(), urlsplit(base).hostname or ""}
+        guard = Guard(app, hosts, on_network, public, secret)
         server = uvicorn.Server(
             uvicorn.Config(
-                Guard(app, hosts, on_network, public, secret),
+                guard,
                 interface="asgi3",
                 lifespan="off",
                 ws="none",
@@ -97,6 +100,9 @@ def serve(
         )
         stack.enter_context(_stopped_by_signals(server))
         on_start(Addresses(secret and f"{base}{secret}/", links))
+        if open_browser and secret:
+            address = base + guard.new_ticket()
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         server.run([listening])
 
 

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -21,6 +21,7 @@ Form: TypeAlias = Mapping[str, Any]
 Result: TypeAlias = dict[str, Any]
 
 _MOST_VOICES_LISTED = 200
+_GRAVE = ("synthetic", "several_voices", "perhaps_several_voices")
 
 
 def compare(
@@ -44,7 +45,18 @@ def compare(
     report(stage="Drawing the report", done=0, total=0)
     shown = _reported(case_document(result))
     shown["files"]["case"] = _case_file(result)
-    return shown | {"result": result.to_dict()}
+    return shown | {"result": result.to_dict(), "alerts": [*map(printable, _alerts(result))]}
+
+
+def _alerts(result: voxweigh.Comparison) -> Iterator[str]:
+    """What may void the result goes above it, and a refusal's remedy in the page's own terms."""
+    for exhibit in (result.questioned, *result.known):
+        yield from (f.message for f in exhibit.findings if f.code in _GRAVE and not f.refuses)
+        if exhibit.turns:
+            yield (
+                f"{exhibit.recording.name} holds several voices. Choose a speaker under its "
+                "picture, or type a number for “Voice” under More settings, and compare again."
+            )
 
 
 def inspect(sources: Sequence[Form]) -> Result:

@@ -1,12 +1,15 @@
-"""The process behind one job: a line of JSON in, and lines of JSON out as the work goes on."""
+"""The process behind the jobs: for each a line of JSON in, and lines of JSON out as it goes on."""
 
 import json
 import os
 import signal
 import sys
+import tempfile
 import threading
 import traceback
+from contextlib import chdir
 from importlib import import_module
+from queue import SimpleQueue
 from typing import Any, TextIO
 
 from voxweigh.errors import ChoiceError, VoxweighError
@@ -26,7 +29,7 @@ def report(**state: Any) -> None:
 
 
 def stop_with_helpers(leader: int) -> None:
-    """End a job's process and whatever it started."""
+    """End a worker's process and whatever it started."""
     if sys.platform == "win32":
         os.kill(leader, signal.SIGTERM)
     else:
@@ -35,18 +38,27 @@ def stop_with_helpers(leader: int) -> None:
 
 def main() -> None:
     global _reports
+    # As on the command line: OpenVINO's model converter takes half of the time of its import.
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     _reports = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library's prints must not join them
-    request = json.loads(sys.stdin.readline())
-    threading.Thread(target=_stop_with_server, daemon=True).start()
-    os.chdir(request["folder"])  # so that reports name the files as their owner does
-    is_view = request["task"] == "view"
-    if sys.platform != "win32" and not is_view:
-        os.nice(_NICENESS)
+    requests = SimpleQueue[str]()
+    threading.Thread(target=_read_until_server_stops, args=(requests,), daemon=True).start()
     watch_progress(lambda stage, done, total: report(stage=stage, done=done, total=total))
+    os.chdir(tempfile.gettempdir())
+    while True:
+        _do(**json.loads(requests.get()))
+
+
+def _do(task: str, folder: str, arguments: dict[str, Any]) -> None:
+    """After a fault that nobody foresaw, the process is not `reusable`."""
+    if sys.platform != "win32" and task != "view":
+        os.nice(max(0, _NICENESS - os.nice(0)))
     try:
-        tasks = import_module("voxweigh.web.viewing" if is_view else "voxweigh.web.tasks")
-        report(status="done", **getattr(tasks, request["task"])(**request["arguments"]))
+        tasks = import_module("voxweigh.web.viewing" if task == "view" else "voxweigh.web.tasks")
+        with chdir(folder):  # so that reports name the files as their owner does
+            result = getattr(tasks, task)(**arguments)
+        report(status="done", **result)
     except ChoiceError as error:
         advice = error.spelled(lambda _, name, value: f"“{name.capitalize()}: {value}”")
         report(status="failed", error=advice)
@@ -54,15 +66,13 @@ def main() -> None:
         report(status="failed", error=str(error))
     except Exception as error:
         traceback.print_exc()
-        report(status="failed", error=f"voxweigh failed ({error!r}). Please report this.")
-    for thread in threading.enumerate():  # one may still be writing the encoder's cache
-        if thread is not threading.current_thread() and not thread.daemon:
-            thread.join(5)
-    stop_with_helpers(os.getpid())
+        cause = f"voxweigh failed ({error!r}). Please report this."
+        report(status="failed", error=cause, reusable=False)
 
 
-def _stop_with_server() -> None:
-    os.read(sys.stdin.fileno(), 1)  # returns when the server's end closes
+def _read_until_server_stops(requests: SimpleQueue[str]) -> None:
+    for line in sys.stdin:
+        requests.put(line)
     stop_with_helpers(os.getpid())
 
 

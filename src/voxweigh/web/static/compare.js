@@ -33,7 +33,7 @@ export function comparePage() {
     result.hidden = true;
     fill(outdated);
     const job = await runner.run(order, "Starting");
-    if (job) showReport(result, "Result", job, outdated);
+    if (job) showReport(result, "Result", job, outdated, job.alerts.map((text) => fill(problemBox(), text)));
   }
 
   return [
