@@ -1,0 +1,196 @@
+"""Every feature through Python, the command line and the browser: python -m benchmarks.interfaces
+
+Run it on an idle machine. In the browser the time runs from the click to the result, with the
+recordings already drawn. Its CPU time is that of the server and all its processes.
+The first rows include loading the models, which the server then keeps.
+"""
+
+import argparse
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+import soundfile
+from playwright.sync_api import Page
+
+import voxweigh
+from benchmarks.common import VOXWEIGH, manifest_rows, row, timed
+from benchmarks.serving import Server, chromium, served
+from benchmarks.speed import speech
+from voxweigh.audio.recording import RATE_HZ
+
+SMALL_S, TURN_S, SCORES_A_SECOND, GALLERY_VOICES = 20, 5, 5000, 4
+
+_IDLE = "!document.querySelector('progress:not([hidden])')"
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`browser` prepares a page and gives the button to press, and what shows when it is done."""
+
+    python: Callable[[], object]
+    command: str
+    browser: Callable[[Page], tuple[str, str]] | None = None
+
+
+def with_files(page: Page, tab: str, **trays: str) -> None:
+    page.click(f"nav a[href='#{tab}']")
+    for tray, name in trays.items():
+        page.set_input_files(f"input[aria-label^='{tray}']", Path(name).absolute())
+    until(page, f"document.querySelectorAll('.swatch').length >= {len(trays)} && {_IDLE}")
+
+
+def until(page: Page, condition: str) -> None:
+    page.wait_for_function(condition, polling=20, timeout=300_000)
+
+
+def comparing(page: Page) -> tuple[str, str]:
+    with_files(page, "compare", Questioned="questioned.wav", Known="known.wav")
+    return "Compare", ".finding"
+
+
+def inspecting(page: Page) -> tuple[str, str]:
+    with_files(page, "inspect", Recordings="known.wav")
+    return "Measure", ".result img"
+
+
+def enrolling(page: Page) -> tuple[str, str]:
+    with_files(page, "voices", Enrol="known.wav")
+    page.get_by_label("Name", exact=True).fill("Known")
+    return "Enrol", "[role=status] > p:not(.problem)"
+
+
+def identifying(page: Page) -> tuple[str, str]:
+    with_files(page, "voices", Identify="questioned.wav")
+    return "Identify", ".result table"
+
+
+def diarizing(page: Page) -> tuple[str, str]:
+    with_files(page, "compare", Questioned="talk.wav")
+    return "Find speakers", ".swatch"
+
+
+compare = partial(voxweigh.compare, "questioned.wav", "known.wav")
+FEATURES = {
+    "compare": Feature(compare, "compare questioned.wav known.wav"),
+    "compare with a report": Feature(
+        lambda: voxweigh.write_report(compare(), "report.html"),
+        "compare questioned.wav known.wav --report report.html",
+        comparing,
+    ),
+    "inspect with a report": Feature(
+        lambda: voxweigh.write_report(voxweigh.inspect("known.wav"), "report.html"),
+        "inspect known.wav --report report.html",
+        inspecting,
+    ),
+    "enroll": Feature(
+        lambda: voxweigh.enroll("voices.db", "Known", ["known.wav"]),
+        "enroll voices.db Known known.wav",
+        enrolling,
+    ),
+    "identify": Feature(
+        lambda: voxweigh.identify("voices.db", ["questioned.wav"]),
+        "identify voices.db questioned.wav",
+        identifying,
+    ),
+    "diarize": Feature(
+        lambda: voxweigh.diarize("talk.wav"), "diarize talk.wav -o talk.rttm", diarizing
+    ),
+    "spoof": Feature(lambda: voxweigh.spoof(["questioned.wav"]), "spoof questioned.wav"),
+    "evaluate": Feature(
+        lambda: voxweigh.evaluate("scores.csv", score="score", label="same"),
+        "evaluate scores.csv --score score --label same",
+    ),
+}
+
+
+def write_inputs(seconds: int) -> None:
+    """A speaker's two sessions, a conversation and a gallery, from test speakers; and scores."""
+    sessions: dict[str, dict[str, int]] = {}
+    for number, each in enumerate(manifest_rows("librispeech", "test")):
+        sessions.setdefault(each["speaker"], {}).setdefault(each["session"], number)
+    first, *others = (list(found.values()) for found in sessions.values() if len(found) > 1)
+    questioned, known, other = (speech(n, seconds) for n in (*first[:2], others[0][0]))
+    turns = np.arange(len(known)) // (TURN_S * RATE_HZ) % 2
+    made = {"questioned": questioned, "known": known, "talk": np.where(turns, known, other)}
+    for name, samples in made.items():
+        soundfile.write(f"{name}.wav", samples, RATE_HZ)
+    if not Path("gallery.db").exists():
+        for number, rows in enumerate(others[:GALLERY_VOICES]):
+            voxweigh.enroll("gallery.db", f"Voice {number}", [(speech(rows[0], 10), RATE_HZ)])
+    rng = np.random.default_rng(0)
+    same = rng.random(seconds * SCORES_A_SECOND) < 0.1
+    lines = map("{:.4f},{:d}\n".format, rng.normal(4 * same - 2).tolist(), same.tolist())
+    Path("scores.csv").write_text("score,same\n" + "".join(lines))
+
+
+def cpu_s(process: psutil.Process, *, living: bool) -> float:
+    """The CPU time of a process and its finished children, and perhaps of the `living` ones."""
+    total = 0.0
+    for each in [process, *(process.children(recursive=True) if living else ())]:
+        with suppress(psutil.NoSuchProcess):
+            total += sum(each.cpu_times()[:4])
+    return total
+
+
+@contextmanager
+def measured(cells: list[str], server: Server | None = None) -> Iterator[None]:
+    used_s = partial(cpu_s, psutil.Process(server and server.process.pid), living=bool(server))
+    before_s, start = used_s(), time.perf_counter()
+    yield
+    cells.append(f"{time.perf_counter() - start:.2f} ({used_s() - before_s:.2f})")
+
+
+def through_each(feature: Feature, server: Server, page: Page) -> list[str]:
+    cells: list[str] = []
+    for run in (feature.python, partial(timed, VOXWEIGH, *feature.command.split(), "--json")):
+        shutil.copy("gallery.db", "voices.db")
+        with measured(cells):
+            run()
+    if not feature.browser:
+        return [*cells, "", ""]
+    shutil.copy("gallery.db", "voices.db")
+    page.goto("about:blank")
+    page.goto(server.workbench)
+    until(page, f"document.querySelector('tbody tr') && {_IDLE}")
+    with measured(cells, server):
+        name, result = feature.browser(page)
+    button = page.get_by_role("button", name=name, exact=True)
+    with measured(cells, server):
+        button.dispatch_event("click")
+        until(page, f"{_IDLE} && document.querySelector({result!r})")
+    return cells
+
+
+def main(names: list[str], lengths_s: list[int]) -> None:
+    print("Seconds of wall time, with CPU time in brackets.\n")
+    row("Feature", "Input", "Python, warm", "Command line", "Browser: upload", "Browser: result")
+    row(*["---"] * 6)
+    with TemporaryDirectory() as folder, chdir(folder):
+        write_inputs(SMALL_S)
+        shutil.copy("gallery.db", "voices.db")
+        for name in names:
+            FEATURES[name].python()
+        with served("--gallery", "voices.db") as server, chromium() as browser:
+            page = browser.new_page(bypass_csp=True)  # so that conditions can be polled
+            for seconds in lengths_s:
+                write_inputs(seconds)
+                for name in names:
+                    scores = f"{seconds * SCORES_A_SECOND:,} scores"
+                    size = scores if name == "evaluate" else f"{seconds} s"
+                    row(name, size, *through_each(FEATURES[name], server, page))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("features", nargs="*", metavar="FEATURE", help=", ".join(FEATURES))
+    parser.add_argument("--seconds", type=int, nargs="+", default=[SMALL_S, 10 * SMALL_S])
+    args = parser.parse_args()
+    main(args.features or list(FEATURES), args.seconds)
