@@ -97,7 +97,7 @@ def _counts_up(table: Table, name: str) -> bool:
     cells = _cells(table, name)
     if len(cells) < _FEWEST_TO_SEE_A_COUNTER or not all(map(_LOOKS_NUMERIC.fullmatch, cells)):
         return False
-    return bool((np.diff(table.numbers(name)) >= 0).all())
+    return bool((np.diff(table.numbers(name)) > 0).all())
 
 
 def _shared_features(samples: Table, background: Table, notes: list[str]) -> list[str]:
