@@ -4,13 +4,12 @@ Each family of generators is left out of training in turn; a reference set goes 
 speech. Flags use the shipped threshold. The clips are made on first use, which takes minutes.
 """
 
-import csv
 import sys
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import CACHE, SHARED, row
+from benchmarks.common import CACHE, SHARED, manifest_rows, row
 from training.spoof_material import REFERENCE_SETS, listing
 from training.spoof_screen import training_examples
 from voxweigh.audio.channels import Channel, simulate
@@ -23,18 +22,20 @@ from voxweigh.stats.metrics import convex_hull
 from voxweigh.stats.pooling import log_odds
 
 TELEPHONE = Channel(low_hz=300, high_hz=3400, codec="alaw")
-UNHEARD_CORPORA = ("an4", "ami")
+WHOLE_FILES = {
+    "an4, left out of training": ("an4", "all"),
+    "AMI, left out of training": ("ami", "all"),
+    "LibriSpeech, whole recordings": ("librispeech", "test"),
+}
 FEWEST_FOR_RATE = 20
 
 
-def unheard_rows() -> list[dict[str, str]]:
-    rows = []
-    for corpus in UNHEARD_CORPORA:
-        folder = SHARED / "corpora" / corpus
-        with (folder / "manifest.csv").open(newline="", encoding="utf-8") as file:
-            paths = [folder / each["path"] for each in csv.DictReader(file)]
-        rows += [{"path": path, "corpus": corpus, "family": ""} for path in paths]
-    return rows
+def whole_rows() -> list[dict[str, str]]:
+    return [
+        {"path": SHARED / "corpora" / corpus / each["path"], "corpus": name, "family": ""}
+        for name, (corpus, split) in WHOLE_FILES.items()
+        for each in manifest_rows(corpus, split)
+    ]
 
 
 def both_copies(listed: dict[str, str]) -> list[np.ndarray]:
@@ -67,10 +68,10 @@ def main() -> None:
     listed, shipped = listing(SHARED, folder), load_screen()
     examples = training_examples(listed, folder)
     rows = [r for r in listed if r["split"] == "test" and r["family"] != "distorted"]
-    rows += unheard_rows()
+    rows += whole_rows()
     frames = map_parallel(both_copies, rows)
     family, corpus = (np.array([each[key] for each in rows]) for key in ("family", "corpus"))
-    ours = (family == "") & ~np.isin(corpus, [*REFERENCE_SETS, *UNHEARD_CORPORA])
+    ours = (family == "") & ~np.isin(corpus, [*REFERENCE_SETS, *WHOLE_FILES])
 
     def scores(network: dict, chosen: np.ndarray) -> np.ndarray:
         found = [
@@ -81,7 +82,7 @@ def main() -> None:
 
     row("Natural speech", "Flagged", "Telephone copy")
     row(*["---"] * 3)
-    groups = {name: corpus == name for name in UNHEARD_CORPORA} | {"training corpora": ours}
+    groups = {name: corpus == name for name in WHOLE_FILES} | {"training corpora, 4.5 s": ours}
     for name, chosen in (groups | {"reference sets": np.isin(corpus, REFERENCE_SETS)}).items():
         row(name, *map(flags, scores(shipped.network, chosen & (family == "")).T))
 

@@ -92,7 +92,7 @@ def test_a_long_recording_is_screened_in_part_and_says_so():
     long = np.tile(samples(OTHER), 8)
     item = Item(read_audio((long, RATE_HZ)))
     frames = fine_structure.fine_structure(item)
-    assert 400 < len(frames) <= 500 and np.isfinite(frames).all()
+    assert 180 < len(frames) <= 240 and np.isfinite(frames).all()
     (found,) = spoof((long, RATE_HZ))
     assert 60 < found.until_s < 90 and "screened up to 1:" in found.verdict
 

@@ -21,7 +21,7 @@ LONGEST_SPEECH_S = 60
 MEASURES = 267
 
 _Complex = NDArray[np.complexfloating]
-_STRIDE, _RUN, _MOST_RUNS = 2, 20, 25
+_STRIDE, _RUN, _MOST_RUNS = 2, 20, 12
 _DEPTH_DB = 25
 _LENGTH, _SIZE, _ORDER, _HARMONICS = 768, 1024, 18, 8
 _TAPER = np.hanning(_LENGTH).astype(np.float32)
@@ -35,7 +35,7 @@ _TINY = np.float32(1e-12)
 
 
 def examined_frames(item: Item) -> Integers:
-    """Up to 500 of the louder frames, in runs spread over the first minute of speech."""
+    """Up to 240 of the louder frames, in runs spread over the first minute of speech."""
     first = item.speech_indices[: LONGEST_SPEECH_S * FRAMES_PER_S]
     even: Integers = first[(first % _STRIDE == 0) & (first >= 4) & (first < len(item.frames) - 4)]
     if not len(even):
