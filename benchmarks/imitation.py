@@ -1,11 +1,10 @@
-"""`imitation` on speech moved toward a real target: python -m benchmarks.imitation [--recognised]
+"""`imitation` on speech moved toward a real target: python -m benchmarks.imitation
 
 No impersonator is recorded. A test speaker's F0 and formants are moved by known factors, half
-and all of the way to those of another speaker of the same sex. The vowels are those of
-the aligned text, or with --recognised those that the phone loop finds in each moved copy.
+and all of the way to those of another speaker of the same sex.
+The vowels are those of the aligned text.
 """
 
-import sys
 import tempfile
 from itertools import pairwise
 from pathlib import Path
@@ -37,7 +36,7 @@ def ratios(stage, other) -> list[float]:
     return [stage.f0_mean_hz / other.f0_mean_hz, *(np.median(f or np.nan) for f in found)]
 
 
-def study(folder: Path, voice, target, labelled: bool):
+def study(folder: Path, voice, target):
     table, listed = folder / "study.csv", [[target.name, "target", target.text]]
     write_table(table, ["path", "stage", "text"], [*listed, [voice.name, "natural", voice.text]])
     f0, *formants = ratios(*imitation(table).stages)
@@ -52,7 +51,7 @@ def study(folder: Path, voice, target, labelled: bool):
             folder / f"{stage}.wav", moved(item.audio, f0**share, scale**share), RATE_HZ
         )
         for times in ("0-6", "6-12", "12-"):
-            rows.append([f"{stage}.wav", stage, "", times, "voice.TextGrid" * labelled])
+            rows.append([f"{stage}.wav", stage, "", times, "voice.TextGrid"])
     write_table(table, ["path", "stage", "text", "times", "phones"], rows)
     return f0, scale, imitation(table)
 
@@ -68,7 +67,7 @@ def main() -> None:
     row(*["---"] * 7)
     for voice, target in pairs:
         with tempfile.TemporaryDirectory() as folder:
-            f0, scale, result = study(Path(folder), voice, target, "--recognised" not in sys.argv)
+            f0, scale, result = study(Path(folder), voice, target)
         _, natural, *_, last = result.stages
         both = zip([f0, *[scale] * 4], ratios(last, natural), strict=True)
         scores = ", ".join(f"{stage.score:+.1f}" for stage in result.stages[1:])

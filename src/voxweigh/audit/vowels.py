@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Seconds
+from voxweigh.arrays import Floats, Mask, Seconds
 from voxweigh.features import formants
 from voxweigh.features.item import Item
 from voxweigh.features.phones import frame_range, phones
@@ -20,6 +20,8 @@ FORMANTS = ("f1", "f2", "f3", "f4")
 
 _COLUMNS = ("recording", "path", "vowel", "start_s", "end_s", *(f"{name}_hz" for name in FORMANTS))
 _FEWEST_FRAMES = 2
+_CEILINGS_HZ = (4500, 4900, 5300, 5700, 6100)
+_LARGEST_STEP = 0.2
 _PLAUSIBLE_HZ = (100, 8000)
 
 
@@ -40,9 +42,8 @@ def mel(hertz: Floats) -> Floats:
 
 def measure_vowels(item: Item, *, narrowband: bool) -> list[Token]:
     """Each vowel's median formants over the voiced frames of its middle half."""
-    ceiling = (formants.NARROWBAND_CEILING_HZ, formants.NARROWBAND_POLES) if narrowband else ()
-    track = in_process(formants.formant_track, item.audio, *ceiling)
     voiced, sounds, tokens = np.isfinite(item.feature(pitch)), item.feature(phones), []
+    track = in_process(_steadiest_track, item.audio, voiced, narrowband)
     for each, vowel in zip(sounds, canonical_labels(sounds), strict=True):
         start, end = frame_range(each)
         middle = slice(start + (end - start) // 4, end - (end - start) // 4)
@@ -53,6 +54,19 @@ def measure_vowels(item: Item, *, narrowband: bool) -> list[Token]:
             start_s = item.recording.file_time(each.start_s)
             tokens.append(Token(vowel, start_s, start_s + each.end_s - each.start_s, hertz))
     return tokens
+
+
+def _steadiest_track(samples: Floats, voiced: Mask, narrowband: bool) -> Floats:
+    """Under a ceiling too high or low for the voice, the tracker adds or drops a formant."""
+    if narrowband:
+        settings = formants.NARROWBAND_CEILING_HZ, formants.NARROWBAND_POLES
+        return formants.formant_track(samples, *settings)
+
+    def jumps(track: Floats) -> float:
+        steps = np.abs(np.diff(np.log(track), axis=0))[voiced[1:] & voiced[:-1]]
+        return float(np.fmin(steps, _LARGEST_STEP).sum())
+
+    return min((formants.formant_track(samples, hertz) for hertz in _CEILINGS_HZ), key=jumps)
 
 
 def vowel_means(tokens: Iterable[Token]) -> dict[str, Floats]:
