@@ -5,7 +5,6 @@ flite's diphone voice, and the attacks are built from the enrolment, as in the o
 """
 
 import argparse
-import csv
 import subprocess
 import tempfile
 import time
@@ -14,8 +13,9 @@ from pathlib import Path
 import numpy as np
 from scipy.special import logsumexp
 
-from benchmarks.common import SHARED, row
+from benchmarks.common import SHARED, manifest_rows, row
 from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.audit.attacks import read_attacks
 from voxweigh.audit.portions import by_speaker, share_out
 from voxweigh.audit.vulnerability import audit_systems
 from voxweigh.casework.population import read_population
@@ -27,22 +27,14 @@ from voxweigh.stats.gmm import train_mixture
 MANIFEST = SHARED / "corpora" / "librispeech" / "manifest.csv"
 
 
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
 def frames_of(audio) -> np.ndarray:
     return np.vstack(list(cepstra(Item(read_audio(audio)), 30, 30)))
 
 
-def detect_conversion(kept: Path, where: list[str]) -> str:
+def detect_conversion(kept: Path, names: list[str], where: list[str]) -> str:
     """One mixture for natural and one for converted speech, tried on the other half's speakers."""
-    clips = [
-        (each["speaker"], True, frames_of(kept / each["path"]))
-        for each in read_rows(kept / "manifest.csv")
-        if each["attack"] == "conversion"
-    ]
+    made = read_attacks(kept / "manifest.csv", names)
+    clips = [(a.target, True, frames_of(a.audio)) for a in made if a.attack == "conversion"]
     speakers = sorted({speaker for speaker, *_ in clips})
     for sittings in by_speaker(read_population(MANIFEST, where)):
         if (name := sittings[0].speaker) in speakers:
@@ -68,7 +60,7 @@ def main() -> None:
     parser.add_argument("--kal", action="store_true")
     parser.add_argument("--speakers", type=int, default=24)
     args = parser.parse_args()
-    rows = [each for each in read_rows(MANIFEST) if each["split"] == "test"]
+    rows = manifest_rows("librispeech", "test")
     men_first = dict.fromkeys(r["speaker"] for r in sorted(rows, key=lambda r: r["sex"] != "m"))
     where = [f"speaker={','.join([*men_first][: args.speakers])}"]
     with tempfile.TemporaryDirectory() as folder:
@@ -88,7 +80,7 @@ def main() -> None:
             for cells in table.rows:
                 row(system, *cells)
         print(f"\nFlagged by the spoof screen: {result.flagged}")
-        print(detect_conversion(kept, where), *result.notes, sep="\n")
+        print(detect_conversion(kept, [*men_first], where), *result.notes, sep="\n")
 
 
 if __name__ == "__main__":

@@ -25,9 +25,10 @@ from voxweigh.screening.synthetic import SCREEN_FILE, Screen
 from voxweigh.storage import read_archive, write_archive
 
 TESTED_ON = (
-    "The screen knows classic vocoders, flite, eSpeak, Piper, and the systems of ASVspoof 2019, "
-    "VCC 2020 and three more conversions. It misses most fakes from a generator that it does not "
-    "know, and was not tested on current commercial voice cloning."
+    "It was tested on classic vocoders, flite, eSpeak, Piper, and samples of ASVspoof 2019, "
+    "VCC 2020 and three more conversion systems. Of these fakes it flagged 65% when trained on "
+    "their generator and 26% when not; by telephone, 38% and 7%. It flagged 1.4% of natural "
+    "recordings from another corpus. It was not tested on current commercial voice cloning."
 )
 
 _MEASURES_FORMAT = ("voxweigh spoof measures", 1)

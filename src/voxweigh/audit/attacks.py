@@ -18,7 +18,7 @@ from voxweigh.errors import InputError
 from voxweigh.parallel import in_process, map_parallel
 from voxweigh.screening.screen_training import is_natural
 from voxweigh.storage import PathLike, atomic_write
-from voxweigh.tables import read_table, write_table
+from voxweigh.tables import name_key, read_table, write_table
 
 ATTACKS = {
     "conversion": "GMM voice conversion from a source speaker",
@@ -94,16 +94,16 @@ def read_attacks(path: PathLike, speakers: Sequence[str]) -> list[Attempt]:
     table = read_table(path, ["path", "speaker"])
     if len(table.rows) > MAX_BROUGHT:
         raise InputError(f"{path}: lists over {MAX_BROUGHT:,} recordings, the limit. Split it.")
-    spelled = {speaker.casefold(): speaker for speaker in speakers}
-    kinds = table.column("attack" if table.has("attack") else "generator")
+    spelled = {name_key(speaker): speaker for speaker in speakers}
+    kinds = table.names("attack" if table.has("attack") else "generator")
     targets, sources, labels = map(table.column, ("speaker", "source", "label"))
     attempts = []
     for row, audio in enumerate(listed_sources(table)):
         if is_natural(labels[row]):
             continue
-        if targets[row].casefold() not in spelled:
+        if name_key(targets[row]) not in spelled:
             raise table.error(row, "its target is no speaker of the manifest. Correct it.")
-        people = spelled[targets[row].casefold()], spelled.get(sources[row].casefold(), "")
+        people = spelled[name_key(targets[row])], spelled.get(name_key(sources[row]), "")
         attempts.append(Attempt(kinds[row] or "recorded", *people, audio))
     return attempts
 

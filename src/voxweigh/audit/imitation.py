@@ -26,7 +26,7 @@ from voxweigh.features.prosody import speech_f0
 from voxweigh.parallel import map_parallel
 from voxweigh.screening.findings import refusal
 from voxweigh.storage import PathLike
-from voxweigh.tables import read_table
+from voxweigh.tables import name_key, read_table
 
 TARGET, NATURAL = "target", "natural"
 MAX_RECORDINGS = 1000
@@ -176,7 +176,7 @@ def _listed(manifest: PathLike, *, needs_target: bool) -> tuple[list[str], list[
     table = read_table(manifest, ["path", "stage"])
     if len(table.rows) > MAX_RECORDINGS:
         raise InputError(f"{manifest}: lists over {MAX_RECORDINGS:,} recordings, the limit.")
-    stages, names = [cell.casefold() for cell in table.column("stage")], table.column("path")
+    stages, names = [name_key(cell) for cell in table.column("stage")], table.column("path")
     if "" in stages:
         raise table.error(stages.index(""), "its stage is empty. Fill it in.")
     for stage in (NATURAL, TARGET)[: 1 + needs_target]:

@@ -16,7 +16,7 @@ from voxweigh.screening.training_clips import CLIP_S, measured, treated
 from voxweigh.stats.metrics import convex_hull, split_by_label
 from voxweigh.stats.pooling import log_odds, train_network
 from voxweigh.storage import PathLike, check_output
-from voxweigh.tables import read_table
+from voxweigh.tables import name_key, read_table
 
 NATURAL_LABELS = ("bonafide", "bona fide", "bona-fide", "genuine", "natural", "real")
 SYNTHETIC_LABELS = ("spoof", "synthetic", "converted", "fake")
@@ -38,7 +38,7 @@ class Example:
 
 
 def is_natural(label: str) -> bool:
-    return label.casefold() in NATURAL_LABELS
+    return name_key(label) in NATURAL_LABELS
 
 
 def examples_of(source: Source, family: str, speaker: str, copies: int, seed: int) -> list[Example]:
@@ -70,7 +70,10 @@ def held_out_scores(examples: Sequence[Example], members: int = 2) -> Floats:
     fold_of = {speaker: at % _FOLDS for at, speaker in enumerate(order)}
     folds, scores = np.array([fold_of[each.speaker] for each in examples]), np.zeros(len(examples))
     for fold in np.unique(folds):
-        network = fit([examples[at] for at in np.flatnonzero(folds != fold).tolist()], members)
+        rest = [examples[at] for at in np.flatnonzero(folds != fold).tolist()]
+        if len({bool(each.family) for each in rest}) < 2:
+            raise UnsuitableError("Too few speakers of one label to hold some out. Add speakers.")
+        network = fit(rest, members)
         rows = np.flatnonzero(folds == fold)
         scores[rows] = [log_odds(network, examples[at].frames) for at in rows.tolist()]
     return scores
@@ -84,13 +87,16 @@ def train_screen(manifest: PathLike, output: PathLike) -> Screen:
     table = read_table(manifest, ["path", "speaker", "label"])
     if len(table.rows) > MAX_RECORDINGS:
         raise InputError(f"{manifest}: lists over {MAX_RECORDINGS:,} recordings. Choose fewer.")
+    for name in ("times", "channel", "track", "labels"):
+        if any(table.column(name)):
+            raise InputError(f"{manifest}: training reads whole files. Apply `{name}` beforehand.")
     rows = []
-    columns = map(table.column, ("path", "speaker", "label", "generator"))
+    columns = table.column("path"), *map(table.names, ("speaker", "label", "generator"))
     for row, (path, speaker, label, generator) in enumerate(zip(*columns, strict=True)):
-        if not (path and speaker and (is_natural(label) or label.casefold() in SYNTHETIC_LABELS)):
+        if not (path and speaker and (is_natural(label) or name_key(label) in SYNTHETIC_LABELS)):
             raise table.error(row, "needs a path, a speaker, and the label bonafide or spoof.")
         family = "" if is_natural(label) else generator or "unnamed"
-        rows.append((Source(table.resolve(path)), family, speaker.casefold()))
+        rows.append((Source(table.resolve(path)), family, speaker))
     check_output(output, [manifest, *(source.name for source, *_ in rows)])
     _check_enough(manifest, [row[1:] for row in rows])
     sizes = Counter(bool(family) for _, family, _ in rows)
