@@ -66,7 +66,7 @@ class Screened:
             return "not screened"
         words = "flagged: it resembles synthetic speech" if self.flagged else "no flag"
         part = f", screened up to {clock(self.until_s)}" if self.until_s else ""
-        return f"{words} (score {self.score:+.1f}{part})"
+        return f"{words} (score {self.score:+z.2f}{part})"
 
     @property
     def findings(self) -> list[Finding]:
