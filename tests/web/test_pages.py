@@ -97,6 +97,7 @@ def test_several_voices_and_synthetic_speech_are_announced_above_the_result(
         button(page, "Compare").click()
         expect(page.get_by_role("alert").filter(has_text=words)).to_be_in_viewport()
         assert (page.locator(".finding strong").inner_text() == "None given") == (path == talk)
+        expect(page.locator(".finding")).not_to_contain_text("--")
         button(page, f"Remove {path.name}").click()
 
 

@@ -55,7 +55,7 @@ def _alerts(result: voxweigh.Comparison) -> Iterator[str]:
         if exhibit.turns:
             yield (
                 f"{exhibit.recording.name} holds several voices. Choose a speaker under its "
-                "picture, or type a number for “Voice” under More settings, and compare again."
+                "picture, and compare again."
             )
 
 
