@@ -17,8 +17,8 @@ from voxweigh.casework.batches import examine_each
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.exhibit_files import exhibit_entry, exhibit_from
 from voxweigh.casework.weighing import weigh
-from voxweigh.search.identify import Search
-from voxweigh.stats.identification import SHORTLIST, names_best
+from voxweigh.search.identify import Search, stands_out
+from voxweigh.stats.identification import SHORTLIST
 
 DRAWS, PROBE_S = 100, 10
 CHECKED_DRAWS = 3
@@ -54,7 +54,10 @@ def main(split: str, name: str) -> None:
     weighed = weigh(
         basis, [e for _, e in probes], [*map(_plain, known.values())], pairs, enrolled=True
     )
-    scores, bounds = (a.reshape(len(probes), -1) for a in (weighed.unbounded, weighed.bounds[:, 1]))
+    scores = weighed.unbounded.reshape(len(probes), -1)
+    models = np.array([_vector(profile, each) for each in known.values()])
+    cosines = np.array([_vector(profile, [e]) if e.usable else 0 * models[0] for _, e in probes])
+    cosines = cosines @ models.T
     extra = [at for at, key in enumerate(keys) if key[1] == "background"]
     people = sorted({s for s, _ in cut if sum(s == other for other, _ in cut) > 1})
 
@@ -67,13 +70,10 @@ def main(split: str, name: str) -> None:
         ]
         inside = rng.permutation(len(people)) < round(share * len(people))
         gallery = np.array([*np.array(own)[inside], *padding])
-        ranked = gallery[np.argsort(-scores[asked][:, gallery])[:, :SHORTLIST]]
-        named = np.array(
-            [
-                names_best(scores[q, r], len(gallery), bounds[q, r[0]])
-                for q, r in zip(asked, ranked, strict=True)
-            ]
-        )
+        short = gallery[np.argsort(-cosines[asked][:, gallery])[:, :SHORTLIST]]
+        ranked = np.array([r[np.argsort(-scores[q, r])] for q, r in zip(asked, short, strict=True)])
+        trials = len(keys) * np.array(asked)[:, None] + ranked
+        named = np.array([stands_out(weighed, rows, len(gallery)) for rows in trials])
         right = (ranked[:, 0] == own) & [bool(probes[q][1].usable) for q in asked]
         if number < CHECKED_DRAWS and not padding:
             answers = _through_a_gallery(
@@ -94,6 +94,10 @@ def main(split: str, name: str) -> None:
         row(name, int(count), *("" if np.isnan(rate) else f"{rate:.1%}" for rate in rates))
 
 
+def _vector(profile: voxweigh.Profile, exhibits: list[Exhibit]) -> np.ndarray:
+    return profile.guide.enrol([each.voice.sample for each in exhibits])["vector"]
+
+
 def _plain(exhibits: list[Exhibit]) -> list[Exhibit]:
     """As a gallery keeps them: with no fingerprint to check."""
     return [
@@ -106,7 +110,7 @@ def _through_a_gallery(profile, voices: dict[str, list[Exhibit]], probes: list[E
     """The draws work on one matrix of LRs. This checks that a real gallery says the same."""
     with TemporaryDirectory() as folder, voxweigh.Gallery(Path(folder, "g"), profile=profile) as g:
         for name, exhibits in voices.items():
-            vector = profile.guide.enrol([each.voice.sample for each in exhibits])["vector"]
+            vector = _vector(profile, exhibits)
             for each in exhibits:
                 g.add_recording(name, each, vector)
         search = Search(g, ProfileBasis(profile), top=1, exact=False)

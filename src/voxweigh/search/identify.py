@@ -107,6 +107,14 @@ def write_identifications(path: PathLike, found: Sequence[Identification]) -> No
     write_table(path, ["path", "speaker", "rank", "candidate", "log10_lr", "refused"], rows)
 
 
+def stands_out(weighed: Weighed, ranked: Sequence[int], voices: int) -> bool:
+    """Whether the first of these trials, which are best first, names its speaker."""
+    bound = weighed.bounds[ranked[0], 1]
+    # A mismatch of style weakens the LR that is shown, but not the one that ranks.
+    shown = bool(weighed.log10_lr[ranked[0]] >= min(required_log10_lr(voices), bound))
+    return shown and names_best(weighed.unbounded[list(ranked)], voices, bound)
+
+
 class Search:
     """Identifies exhibits that hold the features of `shortlists.systems`."""
 
@@ -150,9 +158,7 @@ class Search:
             decision = f"It holds audio that is enrolled as {speaker}, so no LR is given for that."
         elif not scored:
             return self._refused(path, UnsuitableError(reasons[best]), probe.speech_s)
-        elif weighed.log10_lr[best] >= min(needed, weighed.bounds[best, 1]) and names_best(
-            weighed.unbounded[scored], self._voices, weighed.bounds[best, 1]
-        ):
+        elif stands_out(weighed, scored, self._voices):
             speaker = speakers[best]
             decision = f"{speaker} stands out among the {self._voices:,} enrolled."
         else:

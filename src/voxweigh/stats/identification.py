@@ -15,6 +15,7 @@ SHORTLIST = 30  # the fewest candidates that are weighed, where a gallery has so
 _ODDS = 2
 _LEAST_LR = 10  # so that a tiny gallery does not name on weak evidence
 _TAIL_CHANCE = 0.01
+_FEWEST_WITH_A_TAIL = 100  # in a smaller gallery, the runners-up are just ordinary strangers
 _GALLERY_SIZES = (2, 5, 10, 20, 50, 100, 200, 500, 1000)
 _DRAWS = 1000
 
@@ -38,6 +39,8 @@ def names_best(ranked: Floats, voices: int, bound: float) -> bool:
     if ranked[0] < np.logaddexp.reduce(LN10 * others) / LN10 or bound <= 0:
         return False
     if required_log10_lr(voices) <= bound:
+        return True
+    if voices <= _FEWEST_WITH_A_TAIL and bound >= math.log10(_LEAST_LR):
         return True
     return _chance_of_lead(ranked[:SHORTLIST]) < _TAIL_CHANCE
 
