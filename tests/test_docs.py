@@ -1,0 +1,77 @@
+"""The manual's links lead somewhere, and its examples run."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+from urllib.parse import unquote
+
+import pytest
+
+from tests.material import ROOT
+from tests.stand_ins import StandIns
+from voxweigh.cli.parser import build_parser
+
+PAGES = {
+    page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+}
+# A command that holds one of these is only parsed.
+NOT_RUN = {
+    "models download": "reaches the network",
+    "voxweigh serve": "never ends",
+    "--scheduler": "needs a cluster",
+    "--recognisers": "needs other languages' models",
+    "words.profile": "trains a vocabulary, which has a test of its own",
+    "--coefficients choose": "takes too long",
+    "voxweigh audit": "takes too long",
+    "lab.screen": "trains a screen, which has a test of its own",
+    "../shared/": "has a test of its own",
+}
+
+_BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+
+
+def examples(text):
+    """In the page's order: each command as a list of words, and each Python block as text."""
+    for language, code in _BLOCK.findall(text):
+        if language == "python":
+            yield code
+        elif language in ("console", "text"):
+            lines = re.findall(r"^[ $]*(voxweigh .*)", code.replace("\\\n", " "), re.MULTILINE)
+            yield from (shlex.split(line, comments=True) for line in lines)
+
+
+def anchors(text):
+    headings = re.findall(r"^#+ (.*)", _BLOCK.sub("", text), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_resolve(page):
+    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", _BLOCK.sub("", PAGES[page])):
+        name, _, anchor = unquote(link).partition("#")
+        target = (ROOT / page).parent / name if name else ROOT / page
+        assert target.exists() and target.resolve().is_relative_to(ROOT), link
+        assert not anchor or anchor in anchors(target.read_text(encoding="utf-8")), link
+
+
+@pytest.mark.parametrize("page", [page for page, text in PAGES.items() if any(examples(text))])
+def test_examples_run(page, cli, request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+    stand_ins, names = StandIns(Path(page).stem, request), {}
+    for example in examples(PAGES[page]):
+        if isinstance(example, str):
+            stand_ins.provide(re.findall(r'"([^"]+)"', example))
+            exec(compile(example, page, "exec"), names)
+        elif any(mark in " ".join(example) for mark in NOT_RUN):
+            build_parser().parse_args(example[1:])
+        else:
+            stand_ins.provide(example)
+            cli(*example[1:])
+
+
+def test_only_examples_of_the_manual_are_excused():
+    found = [" ".join(each) for text in PAGES.values() for each in examples(text)]
+    assert [mark for mark in NOT_RUN if not any(mark in each for each in found)] == []
