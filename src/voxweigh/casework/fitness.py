@@ -15,7 +15,7 @@ from voxweigh.screening.findings import Finding
 
 # In standard deviations: where a finding is flagged, and where it refuses.
 _BUILT_IN_NOVELTY = (2.5, 12.0)
-_POPULATION_NOVELTY = (2.5, 4.5)
+_POPULATION_NOVELTY = (2.5, 7.0)  # the tails are long, and the LR is weakened well before
 _FEWEST_OF_A_SEX = 8
 _CLEAR_SEX = 0.5
 
