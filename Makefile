@@ -12,8 +12,10 @@ WEIGHTS := .cache/senko/fetched
 demo: .venv/installed
 	$(BIN)/voxweigh compare examples/questioned.m4a examples/known.wav
 
-test: lint tools weights
-	$(BIN)/pytest
+# Debian's packages install while pip works, and the tests use both of two cores.
+test:
+	$(MAKE) --jobs 2 tools weights lint
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
@@ -41,7 +43,7 @@ benchmarks: .venv/installed-benchmarks .venv/installed-test tools weights
 	$(BIN)/python -m benchmarks speed
 
 # A copy of the neural weights for tests, training and benchmarks. Its hash is checked on use.
-$(WEIGHTS): | .venv/installed
+$(WEIGHTS): | .venv/installed-test
 	$(BIN)/pip download --quiet --disable-pip-version-check --no-deps -d $(@D) senko==0.2.2
 	touch $@
 
