@@ -1,3 +1,6 @@
+from itertools import pairwise
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -8,6 +11,7 @@ from training.conversations import splice
 from training.corpora import Talk
 from voxweigh import Source
 from voxweigh.audio.labels import read_rttm, read_textgrid
+from voxweigh.screening.turns import turns_of
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +33,32 @@ def test_turns_are_found_named_and_written(cli, meeting, enrolled, cast, tmp_pat
     names = sorted(each["speaker"] for each in found["speakers"])
     assert names[:2] == list(cast)[:2] and names[2].startswith("speaker_")
     assert "<svg" in outputs[2].read_text() and outputs[3].read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_enrolled_turn_gives_its_name_to_no_other_speaker(meeting, tmp_path):
+    path, (first, *_) = meeting
+    voxweigh.enroll(tmp_path / "g.db", "Bob", Source(path, times=[(first.start_s, first.end_s)]))
+    found = voxweigh.diarize(
+        Source(path, times="0-14"), gallery=tmp_path / "g.db", profile="classic", speakers=2
+    )
+    own, other = found.speakers
+    assert own.speaker == "speaker_1" and "same audio" in own.candidates[0].refused
+    assert other.speaker == "speaker_2" and other.candidates[0].log10_lr < 1
+    assert (found.profile, found.gallery_profile) == ("classic", "neural")
+    for words in ("Speaker 1: Nobody is named", "assumes natural speech"):
+        assert any(words in note for note in found.notes)
+
+
+def test_rounded_turns_never_overlap():
+    recording = SimpleNamespace(spans=[(0.0, 100.0)])
+    item = SimpleNamespace(speech_indices=np.arange(9000), recording=recording)
+    turns = turns_of(item, np.arange(9000) // 7 % 2)
+    assert len(turns) > 1000 and all(a.end_s <= b.start_s for a, b in pairwise(turns))
+
+
+def test_a_voice_can_be_picked_for_the_spoof_screen(cli, meeting):
+    (found,) = cli("spoof", meeting[0].parent, "--times", "0-14", "--voice", 2, "--json").data
+    assert found["path"] == str(meeting[0]) and found["flagged"] is False
 
 
 def test_it_works_without_weights_and_with_a_stated_number(meeting, bare_home):
@@ -77,6 +107,7 @@ def test_compare_refuses_several_voices_until_one_is_picked(cli, meeting, cast):
 def test_the_same_check_cleans_enrolments(meeting, profile, tmp_path):
     found = voxweigh.enroll(tmp_path / "g.db", "A", meeting[0], profile=profile)
     assert "several voices" in str(found.files[0].error) and found.voices == 0
+    assert not (tmp_path / "g.db").exists()
 
 
 def test_the_same_check_cleans_populations(meeting, people, tmp_path):

@@ -9,7 +9,16 @@ import numpy as np
 import pytest
 
 import voxweigh
-from tests.material import KNOWN, OTHER, QUESTIONED, corpus, read_rows, write_rows
+from tests.material import (
+    KNOWN,
+    OTHER,
+    QUESTIONED,
+    corpus,
+    read_rows,
+    samples,
+    write_audio,
+    write_rows,
+)
 from voxweigh import Gallery, InputError, Source
 from voxweigh.stats.index import quantised
 
@@ -113,6 +122,24 @@ def test_bad_files_and_wrong_names_are_refused_one_by_one(gallery, cast, tmp_pat
     assert voxweigh.enroll(gallery, name, files[2], trust_names=True).files[0].status == "enrolled"
     with pytest.raises(InputError, match="was made with the profile neural"):
         voxweigh.enroll(gallery, name, KNOWN, profile="classic")
+
+
+def test_no_audio_is_enrolled_twice(gallery, cast, tmp_path):
+    name, sessions = next(iter(cast.items()))
+    copy = write_audio(tmp_path / "copy.flac", samples(sessions[0][0], 5))
+    for who, again in ((name, copy), ("Another", Source(sessions[0][0], times="10-14"))):
+        assert "same audio" in str(voxweigh.enroll(gallery, who, again).files[0].error)
+
+
+def test_swapped_files_fakes_and_files_for_names_are_not_enrolled(cli, gallery, tmp_path):
+    rows = [
+        {"path": KNOWN, "speaker": "Swapped", "sha256": "0" * 64, "label": ""},
+        {"path": OTHER, "speaker": "Fake", "sha256": "", "label": "spoof"},
+    ]
+    before, manifest = names(gallery), write_rows(tmp_path / "m.csv", rows)
+    assert "sha256" in cli("enroll", gallery, "--manifest", manifest, status=3).err
+    assert "NAME" in cli("enroll", gallery, KNOWN, OTHER, status=2).err
+    assert names(gallery) == before
 
 
 def test_other_files_are_never_taken_for_galleries(cli, gallery, tmp_path):

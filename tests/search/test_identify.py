@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import voxweigh
@@ -27,21 +28,52 @@ def test_each_lr_is_what_compare_gives(enrolled, cast, systems):
         assert candidate.log10_lr == pytest.approx(expected.log10_lr, abs=1e-4)
 
 
-def test_a_copy_of_an_enrolled_recording_gets_its_name_but_no_lr(enrolled, cast, tmp_path):
+def test_only_the_very_recording_is_named_outright(enrolled, cast, tmp_path):
     name, sessions = next(iter(cast.items()))
-    copy = write_audio(tmp_path / "copy.wav", samples(sessions[0][0], 8)[16_000:])
-    (found,) = voxweigh.identify(enrolled, copy)
-    assert found.speaker == name and found.candidates[0].log10_lr is None
-    assert "same audio" in found.candidates[0].refused
+    # Most of it is a stranger, after an opening that the enrolled recording has too.
+    parts = samples(sessions[0][0], 3), samples(list(cast.values())[5][0][0], 2)
+    sharing = Source(write_audio(tmp_path / "call.wav", np.concatenate(parts)), voice=0)
+    very, part, shared = voxweigh.identify(
+        enrolled, *(Source(sessions[0][0], times=times) for times in ("0-12", "2-6")), sharing
+    )
+    assert [each.speaker for each in (very, part, shared)] == [name, None, None]
+    for each in (very, part, shared):
+        assert each.shares_audio_with == [name] and each.candidates[0].log10_lr is None
+    assert "same audio" in shared.decision
 
 
-def test_a_gallery_needs_neither_its_files_nor_the_built_in_profile(cast, tmp_path, monkeypatch):
-    sessions = next(iter(cast.values()))
-    known = write_audio(tmp_path / "known.wav", samples(sessions[0][0], 10))
-    voxweigh.enroll(tmp_path / "g.db", "A", known)
+def test_a_gallery_outlives_its_files_and_says_what_that_costs(cli, cast, tmp_path, monkeypatch):
+    (own, other), path = list(cast.values())[:2], tmp_path / "g.db"
+    known = write_audio(tmp_path / "known.wav", samples(own[0][0], 10))
+    voxweigh.enroll(path, "A", known)
     known.unlink()
-    probe = Source(sessions[1][0], times="0-6")
-    with pytest.raises(voxweigh.InputError, match="gone or changed"):
-        voxweigh.identify(tmp_path / "g.db", probe, systems="gmm")
+    probes = [Source(sessions[1][0], times="0-6") for sessions in (own, other)]
+    assert "gone or changed" in str(voxweigh.identify(path, probes[0], systems="gmm")[0].error)
+    voxweigh.enroll(path, "B", Source(other[0][0], times="0-10"))
+    # B would stand out, were it not that A cannot be weighed.
+    found = voxweigh.identify(path, probes[1], systems="neural,pattern")[0]
+    assert [each.refused is None for each in found.candidates] == [True, False]
+    assert found.candidates[0].log10_lr > 1
+    assert found.speaker is None and "it may be A" in found.decision
+
+    text = cli("identify", path, own[1][0], other[1][0], "--times", "0-6").text
+    parts = "A stands out", "re-encoded copy", "B stands out", "assumes natural speech"
+    assert sorted(parts, key=text.index) == list(parts) and text.count(parts[1]) == 1
     monkeypatch.setattr(profile_files, "_built_in_file", None)
-    assert voxweigh.identify(tmp_path / "g.db", probe)[0].speaker == "A"
+    assert voxweigh.identify(path, probes[0])[0].speaker == "A"
+
+
+def test_the_table_replaces_no_evidence(cli, gallery, tmp_path):
+    audio, profile = write_audio(tmp_path / "a.wav", np.zeros(16_000)), tmp_path / "p.csv"
+    profile.write_text("kept")
+    assert "end in .csv" in cli("identify", gallery, "b.wav", "-o", audio, status=2).err
+    for option in ("--profile", "--labels"):
+        refused = cli("identify", gallery, audio, option, profile, "-o", profile, status=2)
+        assert "one of the inputs" in refused.err
+
+
+def test_the_exit_status_ignores_the_files_order(cli, enrolled, tmp_path):
+    files = [write_audio(tmp_path / "silent.wav", np.zeros(16_000)), tmp_path / "missing.wav"]
+    for order in (files, files[::-1]):
+        assert "missing.wav" in cli("identify", enrolled, *order, status=3).err
+        cli("spoof", *order, status=3)

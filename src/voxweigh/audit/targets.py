@@ -31,19 +31,19 @@ def rank_targets(gallery: PathLike, recordings: Sequence[SourceLike]) -> Ranking
     found = identify(gallery, list(recordings), top=MAX_TOP)
     if all(each.error for each in found):
         raise next(each.error for each in found if each.error)
-    ranks, copied = defaultdict(list), set()
+    ranks = defaultdict(list)
+    copied = [name for each in found for name in each.shares_audio_with]
     for each in found:
         scored = [c.speaker for c in each.candidates if c.log10_lr is not None]
-        copied |= {each.speaker} - {None, *scored}
         for rank, speaker in enumerate(scored):
             ranks[speaker].append(rank / len(scored))
-    speakers = sorted(ranks.keys() - copied, key=lambda name: (fmean(ranks[name]), name))
+    speakers = sorted(ranks.keys() - {*copied}, key=lambda name: (fmean(ranks[name]), name))
     if not speakers:
         raise UnsuitableError(f"{gallery}: holds no other voice to rank. Enrol some.")
     notes = [
-        f"{name} is left out of the ranking: the gallery holds the imitator's audio by that name."
+        f"{name} is left out of the ranking: it shares enrolled audio with the natural voice."
         if name in copied
         else f"{name} is so like the natural voice that it may be the imitator."
-        for name in dict.fromkeys(each.speaker for each in found if each.speaker)
+        for name in dict.fromkeys([*copied, *(each.speaker for each in found if each.speaker)])
     ]
     return Ranking(speakers[0], speakers[len(speakers) // 2], speakers, found[0].profile, notes)

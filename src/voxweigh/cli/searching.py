@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -51,13 +52,15 @@ def _enroll(args: Namespace) -> None:
     misused = (args.name or selected) if args.manifest else (args.where or not args.files)
     if misused:
         raise InputError("Give a NAME and its files, or --manifest with its columns and filters.")
+    if args.name and os.path.isfile(args.name):  # noqa: PTH113
+        raise InputError(f"{args.name}: is a file. Give the speaker's NAME before the files.")
     settings: dict[str, Any] = {"profile": args.profile, "systems": args.systems}
     settings = settings if Path(args.gallery).exists() else given.method(args)
     settings |= {name: getattr(args, name) for name in ("trust_names", "exact", "scheduler")}
     if args.manifest:
         result = voxweigh.enroll_manifest(args.gallery, args.manifest, where=args.where, **settings)
     else:
-        result = voxweigh.enroll(args.gallery, args.name, *_sources(args), **settings)
+        result = voxweigh.enroll(args.gallery, args.name, *sources_given(args), **settings)
     data = result.to_dict()
     labels = {"gallery": "Gallery", "profile": "Profile", "voices": "Voices"}
     labels |= {"enrolled": "Files enrolled", "already": "Already there", "refused": "Refused"}
@@ -117,13 +120,16 @@ def _identify_arguments(parser: ArgumentParser) -> None:
 
 def _identify(args: Namespace) -> None:
     from voxweigh.cli import given, show
-    from voxweigh.search.identify import write_identifications
+    from voxweigh.search.identify import check_table_name, write_identifications
     from voxweigh.storage import check_output
 
-    sources, population = _sources(args), given.population(args, args.population)
+    sources, population = sources_given(args), given.population(args, args.population)
     if args.output:
-        inputs = [args.gallery, args.population, *(source.name for source in sources)]
-        check_output(args.output, filter(None, inputs))
+        check_table_name(args.output)
+        files = (file for source in sources for file in source.files)
+        check_output(
+            args.output, filter(None, [args.gallery, args.population, args.profile, *files])
+        )
     settings = ("top", "profile", "systems", "exact", "scheduler", "resume")
     found = voxweigh.identify(
         args.gallery, *sources, population=population, **{k: getattr(args, k) for k in settings}
@@ -137,9 +143,12 @@ def _identify(args: Namespace) -> None:
 def _show_identified(found: Sequence[Identification]) -> None:
     from voxweigh.casework.wording import written
     from voxweigh.cli import show
+    from voxweigh.search.identify import shared_notes
 
+    shared = shared_notes(found)
     for each in (each for each in found if not each.error):
-        show.facts([("File", each.path), ("Speaker", each.speaker or "none"), ("", each.decision)])
+        facts = [("File", each.path), ("Speaker", each.speaker or "none"), ("", each.decision)]
+        show.facts(facts + [("Note", note) for note in each.notes if note not in shared])
         rows = [["Candidate", "LR", "log10", ""]]
         for candidate in each.candidates:
             name, value = candidate.speaker, candidate.log10_lr
@@ -148,8 +157,8 @@ def _show_identified(found: Sequence[Identification]) -> None:
             rows.append([name, *numbers, candidate.refused or limit])
         show.table(rows)
         print()
-    if notes := dict.fromkeys(note for each in found for note in each.notes):
-        show.facts(("Note", note) for note in notes)
+    if shared:
+        show.facts(("All files" if len(found) > 1 else "Note", note) for note in shared)
 
 
 def _diarize_arguments(parser: ArgumentParser) -> None:
@@ -166,8 +175,10 @@ def _diarize_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--gallery", metavar="G", help="name the speakers that it holds")
     parser.add_argument("--profile", choices=("neural", "classic"), help="default: the best there")
     options.exact(parser)
-    options.selection(parser.add_argument_group("part of the recording"), "")
-    parser.set_defaults(systems=None)
+    group = parser.add_argument_group("part of the recording")
+    for name in (name for name in options.SELECTION if name != "voice"):
+        group.add_argument(f"--{name.replace('_', '-')}", **options.SELECTION[name])
+    parser.set_defaults(systems=None, voice=None)
 
 
 def _diarize(args: Namespace) -> None:
@@ -179,7 +190,7 @@ def _diarize(args: Namespace) -> None:
     for path in args.output:
         if Path(path).suffix.lower() not in SUFFIXES + _PICTURES:
             raise InputError(f"{path}: its name must end in .rttm, .TextGrid, .svg or .png.")
-        check_output(path, filter(None, [args.file, args.gallery, args.labels]))
+        check_output(path, filter(None, [args.file, args.gallery, args.labels, args.phones]))
     found = voxweigh.diarize(
         given.source(args, args.file, ""),
         speakers=args.speakers,
@@ -197,6 +208,9 @@ def _diarize(args: Namespace) -> None:
 
     def as_text() -> None:
         rows = [("File", args.file), ("Profile", found.profile), ("Speakers", len(found.speakers))]
+        rows += [("Named by", f"the gallery's profile, {found.gallery_profile}")] * bool(
+            found.gallery_profile
+        )
         rows += [(each.speaker, f"{each.speech_s:.1f} s of speech") for each in found.speakers]
         show.facts(rows + [("Note", note) for note in found.notes])
         if found.turns and not args.output:
@@ -206,7 +220,7 @@ def _diarize(args: Namespace) -> None:
     show.result(args, found.to_dict(), as_text)
 
 
-def _sources(args: Namespace) -> list[voxweigh.Source]:
+def sources_given(args: Namespace) -> list[voxweigh.Source]:
     from voxweigh.casework.population import recordings_in
     from voxweigh.cli import given
 
@@ -219,9 +233,10 @@ def _report_errors(errors: Sequence[VoxweighError | None]) -> None:
     from voxweigh.cli import show
 
     found = [error for error in errors if error]
-    failure = found.pop() if len(found) == len(errors) else None
+    failure = max(found, key=lambda each: each.exit_status) if len(found) == len(errors) else None
     for error in found:
-        show.error(error)
+        if error is not failure:
+            show.error(error)
     if failure:
         raise failure
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -35,6 +36,14 @@ class Example:
     frames: Floats
     family: str
     speaker: str
+
+
+def without_fakes(manifest: PathLike, where: Sequence[str]) -> list[str]:
+    """A manifest's filters, and one against rows labelled as fakes, which must not be enrolled."""
+    filters = [where] if isinstance(where, str) else list(where)
+    if Path(manifest).is_file() and read_table(manifest, ["path", "speaker"]).has("label"):
+        filters.append(f"label!={','.join(SYNTHETIC_LABELS)}")
+    return filters
 
 
 def is_natural(label: str) -> bool:

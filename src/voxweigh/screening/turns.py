@@ -80,6 +80,7 @@ def turns_of(item: Item, speakers: Integers) -> list[Turn]:
     margins = np.concatenate([[_MARGIN_S], np.minimum(gaps_s[breaks] / 2, _MARGIN_S), [_MARGIN_S]])
     firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(speakers) - 1)
     starts, ends = starts_s[firsts] - margins[:-1], starts_s[lasts] + 1 / FRAMES_PER_S + margins[1:]
+    starts[1:] = np.maximum(starts[1:], ends[:-1])  # or rounding may take a shared edge both ways
     turns, used_s = [], 0.0
     for span_start, span_end in item.recording.spans:
         inside = np.clip(np.stack([starts, ends]) - used_s, 0, span_end - span_start) + span_start

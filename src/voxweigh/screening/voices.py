@@ -194,14 +194,14 @@ def read_voice(source: Source, ear: Ear) -> Recording:
         if item.speech_s >= LEAST_SPEECH_S:
             ear = replace(ear, exact=True)
             turns = check_voices(item, ear)[1] or turns_of(item, voices_in(item, ear))
-        if not (spans := _spans_alone(turns, source.voice)):
+        if not (spans := spans_alone(turns, source.voice)):
             count = len({turn.speaker for turn in turns})
             raise InputError(f"{source.name}: has no voice {source.voice}, of {count} found.")
         recording = read_audio(replace(source, voice=None, times=spans))
     return replace(recording, source=source)
 
 
-def _spans_alone(turns: Sequence[Turn], speaker: int) -> list[Span]:
+def spans_alone(turns: Sequence[Turn], speaker: int) -> list[Span]:
     """A speaker's turns, less a margin wherever another's is close."""
     spans = []
     for before, turn, after in zip([None, *turns], turns, [*turns[1:], None], strict=False):

@@ -6,21 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Integers, Seconds
+from voxweigh.arrays import Integers, Seconds, Span
 from voxweigh.audio.labels import Interval
 from voxweigh.audio.recording import Recording, read_audio
 from voxweigh.audio.source import SourceLike, as_source
 from voxweigh.casework.basis import ProfileBasis
-from voxweigh.casework.exhibit import ear_for, examine_item
+from voxweigh.casework.exhibit import Exhibit, ear_for, examine_item
 from voxweigh.casework.profile_files import BUILT_IN, load_profile
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.filterbank import FRAMES_PER_S
+from voxweigh.features.fingerprint import fingerprint
 from voxweigh.features.item import Item
 from voxweigh.screening.speech import check_speech
 from voxweigh.screening.turns import turns_of
-from voxweigh.screening.voices import voices_in
+from voxweigh.screening.voices import spans_alone, voices_in
 from voxweigh.search.gallery import Gallery, name_key
-from voxweigh.search.identify import SEARCH_NOTE, Candidate, Identification, Search
+from voxweigh.search.identify import WITHHELD, Candidate, Identification, Search, shared_notes
 from voxweigh.search.shortlists import search_profile
 from voxweigh.search.turn_files import check_turns_name, write_turns
 from voxweigh.stats.speaker_groups import MOST_GROUPS
@@ -43,13 +44,17 @@ class Speaker:
 
 @dataclass(frozen=True)
 class Diarization:
-    """`turns` are in seconds of the file, and carry their speaker's name as their label."""
+    """`turns` are in seconds of the file, and carry their speaker's name as their label.
+
+    `profile` found the turns, and `gallery_profile` gave the candidates' LRs.
+    """
 
     recording: Recording
     profile: str
     speakers: Sequence[Speaker]
     turns: Sequence[Interval]
     notes: Sequence[str]
+    gallery_profile: str | None = None
 
     def times(self, speaker: str) -> str:
         """One speaker's turns, as `Source` reads them."""
@@ -65,6 +70,7 @@ class Diarization:
             "path": self.recording.name,
             "sha256": self.recording.sha256,
             "profile": self.profile,
+            "gallery_profile": self.gallery_profile,
             "duration_s": self.recording.format.duration_s,
             "speakers": [asdict(s) | {"times": self.times(s.speaker)} for s in self.speakers],
             "turns": [
@@ -96,7 +102,7 @@ def diarize(
     method = load_profile(profile)
     if output is not None:
         check_turns_name(output)
-        check_output(output, filter(None, [source.name, source.labels, gallery]))
+        check_output(output, filter(None, [*source.files, gallery]))
     if gallery is not None:
         with Gallery(gallery) as opened:  # a wrong name should not wait for the long work
             search_profile(opened, None, None)
@@ -113,12 +119,13 @@ def diarize(
                 f"{source.name}: has too little speech for {speakers} speakers. State fewer."
             )
         found = [] if gallery is None else _identified(item, groups, gallery, exact)
+        weigher = next((each.profile for each in found), None)
         people = _people(groups, found, notes)
         turns = [
             Interval(turn.start_s, turn.end_s, people[turn.speaker - 1].speaker)
             for turn in turns_of(item, groups)
         ]
-        result = Diarization(recording, method.name, people, turns, notes)
+        result = Diarization(recording, method.name, people, turns, notes, weigher)
     if output is not None:
         result.write(output)
     return result
@@ -128,12 +135,37 @@ def _identified(item: Item, groups: Integers, path: PathLike, exact: bool) -> li
     with Gallery(path) as gallery:
         basis = ProfileBasis(search_profile(gallery, None, None))
         search, batch = Search(gallery, basis, top=3, exact=exact), []
+        turns = turns_of(item, groups)
         for group in range(groups.max() + 1):
             own = item.only(item.speech_indices[groups == group][:_NAMED_FROM_FRAMES])
-            batch.append(
-                (f"speaker_{group + 1}", examine_item(own, basis.base.active, exact=exact))
-            )
+            exhibit = examine_item(own, basis.base.active, exact=exact)
+            if groups.max() and exhibit.usable:
+                spans = spans_alone(turns, group + 1) or exhibit.speech_in_file()
+                exhibit = _confined(exhibit, own, spans)
+            batch.append((f"speaker_{group + 1}", exhibit))
         return search(batch)
+
+
+def _confined(exhibit: Exhibit, item: Item, spans: Sequence[Span]) -> Exhibit:
+    """With only these stretches of the file as its audio, for the check against copies."""
+    chosen, used_s = np.array(item.recording.spans), np.arange(len(item.frames)) / FRAMES_PER_S
+    ends_s = np.cumsum(chosen[:, 1] - chosen[:, 0])
+    in_file_s = used_s + (chosen[:, 1] - ends_s)[np.searchsorted(ends_s[:-1], used_s, "right")]
+    inside = np.searchsorted(np.ravel(spans), in_file_s, "right") % 2 == 1
+    voice = replace(
+        exhibit.voice, fingerprint=fingerprint(item.frames[inside], item.speech[inside])
+    )
+    return replace(exhibit, recording=replace(exhibit.recording, spans=tuple(spans)), usable=voice)
+
+
+def _notes_on(found: Sequence[Identification]) -> list[str]:
+    shared, notes = shared_notes(found), []
+    for number, each in enumerate(found, 1):
+        own = [str(each.error)] if each.error else [n for n in each.notes if n not in shared]
+        if not each.error and each.decision.startswith(WITHHELD):
+            own.insert(0, each.decision)
+        notes += [f"Speaker {number}: {note}" for note in own]
+    return notes + shared
 
 
 def _people(groups: Integers, found: Sequence[Identification], notes: list[str]) -> list[Speaker]:
@@ -144,7 +176,7 @@ def _people(groups: Integers, found: Sequence[Identification], notes: list[str])
             notes.append(f"Speaker {group + 1} also sounds like {name}, and is left unnamed.")
         elif name:
             names[group] = name
-    notes += [SEARCH_NOTE] * bool(names)
+    notes += [note for note in _notes_on(found) if note not in notes]
     taken, people = {name_key(name).replace(" ", "_") for name in names.values()}, []
     for group, speech_s in enumerate(lengths_s.tolist()):
         unnamed = f"speaker_{group + 1}"

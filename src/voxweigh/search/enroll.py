@@ -1,18 +1,20 @@
 """Adding recordings to a gallery. One bad file stops nothing, and a second run resumes."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
+from voxweigh import tables
 from voxweigh.audio.source import Source, SourceLike, as_source
 from voxweigh.casework.basis import ProfileBasis, make_basis
 from voxweigh.casework.batches import examine_each
-from voxweigh.casework.exhibit import Exhibit
+from voxweigh.casework.exhibit import Exhibit, check_pair
 from voxweigh.casework.population import read_population
 from voxweigh.casework.profile import Profile
 from voxweigh.casework.profile_files import load_profile
@@ -20,13 +22,16 @@ from voxweigh.casework.weighing import weigh
 from voxweigh.errors import InputError, UnsuitableError, VoxweighError
 from voxweigh.parallel import cluster, map_parallel
 from voxweigh.screening.findings import refusal
+from voxweigh.screening.screen_training import without_fakes
+from voxweigh.search.copies import same_selection, with_fingerprints
 from voxweigh.search.gallery import Gallery, checked_name, name_key
-from voxweigh.storage import PathLike, sha256
+from voxweigh.storage import PathLike, check_output, sha256
 
 MAX_RECORDINGS_OF_A_VOICE = 500
 
 _COMMIT_EVERY_S = 1.0
 _OTHER_VOICE_LOG10_LR = -1.3
+_KEPT_AT_HAND = 16  # recordings, whose fingerprints then need no second reading
 
 
 @dataclass(frozen=True)
@@ -59,8 +64,11 @@ class Enrolment:
 
 @dataclass(frozen=True)
 class _Request:
+    """Where a manifest states `hashes`, the file must have one of them."""
+
     name: str
     source: Source
+    hashes: Sequence[str] = ()
 
 
 def enroll(
@@ -94,11 +102,16 @@ def enroll_manifest(
     exact: bool = False,
     scheduler: str | None = None,
 ) -> Enrolment:
-    """Like `enroll`, for a table with `path` and `speaker` or a folder of speakers' folders."""
+    """Like `enroll`, for a table with `path` and `speaker` or a folder of speakers' folders.
+
+    Rows whose `label` says that they are fakes are passed over, and a stated `sha256` must match.
+    """
+    sittings = read_population(manifest, without_fakes(manifest, where), limited=False)
+    hashes = _stated_hashes(manifest)
     requests = [
-        _Request(checked_name(sitting.speaker), source)
-        for sitting in read_population(manifest, where, limited=False)
-        for source in sitting.sources
+        _Request(checked_name(each.speaker), source, hashes.get((each.speaker, source.name), ()))
+        for each in sittings
+        for source in each.sources
     ]
     with cluster(scheduler):
         return _enrolled(gallery, requests, profile, systems, trust_names, exact)
@@ -111,6 +124,18 @@ def flattened(recordings: Sequence[SourceLike | list[SourceLike]]) -> list[Sourc
     raise InputError("Give at least one recording.")
 
 
+def _stated_hashes(manifest: PathLike) -> dict[tuple[str, str], list[str]]:
+    """By speaker and path."""
+    hashes = defaultdict[tuple[str, str], list[str]](list)
+    if Path(manifest).is_file():
+        table = tables.read_table(manifest, ["path", "speaker"])
+        columns = table.names("speaker"), table.column("path"), table.column("sha256")
+        for speaker, cell, stated in zip(*columns, strict=True):
+            for path in table.resolve_many(cell) if stated else ():
+                hashes[speaker, str(path)] += stated.lower().replace("|", " ").split()
+    return hashes
+
+
 def _enrolled(
     path: PathLike,
     requests: Sequence[_Request],
@@ -120,29 +145,51 @@ def _enrolled(
     exact: bool,
 ) -> Enrolment:
     wanted = load_profile(profile, systems)
-    with Gallery(path, profile=wanted) as gallery:
-        if (profile and wanted.name != gallery.profile_name) or (
-            systems and list(wanted.chosen) != gallery.systems
-        ):
-            raise InputError(
-                f"{path}: was made with the profile {gallery.profile_name} and the systems "
-                f"{','.join(gallery.systems)}. Leave out the choice, or start another gallery."
-            )
-        own = make_basis(load_profile(gallery.profile), None, exact=exact).base
+    with ExitStack() as stack:
+
+        def opened(*, named: bool, chosen: bool) -> tuple[Gallery, Profile]:
+            gallery = stack.enter_context(Gallery(path, profile=wanted))
+            if (named and wanted.name != gallery.profile_name) or (
+                chosen and list(wanted.chosen) != gallery.systems
+            ):
+                raise InputError(
+                    f"{path}: was made with the profile {gallery.profile_name} and the systems "
+                    f"{','.join(gallery.systems)}. Leave out the choice, or start another gallery."
+                )
+            return gallery, make_basis(load_profile(gallery.profile), None, exact=exact).base
+
+        # A new gallery is made only once there is something to put in it.
+        gallery: Gallery | None = None
+        if Path(path).exists():
+            gallery, own = opened(named=bool(profile), chosen=bool(systems))
+        else:
+            check_output(path, ())
+            own = make_basis(wanted, None, exact=exact).base
         hashes = map_parallel(_hash, requests, progress="files")
         outcomes = [_held(gallery, *each) for each in zip(requests, hashes, strict=True)]
         rows = [row for row, outcome in enumerate(outcomes) if outcome is None]
         results = examine_each(own.active, [requests[row].source for row in rows], exact=exact)
-        waiting, since = [], time.monotonic()
+        waiting, since = list[tuple[int, Exhibit]](), time.monotonic()
+        recent = deque[Exhibit](maxlen=_KEPT_AT_HAND)
         for row, result in zip(rows, results, strict=True):
-            waiting.append((row, result))
+            request = requests[row]
+            if isinstance(result, InputError):
+                outcomes[row] = Outcome(request.source.name, request.name, "refused", result)
+            elif reason := refusal(result.findings):
+                outcomes[row] = _refused(request, reason)
+            else:
+                waiting.append((row, result))
             # Other processes get their turn between these short transactions.
-            if row == rows[-1] or time.monotonic() - since > _COMMIT_EVERY_S:
+            if waiting and (row == rows[-1] or time.monotonic() - since > _COMMIT_EVERY_S):
+                if gallery is None:
+                    gallery, own = opened(named=True, chosen=True)
                 with gallery.transaction(write=True):
                     for at, found in waiting:
-                        outcomes[at] = _add(gallery, own, requests[at], found, trust_names)
+                        outcomes[at] = _add(gallery, own, requests[at], found, recent, trust_names)
+                        recent.append(found)
                 waiting, since = [], time.monotonic()
-        return Enrolment(str(path), own.name, len(gallery), [*filter(None, outcomes)])
+        voices = 0 if gallery is None else len(gallery)
+        return Enrolment(str(path), own.name, voices, [*filter(None, outcomes)])
 
 
 def _hash(request: _Request) -> str:
@@ -155,8 +202,11 @@ def _hash(request: _Request) -> str:
         return ""
 
 
-def _held(gallery: Gallery, request: _Request, digest: str) -> Outcome | None:
-    if not digest or (holder := gallery.holder(request.source, digest)) is None:
+def _held(gallery: Gallery | None, request: _Request, digest: str) -> Outcome | None:
+    if digest and request.hashes and digest not in request.hashes:
+        reason = "is not the file whose sha256 the manifest states. Restore it, or correct the row."
+        return _refused(request, f"{request.source.name}: {reason}")
+    if gallery is None or not digest or (holder := gallery.holder(request.source, digest)) is None:
         return None
     if name_key(holder) == name_key(request.name):
         return Outcome(request.source.name, holder, "already")
@@ -167,19 +217,28 @@ def _add(
     gallery: Gallery,
     profile: Profile,
     request: _Request,
-    found: Exhibit | InputError,
+    found: Exhibit,
+    recent: Sequence[Exhibit],
     trust_names: bool,
 ) -> Outcome:
-    if isinstance(found, InputError):
-        return Outcome(request.source.name, request.name, "refused", found)
     if outcome := _held(gallery, request, found.recording.sha256):
         return outcome
+    for holder, part in gallery.parts_of(found.recording.sha256):
+        if reason := refusal(check_pair(found, part)):
+            return _refused(request, f"{reason} That audio is enrolled as {holder!r}.")
     earlier = gallery.exhibits(request.name)
-    if reason := refusal(found.findings) or _misfit(profile, request, found, earlier, trust_names):
+    if reason := _misfit(profile, request, found, _from_recent(earlier, recent), trust_names):
         return _refused(request, reason)
     model = profile.guide.enrol([each.voice.sample for each in (*earlier, found)])
     gallery.add_recording(request.name, found, model["vector"])
     return Outcome(request.source.name, request.name, "enrolled")
+
+
+def _from_recent(stored: Sequence[Exhibit], recent: Sequence[Exhibit]) -> list[Exhibit]:
+    return [
+        next((each for each in recent if same_selection(each.recording, kept.recording)), kept)
+        for kept in stored
+    ]
 
 
 def _misfit(
@@ -193,7 +252,8 @@ def _misfit(
     if not earlier:
         return None
     basis = ProfileBasis(profile.using([profile.guide.name]))
-    weighed = weigh(basis, [new], [earlier], np.zeros((1, 2), int), enrolled=True)
+    known = with_fingerprints(profile.guide.name, [new], [earlier])
+    weighed = weigh(basis, [new], known, np.zeros((1, 2), int), enrolled=True)
     if repeated := refusal(f for f in weighed.findings[0] if f.code == "same_audio"):
         return repeated
     if trust_names or weighed.unbounded[0] > _OTHER_VOICE_LOG10_LR:

@@ -100,15 +100,13 @@ class Gallery:
 
     def exhibits(self, name: str) -> list[Exhibit]:
         """A voice's recordings, oldest first; none where the name is not enrolled."""
-        rows = self._rows(
-            "SELECT path, settings, exhibit FROM recordings JOIN voices ON voice = voices.id "
-            "WHERE key = ? ORDER BY recordings.id",
-            name_key(name),
-        )
-        try:
-            return [_exhibit(*row) for row in rows]
-        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
-            raise self._database.damaged() from error
+        return [each for _, each in self._named_exhibits("key = ?", name_key(name))]
+
+    def parts_of(self, sha256: str) -> list[tuple[str, Exhibit]]:
+        """The names and recordings that are enrolled from one file."""
+        # An identity starts with the hash, and has an index.
+        start = json.dumps([sha256])[:-1]
+        return self._named_exhibits("identity BETWEEN ? AND ?", start, f"{start}~")
 
     def holder(self, source: Source, sha256: str) -> str | None:
         """The name under which this part of this audio is enrolled."""
@@ -209,6 +207,17 @@ class Gallery:
         with atomic_write(output) as file:
             np.savez(file, names=np.array([name for name, _ in rows], str), vectors=vectors)
         return None
+
+    def _named_exhibits(self, condition: str, *values: str) -> list[tuple[str, Exhibit]]:
+        rows = self._rows(
+            "SELECT name, path, settings, exhibit FROM recordings JOIN voices ON voice = voices.id "
+            f"WHERE {condition} ORDER BY recordings.id",
+            *values,
+        )
+        try:
+            return [(name, _exhibit(*stored)) for name, *stored in rows]
+        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+            raise self._database.damaged() from error
 
     def _id(self, name: str) -> int:
         rows = self._rows("SELECT id FROM voices WHERE key = ?", name_key(name))

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Integers, Seconds
+from voxweigh.arrays import Seconds
 from voxweigh.audio.source import SourceLike
 from voxweigh.casework import wording
 from voxweigh.casework.basis import Population, make_basis
@@ -19,6 +20,8 @@ from voxweigh.casework.weighing import Basis, Weighed, weigh
 from voxweigh.errors import InputError, UnsuitableError, VoxweighError
 from voxweigh.parallel import cluster
 from voxweigh.screening.findings import refusal
+from voxweigh.screening.synthetic import ASSUMPTION
+from voxweigh.search.copies import UNCHECKED, same_selection
 from voxweigh.search.enroll import flattened
 from voxweigh.search.gallery import Gallery
 from voxweigh.search.shortlists import Shortlists, search_profile
@@ -31,6 +34,7 @@ SEARCH_NOTE = (
     "Each LR is for one comparison. The best of many is high by chance, so a name is a lead: "
     "compare new recordings before it is used as evidence."
 )
+WITHHELD = "Nobody is named:"
 
 _PAIRS_AT_ONCE = 4000
 
@@ -47,7 +51,10 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Identification:
-    """`speaker` is None for none of the gallery's `voices`, and where there is an `error`."""
+    """`speaker` is None for none of the gallery's `voices`, and where there is an `error`.
+
+    `shares_audio_with` names the voices whose enrolled audio the recording holds.
+    """
 
     path: str
     speaker: str | None
@@ -58,6 +65,7 @@ class Identification:
     speech_s: Seconds
     notes: Sequence[str] = ()
     error: VoxweighError | None = None
+    shares_audio_with: Sequence[str] = ()
 
     def to_dict(self) -> dict[str, Any]:
         parts = {name: value for name, value in vars(self).items() if name != "error"}
@@ -94,8 +102,21 @@ def identify(
     return found
 
 
+def shared_notes(found: Sequence[Identification]) -> list[str]:
+    """The notes that every recording which was searched has."""
+    lists = [each.notes for each in found if not each.error]
+    return [note for note in next(iter(lists), ()) if all(note in each for each in lists)]
+
+
+def check_table_name(path: PathLike) -> None:
+    """Keeps a slip from replacing a recording, a label file or a gallery."""
+    if Path(path).suffix.lower() != ".csv":
+        raise InputError(f"{path}: the name of a table to write must end in .csv.")
+
+
 def write_identifications(path: PathLike, found: Sequence[Identification]) -> None:
     """A table with a row for each candidate, and one for each recording that was refused."""
+    check_table_name(path)
     rows: list[list[object]] = []
     for each in found:
         rows += [[each.path, "", "", "", "", str(each.error)]] * bool(each.error)
@@ -115,6 +136,15 @@ def stands_out(weighed: Weighed, ranked: Sequence[int], voices: int) -> bool:
     return shown and names_best(weighed.unbounded[list(ranked)], voices, bound)
 
 
+@dataclass(frozen=True)
+class _Listed:
+    """A shortlisted voice. `row` is its trial's, or None where it is unavailable."""
+
+    name: str
+    recordings: Sequence[Exhibit]
+    row: int | None
+
+
 class Search:
     """Identifies exhibits that hold the features of `shortlists.systems`."""
 
@@ -127,14 +157,19 @@ class Search:
     def __call__(self, batch: Sequence[tuple[str, Exhibit | InputError]]) -> list[Identification]:
         probes = [each for _, each in batch if isinstance(each, Exhibit) and each.usable]
         names, known, pairs = self.shortlists(probes, max(self._top, SHORTLIST))
+        lists, trials = [list[_Listed]() for _ in probes], list[tuple[int, int]]()
+        for probe, k in pairs.tolist():
+            available = names[k] not in self.shortlists.unavailable
+            lists[probe].append(_Listed(names[k], known[k], len(trials) if available else None))
+            trials += [(probe, k)] * available
+        pairs = np.array(trials, int).reshape(-1, 2)
         weighed = weigh(self._basis, probes, known, pairs, enrolled=True)
-        rows = iter(np.split(np.arange(len(pairs)), np.flatnonzero(np.diff(pairs[:, 0])) + 1))
-        speakers, found = [names[k] for k in pairs[:, 1].tolist()], []
+        shortlists, found = iter(lists), []
         for path, each in batch:
             if isinstance(each, InputError):
                 found.append(self._refused(path, each, 0.0))
             elif each.usable:
-                found.append(self._decided(path, each, speakers, weighed, next(rows)))
+                found.append(self._decided(path, each, next(shortlists), weighed))
             else:
                 reason = UnsuitableError(refusal(each.findings))
                 found.append(self._refused(path, reason, each.speech_s))
@@ -145,38 +180,74 @@ class Search:
         return Identification(path, None, "No search was made.", [], *about, error=error)
 
     def _decided(
-        self, path: str, probe: Exhibit, speakers: Sequence[str], weighed: Weighed, rows: Integers
+        self, path: str, probe: Exhibit, listed: Sequence[_Listed], weighed: Weighed
     ) -> Identification:
-        reasons = {row: refusal(weighed.findings[row]) for row in rows.tolist()}
-        copies = [r for r in reasons if any(f.code == "same_audio" for f in weighed.findings[r])]
-        scored = sorted((r for r in reasons if not reasons[r]), key=lambda r: -weighed.unbounded[r])
-        ranked = list(dict.fromkeys([*copies, *scored, *reasons]))
-        best, speaker = ranked[0], None
-        needed = required_log10_lr(self._voices)
-        if copies:
-            speaker = speakers[best]
-            decision = f"It holds audio that is enrolled as {speaker}, so no LR is given for that."
-        elif not scored:
-            return self._refused(path, UnsuitableError(reasons[best]), probe.speech_s)
-        elif stands_out(weighed, scored, self._voices):
-            speaker = speakers[best]
-            decision = f"{speaker} stands out among the {self._voices:,} enrolled."
-        else:
-            decision = (
-                f"None of the {self._voices:,} enrolled is named. That takes an LR of "
-                f"{wording.written(needed)} and no close rival"
-                f"{', or past the bound a clear lead' if needed > weighed.bounds[best, 1] else ''}."
-            )
-        candidates = [
-            Candidate(speakers[row], None, None, reasons[row])
-            if reasons[row]
-            else Candidate(
-                speakers[row], weighed.log10_lr[row].item(), (*weighed.bounds[row].tolist(),), None
-            )
-            for row in ranked[: self._top]
+        rows = {each.name: each.row for each in listed if each.row is not None}
+        findings = {name: weighed.findings[row] for name, row in rows.items()}
+        reasons = {
+            each.name: self.shortlists.unavailable.get(each.name) or refusal(findings[each.name])
+            for each in listed
+        }
+        copies = [name for name in rows if any(f.code == "same_audio" for f in findings[name])]
+        scored = sorted(
+            (n for n in rows if not reasons[n]), key=lambda n: -weighed.unbounded[rows[n]]
+        )
+        refused = [name for name, reason in reasons.items() if reason]
+        holders = [
+            each.name
+            for each in listed
+            if any(same_selection(probe.recording, known.recording) for known in each.recordings)
         ]
-        used = weighed.profiles[best] or self._basis.base
-        flags = [finding.message for finding in weighed.findings[best] if not finding.refuses]
-        notes = [*flags, SEARCH_NOTE, *(used.match.notes if used.match else [BUILT_IN_NOTE])]
-        about = used.name, self._voices, probe.speech_s
-        return Identification(path, speaker, decision, candidates, *about, notes)
+        if not (holders or copies or scored):
+            return self._refused(path, UnsuitableError(reasons[refused[0]]), probe.speech_s)
+        speaker = None
+        if holders:
+            speaker = holders[0]
+            decision = f"This very recording is enrolled as {speaker}, so no LR is given for that."
+        elif copies:
+            # What they share may be an announcement, or the other party's turn.
+            decision = (
+                f"{WITHHELD} it shares audio with what is enrolled as {copies[0]}, which "
+                f"does not show who speaks. {reasons[copies[0]]}"
+            )
+        elif refused:
+            decision = (
+                f"{WITHHELD} it may be {refused[0]}, who could not be weighed. "
+                f"{reasons[refused[0]]}"
+            )
+        else:
+            speaker, decision = self._named(scored[0], [rows[name] for name in scored], weighed)
+        candidates = [
+            Candidate(name, None, None, reasons[name])
+            if reasons[name]
+            else Candidate(
+                name,
+                weighed.log10_lr[rows[name]].item(),
+                (*weighed.bounds[rows[name]].tolist(),),
+                None,
+            )
+            for name in [*dict.fromkeys([*holders, *copies, *scored, *refused])][: self._top]
+        ]
+        notes = [finding.message for finding in probe.findings]
+        for name in scored[:1]:
+            flags = (finding for finding in findings[name] if finding not in probe.findings)
+            notes += [f"Candidate {name}: {finding.message}" for finding in flags]
+        unchecked = (
+            f for each in listed[0].recordings for f in each.findings if f.code == UNCHECKED
+        )
+        notes += [finding.message for finding in unchecked if not holders]
+        used = (weighed.profiles[rows[scored[0]]] if scored else None) or self._basis.base
+        notes += [SEARCH_NOTE, ASSUMPTION, *(used.match.notes if used.match else [BUILT_IN_NOTE])]
+        about = used.name, self._voices, probe.speech_s, [*dict.fromkeys(notes)]
+        shared = [*dict.fromkeys([*holders, *copies])]
+        return Identification(path, speaker, decision, candidates, *about, shares_audio_with=shared)
+
+    def _named(self, best: str, ranked: Sequence[int], weighed: Weighed) -> tuple[str | None, str]:
+        if stands_out(weighed, ranked, self._voices):
+            return best, f"{best} stands out among the {self._voices:,} enrolled."
+        needed = required_log10_lr(self._voices)
+        past = ", or past the bound a clear lead" if needed > weighed.bounds[ranked[0], 1] else ""
+        return None, (
+            f"None of the {self._voices:,} enrolled is named. That takes an LR of "
+            f"{wording.written(needed)} and no close rival{past}."
+        )

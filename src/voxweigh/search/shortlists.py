@@ -1,26 +1,21 @@
 """From a gallery's index to the enrolled recordings that a probe is then weighed against."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from voxweigh.arrays import Integers
-from voxweigh.audio.recording import read_audio
 from voxweigh.casework.batches import examine_each
 from voxweigh.casework.caching import front_end_digest
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.profile import Profile
 from voxweigh.casework.profile_files import BUILT_IN, load_profile
 from voxweigh.errors import InputError
-from voxweigh.features.item import Item
-from voxweigh.parallel import map_parallel
 from voxweigh.screening.findings import refusal
+from voxweigh.search.copies import with_fingerprints
 from voxweigh.search.gallery import Gallery
 from voxweigh.storage import PathLike
-
-_CHECKED_FOR_COPIES = 2  # recordings of the nearest voice
 
 
 def search_profile(
@@ -35,7 +30,10 @@ def search_profile(
 
 
 class Shortlists:
-    """`systems` are those whose features a probe needs: the profile's, and the index's."""
+    """`systems` are those whose features a probe needs: the profile's, and the index's.
+
+    `unavailable` says why a listed voice cannot be weighed by those systems.
+    """
 
     def __init__(self, gallery: Gallery, profile: Profile, *, exact: bool) -> None:
         own = load_profile(gallery.profile)
@@ -49,6 +47,7 @@ class Shortlists:
         self._gallery, self._guide, self._exact = gallery, own.guide, exact
         self._missing = {k: v for k, v in profile.active.items() if k not in own.active}
         self._completed: dict[str, list[Exhibit]] = {}
+        self.unavailable: dict[str, str] = {}
         self.systems = {own.guide.name: own.guide} | profile.active
 
     def __call__(
@@ -66,7 +65,7 @@ class Shortlists:
         places, known = {name: at for at, name in enumerate(names)}, [*voices.values()]
         # The nearest voice of each probe is listed again, ready for a check against copies.
         nearest = [each[0][0] for each in lists]
-        known += self._with_fingerprints(probes, [voices[name] for name in nearest])
+        known += with_fingerprints(self._guide.name, probes, [voices[name] for name in nearest])
         pairs = [
             (probe, places[name] if rank else len(names) + probe)
             for probe, each in enumerate(lists)
@@ -81,46 +80,21 @@ class Shortlists:
         ]
         results = iter(list(examine_each(self._missing, sources, exact=self._exact)))
         for name, group in voices.items():
-            self._completed[name] = [self._joined(each, next(results)) for each in group]
+            joined = [self._joined(each, next(results)) for each in group]
+            self._completed[name] = group
+            if reason := next((each for each in joined if isinstance(each, str)), None):
+                self.unavailable[name] = reason
+            else:
+                self._completed[name] = [each for each in joined if isinstance(each, Exhibit)]
 
-    def _joined(self, stored: Exhibit, again: Exhibit | InputError) -> Exhibit:
+    def _joined(self, stored: Exhibit, again: Exhibit | InputError) -> Exhibit | str:
         if isinstance(again, InputError) or again.recording.sha256 != stored.recording.sha256:
-            raise InputError(
+            return (
                 f"{self._gallery.path}: was made without {', '.join(self._missing)}, and "
                 f"{stored.recording.name} is gone or changed. Restore it, or use other systems."
             )
         if reason := refusal(again.findings):
-            raise InputError(f"{self._gallery.path} holds {reason}")
+            return f"{self._gallery.path} holds {reason}"
         sample = stored.voice.sample
         sample = replace(sample, features={**sample.features, **again.voice.sample.features})
         return replace(stored, usable=replace(stored.voice, sample=sample))
-
-    def _with_fingerprints(
-        self, probes: Sequence[Exhibit], groups: Sequence[list[Exhibit]]
-    ) -> list[list[Exhibit]]:
-        """A gallery keeps no fingerprints, so they come from those files that are still there."""
-
-        def likest(probe: Exhibit, group: list[Exhibit]) -> set[int]:
-            first, *others = (
-                each.voice.sample.features[self._guide.name]["vector"] for each in (probe, *group)
-            )
-            return {id(group[at]) for at in np.argsort(others @ -first)[:_CHECKED_FOR_COPIES]}
-
-        chosen = list(map(likest, probes, groups))
-        wanted = {
-            id(e): e for ids, g in zip(chosen, groups, strict=True) for e in g if id(e) in ids
-        }
-        read = dict(zip(wanted, map_parallel(_fingerprinted, [*wanted.values()]), strict=True))
-        return [
-            [read[id(each)] if id(each) in ids else each for each in group]
-            for ids, group in zip(chosen, groups, strict=True)
-        ]
-
-
-def _fingerprinted(stored: Exhibit) -> Exhibit:
-    with suppress(InputError):
-        recording = read_audio(stored.recording.source)
-        if recording.sha256 == stored.recording.sha256:
-            voice = replace(stored.voice, fingerprint=Item(recording).fingerprint)
-            return replace(stored, usable=voice)
-    return stored

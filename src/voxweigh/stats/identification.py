@@ -77,7 +77,8 @@ def identification_rates(
     """Rates in galleries drawn from verification trials, for each size that the trials allow.
 
     A trial has the number of its probe, its two `speakers` (trials, 2), and its LR. A tie for the
-    first place counts as an error.
+    first place counts as an error. The LRs are taken as they are, while `identify` looks past their
+    bounds: where those cut in, it names more speakers, and more strangers, than these rates say.
     """
     rng, draws = np.random.default_rng(0), []
     same, order = speakers[:, 0] == speakers[:, 1], np.argsort(probes, kind="stable")
