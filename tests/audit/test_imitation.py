@@ -87,6 +87,16 @@ def test_a_telephone_drops_f4_and_unfit_recordings_are_left_out(study, cli):
     assert "'target'" in cli("imitation", write_rows(table, rows[1:]), status=2).err
 
 
+def test_a_voice_can_be_picked_and_vowels_go_only_to_a_table(study, tmp_path, cli):
+    rows = [
+        {"path": study.parent / f"{name}.wav", "stage": stage, "voice": voice}
+        for name, stage, voice in (("target", "target", ""), ("natural0", "natural", 1))
+    ]
+    manifest = write_rows(tmp_path / "m.csv", rows)
+    assert ".csv" in cli("imitation", manifest, "--vowels-out", tmp_path / "a.wav", status=2).err
+    assert imitation(manifest).recordings[0].f0_mean_hz > 50
+
+
 def test_the_report_has_the_papers_parts(result, tmp_path):
     write_document(imitation_document(result), tmp_path / "r.pdf")
     text = pdf_text(tmp_path / "r.pdf")

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from voxweigh.arrays import Floats
-from voxweigh.audio.recording import read_audio
 from voxweigh.audio.source import Source
 from voxweigh.audit import vowels as measuring
 from voxweigh.audit.listing import listed_sources
@@ -16,7 +15,7 @@ from voxweigh.audit.scores import unbounded_scores
 from voxweigh.audit.targets import Ranking, rank_targets
 from voxweigh.audit.vowels import FORMANTS, Token, differences, known_mean, vowel_means
 from voxweigh.casework.basis import make_basis
-from voxweigh.casework.exhibit import Exhibit, check_known, check_pair, examine
+from voxweigh.casework.exhibit import Exhibit, check_known, check_pair, ear_for, examine
 from voxweigh.casework.profile import Profile
 from voxweigh.casework.profile_files import load_profile
 from voxweigh.errors import InputError, UnsuitableError
@@ -25,7 +24,9 @@ from voxweigh.features.phones import origin_of_phones
 from voxweigh.features.prosody import speech_f0
 from voxweigh.parallel import map_parallel
 from voxweigh.screening.findings import refusal
-from voxweigh.storage import PathLike
+from voxweigh.screening.voices import read_voice
+from voxweigh.search.identify import check_table_name
+from voxweigh.storage import PathLike, check_output
 from voxweigh.tables import name_key, read_table
 
 TARGET, NATURAL = "target", "natural"
@@ -110,12 +111,15 @@ def imitation(
         gallery: Ranks its voices by their likeness to the natural one. No target is then needed.
     """
     stages, names, sources = _listed(manifest, needs_target=gallery is None)
-    if vowels_out is not None and Path(vowels_out).exists():
-        raise InputError(f"{vowels_out}: exists, and may hold corrections. Name a new file.")
+    if vowels_out is not None:
+        check_table_name(vowels_out)
+        check_output(vowels_out, ())
+        if Path(vowels_out).exists():
+            raise InputError(f"{vowels_out}: exists, and may hold corrections. Name a new file.")
     corrected = None if vowels is None else measuring.read_vowels(vowels, names)
     own = [source for stage, source in zip(stages, sources, strict=True) if stage == NATURAL]
     ranking = None if gallery is None else rank_targets(gallery, own)
-    inputs = [*map(str, (manifest, vowels, gallery)), *(source.name for source in sources)]
+    inputs = [*map(str, (manifest, vowels, gallery)), *(str(f) for s in sources for f in s.files)]
     if ranking and TARGET not in stages:
         return Imitation(ranking.profile, [], [], {}, ranking, ranking.notes, inputs)
 
@@ -138,7 +142,7 @@ def imitation(
     scores = unbounded_scores(base, exhibits, [known])[:, 0]
 
     def measure(at: int) -> tuple[_Take, str]:
-        item = Item(read_audio(sources[at]))
+        item = Item(read_voice(sources[at], ear_for(base.active, exact=True)))
         f0_hz = _modal(speech_f0(item))
         tokens = corrected[at] if corrected else measuring.measure_vowels(item, narrowband=narrow)
         score = np.nan if stages[at] == TARGET else scores[at]

@@ -14,14 +14,18 @@ from voxweigh.screening.findings import refusal
 
 def weigh_all(
     profile: Profile, questioned: Sequence[Exhibit], known: Sequence[Sequence[Exhibit]]
-) -> tuple[Floats, Floats]:
-    """log10 LRs with and without their bounds, each (questioned, known); NaN where refused."""
+) -> tuple[Floats, Floats, list[str | None]]:
+    """log10 LRs with and without their bounds, each (questioned, known); NaN where refused.
+
+    Then, in one flat list, the reason for each refusal.
+    """
     shape = len(questioned), len(known)
     pairs = np.indices(shape).reshape(2, -1).T
     weighed = weigh(ProfileBasis(profile), questioned, known, pairs, enrolled=True)
-    refused = [bool(refusal(findings)) for findings in weighed.findings]
+    reasons = [refusal(findings) for findings in weighed.findings]
+    refused = [bool(reason) for reason in reasons]
     bounded, unbounded = np.where(refused, np.nan, [weighed.log10_lr, weighed.unbounded])
-    return bounded.reshape(shape), unbounded.reshape(shape)
+    return bounded.reshape(shape), unbounded.reshape(shape), reasons
 
 
 def unbounded_scores(

@@ -7,16 +7,18 @@ from voxweigh.cli.options import Command
 
 
 def _spoof_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="+")
+    parser.add_argument("files", metavar="FILE", nargs="+", help="recordings, or folders of them")
     parser.add_argument("--screen", metavar="F", help="a screen made by train-spoof")
     options.selection(parser.add_argument_group("part of each recording"), "")
 
 
 def _spoof(args: argparse.Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.casework.exhibit import ear_for
+    from voxweigh.cli import show
+    from voxweigh.cli.searching import sources_given
     from voxweigh.screening.synthetic import NO_FLAG, spoof
 
-    found = spoof([given.source(args, path, "") for path in args.files], screen=args.screen)
+    found = spoof([*sources_given(args)], screen=args.screen, ear=ear_for({}, exact=True))
 
     def as_text() -> None:
         for each in found:

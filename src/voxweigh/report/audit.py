@@ -12,6 +12,8 @@ from voxweigh.report import audit_tables
 from voxweigh.report.document import Block, Bullets, Document, Figure, Figures, Heading, Paragraph
 from voxweigh.report.figures import DIFFERENT, GREY, INK, SAME, as_svg, styled
 
+_LONGEST_LABEL, _LAST_DRAWN = 20, "\u017f"
+
 
 def audit_document(result: Audit) -> Document:
     made = [f"{name}: {words}." for name, words in ATTACKS.items() if name in result.flagged]
@@ -29,11 +31,18 @@ def audit_document(result: Audit) -> Document:
     return Document("Audit against attacks", f"voxweigh {version('voxweigh')}", blocks)
 
 
+def _label(attack: str) -> str:
+    """A name that the plot's font cannot draw stands only in the caption."""
+    if not attack.isprintable() or max(attack) > _LAST_DRAWN:
+        return ""
+    return attack if len(attack) <= _LONGEST_LABEL else f"{attack[: _LONGEST_LABEL - 1]}…"
+
+
 @styled
 def _strips(outcomes: Sequence[Outcome], threshold: float) -> str:
     height = 0.5 + 0.26 * len(outcomes)
     figure = Plot(figsize=(6.5, height))
-    box = (0.15, 0.4 / height, 0.83, 1 - 0.45 / height)
+    box = (0.22, 0.4 / height, 0.76, 1 - 0.45 / height)
     axes = figure.add_axes(box, xlabel="log10 likelihood ratio", ylim=(len(outcomes) - 0.5, -0.5))
     rng, labels = np.random.default_rng(0), []
     for row, each in enumerate(outcomes):
@@ -42,8 +51,7 @@ def _strips(outcomes: Sequence[Outcome], threshold: float) -> str:
         axes.plot(each.log10_lr, heights, ".", color=colour, alpha=0.55, markersize=4)
         if each.median_log10_lr is not None:
             axes.vlines(each.median_log10_lr, row - 0.42, row + 0.42, INK, zorder=3)
-        ours = each.attack in (GENUINE, IMPOSTOR, *ATTACKS)
-        labels.append(f"{each.attack}  {row + 1}" if ours else str(row + 1))
-    axes.set_yticks(range(len(labels)), labels)
+        labels.append(f"{_label(each.attack)}  {row + 1}")
+    axes.set_yticks(range(len(labels)), labels, parse_math=False)
     axes.axvline(threshold, color="black", linestyle="--", linewidth=0.8)
     return as_svg(figure)

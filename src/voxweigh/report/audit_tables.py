@@ -16,7 +16,11 @@ _MISSING = "–"
 
 def audit_facts(result: Audit) -> Facts:
     trials = {each.attack: each.trials for each in result.outcomes}
-    flags = (f"{kind} {count} of {trials[kind]}" for kind, count in result.flagged.items())
+    flags = (
+        f"{kind} {result.flagged[kind]} of {count}"
+        + f" ({trials[kind] - count} more not screened)" * (count < trials[kind])
+        for kind, count in result.screened.items()
+    )
     return Facts(
         [
             ("Speakers", f"{result.speakers} from {result.manifest}"),
@@ -29,7 +33,7 @@ def audit_facts(result: Audit) -> Facts:
 
 def outcome_tables(result: Audit) -> dict[str, Table]:
     """A table for each system."""
-    header = ["Trials", "Accepted", "Rate", "95% range", "Unflagged", "Refused", "Median"]
+    header = ["Trials", "Accepted", "Rate", "95% range", "No flag", "Refused", "Median"]
     header += ["Target", "Source", "Other"]
     return {
         system: Table(header, [_outcome(each) for each in result.outcomes if each.system == system])
@@ -40,8 +44,8 @@ def outcome_tables(result: Audit) -> dict[str, Table]:
 OUTCOME_KEY = (
     "Genuine trials are the targets themselves, and impostor trials the sources in their own "
     "voices. For the others the rate is that of false acceptance; none is given under 20 trials. "
-    "Unflagged: accepted, and not flagged by the spoof screen. Median: of log10 LR. Target, source "
-    "and other: who scores highest of all the enrolled speakers."
+    "Refused trials count in no rate. No flag: accepted, screened for spoofing and not flagged. "
+    "Median: of log10 LR. Target, source and other: who scores highest of all enrolled speakers."
 )
 
 
@@ -96,7 +100,7 @@ def _outcome(found: Outcome) -> list[str]:
     reach = found.interval and f"{found.interval[0] * 100:.0f}–{found.interval[1]:.0%}"
     return [
         found.attack,
-        f"{found.accepted}/{found.trials}",
+        f"{found.accepted}/{found.trials - found.refused}",
         _number(found.rate, ".0%"),
         reach or _MISSING,
         str(found.unflagged),

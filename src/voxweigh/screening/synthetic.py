@@ -10,7 +10,7 @@ import numpy as np
 
 from voxweigh.arrays import Arrays, Seconds
 from voxweigh.audio.recording import read_audio
-from voxweigh.audio.source import SourceLike, as_source
+from voxweigh.audio.source import Source, SourceLike, as_source
 from voxweigh.errors import InputError, UnsuitableError, VoxweighError
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.fine_structure import LONGEST_SPEECH_S, MEASURES, fine_structure
@@ -18,6 +18,7 @@ from voxweigh.features.item import Item
 from voxweigh.parallel import map_parallel
 from voxweigh.screening.findings import Finding, clock, refusal
 from voxweigh.screening.speech import check_speech
+from voxweigh.screening.voices import Ear, read_voice
 from voxweigh.stats.pooling import log_odds
 from voxweigh.storage import DATA_FOLDER, PathLike, read_archive, write_archive
 
@@ -101,9 +102,14 @@ def screen_item(item: Item, screen: Screen | None = None) -> Screened:
 
 
 def spoof(
-    files: SourceLike | list[SourceLike], *, screen: Screen | PathLike | None = None
+    files: SourceLike | list[SourceLike],
+    *,
+    screen: Screen | PathLike | None = None,
+    ear: Ear | None = None,
 ) -> list[Screened]:
     """Screen each recording. One that cannot be screened is `refused` and spares the others.
+
+    A source's `voice` is picked by the `ear`, which `casework.exhibit.ear_for` gives.
 
     Raises:
         InputError, UnsuitableError: None of them could be screened.
@@ -111,9 +117,9 @@ def spoof(
     chosen = load_screen(screen)
     sources = [as_source(each) for each in (files if isinstance(files, list) else [files])]
 
-    def attempt(source: SourceLike) -> Screened | VoxweighError:
+    def attempt(source: Source) -> Screened | VoxweighError:
         try:
-            item = Item(read_audio(source))
+            item = Item(read_voice(source, ear) if ear else read_audio(source))
         except InputError as error:
             return error.with_traceback(None)
         if reason := refusal(check_speech(item)):
@@ -124,7 +130,7 @@ def spoof(
     results: Sequence[Screened | VoxweighError] = map_parallel(attempt, sources, progress="files")
     errors = [each for each in results if isinstance(each, VoxweighError)]
     if errors and len(errors) == len(results):
-        raise errors[0]
+        raise max(errors, key=lambda each: each.exit_status)
     return [
         each
         if isinstance(each, Screened)
