@@ -4,17 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from voxweigh.casework import wording
 from voxweigh.report.document import Block, Bullets, Heading, Paragraph, Table
-from voxweigh.search.identify import Candidate, Identification
+from voxweigh.search.identify import Candidate, Identification, shared_notes
 
 
 def candidate_blocks(found: Sequence[Identification]) -> Iterator[Block]:
+    shared = shared_notes(found)
     for each in found:
         yield Heading(each.path)
         yield Paragraph(f"{each.decision} {each.error or ''}".strip())
         if each.candidates:
             yield Table(["Candidate", "LR", "log10 LR", "Note"], [*map(_row, each.candidates)])
-    if notes := dict.fromkeys(note for each in found for note in each.notes):
-        yield Bullets(list(notes))
+        if own := [note for note in each.notes if note not in shared]:
+            yield Bullets(own)
+    if shared:
+        yield from [Heading("All recordings")] * (len(found) > 1)
+        yield Bullets(shared)
 
 
 def _row(candidate: Candidate) -> list[str]:
