@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import threading
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxweigh.arrays import Arrays
 from voxweigh.errors import InputError
@@ -21,6 +23,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 DATA_FOLDER = Path(__file__).parent / "data"
 MAX_TEXT_BYTES = 1_000_000_000
 _HEADER = "header.json"
+_PARSING = threading.Lock()
 
 
 @contextmanager
@@ -122,13 +125,21 @@ def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any
                     )
                 names = [name for name in archive.namelist() if name != _HEADER]
                 return header, {
-                    name.removesuffix(".npy"): np.load(archive.open(name), allow_pickle=False)
-                    for name in names
+                    name.removesuffix(".npy"): _read_array(archive.open(name)) for name in names
                 }
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
             raise InputError(
                 f"{path}: is damaged, or is not a {kind}. Restore it from a copy."
             ) from error
+
+
+def _read_array(member: IO[bytes]) -> NDArray[Any]:
+    """`np.load` without pickles, but safe in threads: Python 3.11 cannot parse in two at once."""
+    np.lib.format.read_magic(member)
+    with _PARSING:
+        shape, fortran, dtype = np.lib.format.read_array_header_1_0(member)
+    values = np.frombuffer(member.read(), dtype)
+    return values.reshape(shape, order="F" if fortran else "C").copy(order="K")
 
 
 def nested(prefix: str, arrays: Arrays) -> Arrays:
