@@ -4,13 +4,20 @@ import csv
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 CACHE = ROOT / ".cache"
 VOXWEIGH = Path(sys.executable).with_name("voxweigh")
+# A child starts with its parent's peak memory, so a small process launches each timed command.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20)
+sys.exit(done.stderr if done.returncode else 0)
+"""
 CONDITIONS = ("clean", "phone-3s", "case")
 
 
@@ -32,16 +39,10 @@ def manifest_rows(corpus: str, split: str) -> list[dict]:
 
 def timed(*command: object, repeats: int = 1, **environment: object) -> tuple[float, float]:
     """A command's shortest wall time in seconds, and its peak memory in GB."""
-    runs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        settings = os.environ | {name: str(value) for name, value in environment.items()}
-        process = subprocess.Popen(list(map(str, command)), env=settings, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-        runs.append((time.perf_counter() - start, usage.ru_maxrss / 2**20))
-    return min(runs)
+    settings = os.environ | {name: str(value) for name, value in environment.items()}
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    runs = [subprocess.check_output(launch, env=settings, text=True) for _ in range(repeats)]
+    return min(tuple(map(float, run.split())) for run in runs)
 
 
 def row(*cells: object) -> None:
