@@ -40,6 +40,7 @@ LEAST_CHECKED_FRAMES = FEWEST_CHUNKS * CHUNK * CELL_FRAMES
 
 _LEAST_PART_FRAMES, _MOST_PART_FRAMES = 100, 1000
 _UNSURE_FRAMES = 12  # either side of a change of speaker
+_CLOSE_CALL = 1.0
 _MOST_SUSPICION = 8
 # Readers who act a part score just over the trained threshold, so a refusal takes more than a note.
 _CLEAR_SCORE, _CLEAR_FRAMES, _CLEAR_SHARE = 1.0, 270, 0.11
@@ -87,7 +88,10 @@ def second_voice(item: Item, ear: Ear) -> tuple[Integers, bool] | None:
     look = first_look(item, ear)
     suspicion = float(look.signs @ ear.coefficients("first"))
     division = closer_look(item, look, suspicion, ear) if suspicion >= 0 else None
-    if not division or (score := float(division.signs @ ear.coefficients("closer"))) < 0:
+    score = float(division.signs @ ear.coefficients("closer")) if division else -np.inf
+    if ear.neural and not ear.exact and score > -_CLOSE_CALL:  # a refusal must not hang on rounding
+        return second_voice(item.only(item.speech_indices), replace(ear, exact=True))
+    if not division or score < 0:
         return None
     enough = min(_CLEAR_FRAMES, _CLEAR_SHARE * len(item.speech_indices))
     return division.smaller, score >= _CLEAR_SCORE and len(division.smaller) >= enough

@@ -159,7 +159,9 @@ def _network(frames: int, precision: str, streams: int) -> _Network:
         blob = openvino().Tensor(arrays["compiled"], shared_memory=True)
         return _Network(_core().import_model(blob, "CPU", settings), arrays)
     weights = read_weights()
-    compiled = _core().compile_model(graph.build_graph(weights, frames), "CPU", settings)
+    compiled = _core().compile_model(
+        graph.build_graph(weights, frames, bfloat16=precision == "bf16"), "CPU", settings
+    )
     arrays = dict(zip(("projection", "offset"), graph.projection(weights), strict=True))
     with suppress(InputError):  # a read-only home only costs time
         blob = np.frombuffer(compiled.export_model().getbuffer(), np.uint8)

@@ -22,9 +22,9 @@ _SEGMENT = 100  # outputs over which a context mask pools
 _EPSILON = 1e-5
 
 
-def build_graph(weights: Arrays, frames: int) -> Any:
+def build_graph(weights: Arrays, frames: int, *, bfloat16: bool) -> Any:
     """Mean-removed log-mel (1, frames, 80) to frame-level outputs (1, 512, 1, frames / 2)."""
-    net = _Builder(weights, frames // FRAMES_PER_OUTPUT)
+    net = _Builder(weights, frames // FRAMES_PER_OUTPUT, bfloat16)
     ops = net.ops
     features = ops.parameter([1, frames, BANDS], np.float32)
     x = ops.reshape(ops.transpose(features, [0, 2, 1]), [1, 1, BANDS, frames], False)
@@ -53,8 +53,23 @@ def _batch_norm(weights: Arrays, name: str) -> tuple[Floats, Floats]:
     return scale, weights.get(f"{name}.bias", 0) - weights[f"{name}.running_mean"] * scale
 
 
+def _rounded_together(kernel: Floats) -> Floats:
+    """A kernel in bfloat16's precision, with each rounding error passed to a smaller weight.
+
+    Neighbouring inputs are alike, so errors that sum to zero largely cancel.
+    """
+    rows = kernel.reshape(-1, kernel[0, 0].size if kernel[0, 0].size > 1 else kernel.shape[1])
+    rounded, carried, every = np.empty_like(rows), np.float32(0), np.arange(len(rows))
+    for places in np.argsort(-np.abs(rows), axis=1).T:
+        wanted = rows[every, places] + carried
+        nearest = ((wanted.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
+        rounded[every, places], carried = nearest, wanted - nearest
+    return rounded.reshape(kernel.shape)
+
+
 class _Builder:
-    def __init__(self, weights: Arrays, outputs: int) -> None:
+    def __init__(self, weights: Arrays, outputs: int, bfloat16: bool) -> None:
+        self._bfloat16 = bfloat16
         self.ops = openvino().opset13
         self._weights = weights
         self._outputs = outputs
@@ -122,7 +137,8 @@ class _Builder:
             scale, bias = _batch_norm(self._weights, norm)
             kernel = kernel * scale[:, None, None, None]
         pads = [kernel.shape[2] // 2, kernel.shape[3] // 2 * dilation]
-        constant = self.ops.constant(np.array(kernel, np.float32))
+        kernel = np.array(kernel, np.float32)
+        constant = self.ops.constant(_rounded_together(kernel) if self._bfloat16 else kernel)
         x = self.ops.convolution(x, constant, list(stride), pads, pads, [1, dilation])
         return x if bias is None else self.ops.add(x, self._per_channel(bias))
 
