@@ -54,13 +54,15 @@ def log_mel(samples: Floats) -> Floats:
 
 def streamed_log_mel(blocks: Iterable[Floats]) -> Floats:
     """`log_mel` of consecutive blocks, held in half precision so that hours fit in memory."""
-    pieces: list[Floats] = [np.empty((0, BANDS), np.float16)]
+    frames = np.empty((0, BANDS), np.float16)
     left: Floats = np.empty(0, np.float32)
     for block in blocks:
         left = np.concatenate([left, block])
-        pieces.append(log_mel(left).astype(np.float16))
-        left = left[len(pieces[-1]) * HOP :]
-    return np.concatenate(pieces)
+        new, start = log_mel(left), len(frames)
+        frames.resize((start + len(new), BANDS), refcheck=False)  # joining pieces would double it
+        frames[start:] = new
+        left = left[len(new) * HOP :]
+    return frames
 
 
 def bands_between(low_hz: float, high_hz: float) -> slice:
