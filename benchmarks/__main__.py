@@ -8,7 +8,7 @@ GROUPS = {
     "speed": [
         "speed",
         "interfaces",
-        "search_speed",
+        "search_speed gallery hours",
         "spoof_speed",
         "workbench",
         "gmm_speed",
@@ -21,7 +21,7 @@ GROUPS = {
         "same_audio",
         "style",
         "identification",
-        "diarization",
+        "diarization conversations guard",
         "spoofing",
     ],
 }

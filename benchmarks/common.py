@@ -15,7 +15,7 @@ _LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 976_563)
 sys.exit(done.stderr if done.returncode else 0)
 """
 CONDITIONS = ("clean", "phone-3s", "case")

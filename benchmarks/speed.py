@@ -63,6 +63,20 @@ def batch(folder: Path) -> None:
     row(f"Largest gap between the two: {np.nanmax(np.abs(fast - slow)):.3f} in log10 LR", *[""] * 4)
 
 
+def many(folder: Path) -> None:
+    trials = trials_folder("librispeech", "test") / "clean"
+    header, *rows = (trials / "trials.csv").read_text().splitlines()
+    for side in ("questioned", "known"):
+        (folder / side).symlink_to(trials / side)
+    for copies in (1, 10):
+        (folder / "trials.csv").write_text("\n".join([header, *rows * copies]))
+        command = [VOXWEIGH, "score", folder / "trials.csv", "-o", folder / "scores.csv"]
+        line(
+            f"`score` with `classic`, {len(rows) * copies:,} trials",
+            timed(*command, "--profile", "classic"),
+        )
+
+
 def speech(row_number: int, seconds: int) -> np.ndarray:
     path = LIBRISPEECH / manifest_rows("librispeech", "test")[row_number]["path"]
     return np.resize(read_audio(path).samples(), seconds * RATE_HZ)
@@ -115,7 +129,7 @@ def metrics(folder: Path) -> None:
     line("ELUB of 10 million scores, new process", timed(sys.executable, "-c", ELUB))
 
 
-PARTS = {part.__name__: part for part in (batch, single, long, case, metrics)}
+PARTS = {part.__name__: part for part in (batch, many, single, long, case, metrics)}
 
 
 def main(parts: list[str] | None = None) -> None:
