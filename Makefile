@@ -2,9 +2,9 @@ PYTHON ?= python3
 CORPORA ?= ../shared/corpora
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
-# The tests make audio in many formats, play hold music, read PDFs back and drive a browser.
+# The tests make audio and synthetic speech, play hold music, read PDFs and drive a browser.
 DEBIAN := ffmpeg sox libsox-fmt-all libvo-amrwbenc0 asterisk-moh-opsound-wav poppler-utils \
-	chromium procps
+	chromium flite procps
 WEIGHTS := .cache/senko/fetched
 
 .PHONY: demo test lint tools weights profiles benchmarks
