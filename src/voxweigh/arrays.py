@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.integer[Any]]
@@ -24,6 +24,11 @@ def sigmoid(values: Floats) -> Floats:
     """The logistic function, without overflow and without SciPy's import time."""
     squashed: Floats = 0.5 + 0.5 * np.tanh(0.5 * values)
     return squashed
+
+
+def numbered(labels: ArrayLike) -> Integers:
+    """Each label's place among the distinct ones, in sorted order."""
+    return np.unique(labels, return_inverse=True)[1]
 
 
 def runs(mask: Mask) -> Integers:

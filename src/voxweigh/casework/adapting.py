@@ -10,7 +10,7 @@ from itertools import compress
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers, Mask, unit_length
+from voxweigh.arrays import Floats, Integers, Mask, numbered, unit_length
 from voxweigh.casework.matching import Matched, Target, selection
 from voxweigh.casework.population import ROLES
 from voxweigh.casework.population_fusion import FEWEST_RETURNING, PopulationCalibrator
@@ -329,7 +329,7 @@ def _doubles(known: Vectors, threshold: float, names: Sequence[str]) -> list[str
 
 
 def _kinship(side: Vectors) -> tuple[float, float]:
-    own = np.unique(side.speakers, return_inverse=True)[1]
+    own = numbered(side.speakers)
     counts = np.bincount(own)[own, None]
     others = (side.rows.sum(axis=0) - group_means(side.rows, own)[own] * counts) / (
         len(own) - counts

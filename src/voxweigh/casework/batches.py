@@ -65,8 +65,7 @@ class _Examiner:
             if self.folder is None or isinstance(source.audio, np.ndarray):
                 return examine(source, self.systems, exact=self.exact)
             settings = {name: getattr(source, name) for name in SETTINGS}
-            files = [source.audio, *filter(None, map(settings.get, FILE_SETTINGS))]
-            key = source.name, settings, [*map(sha256, files)], self.exact, self.front_ends
+            key = source.name, settings, [*map(sha256, source.files)], self.exact, self.front_ends
             entry = cached(
                 self.folder,
                 key,

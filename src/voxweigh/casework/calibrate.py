@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.arrays import Floats, Integers, Mask, numbered
 from voxweigh.casework.evaluate import Evaluation, evaluate
 from voxweigh.casework.score_files import ScoreFile, read_scores
 from voxweigh.casework.validation import distinct_pairs
@@ -127,4 +127,4 @@ def _speaker_numbers(found: ScoreFile, columns: Sequence[str], rows: Mask) -> In
     names = np.column_stack([[*map(name_key, table.column(column))] for column in columns])
     for row in np.flatnonzero(rows & ((names[:, 0] == names[:, 1]) != found.same))[:1]:
         raise table.error(int(row), "its speakers and its label disagree. Correct one.")
-    return np.unique(names[rows], return_inverse=True)[1].reshape(-1, 2)
+    return numbered(names[rows]).reshape(-1, 2)

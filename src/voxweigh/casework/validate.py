@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers
+from voxweigh.arrays import Floats, Integers, numbered
 from voxweigh.casework.basis import (
     Population,
     PopulationBasis,
@@ -97,9 +97,7 @@ def validate(
         for each in basis.matched
         if each.samples.get(questioned) or each.samples.get(known)
     ]
-    speakers = np.unique([each.speaker for each in sittings], return_inverse=True)[1][
-        adapted.match.trials
-    ]
+    speakers = numbered([each.speaker for each in sittings])[adapted.match.trials]
     labels = {name: [each.groups[at] for each in sittings] for at, name in enumerate(by)}
     rows = np.isfinite(scores[:, 0])
     breakdown = _breakdown(labels, adapted.match.trials[rows, 0], scores[rows, 0], speakers[rows])
@@ -188,7 +186,7 @@ def _tested(
     found = [exhibits[source] for _, source in files]
     voices = [each.usable if isinstance(each, Exhibit) else None for each in found]
     system = base.guide
-    speakers = np.unique([each.speaker for each, _ in files], return_inverse=True)[1]
+    speakers = numbered([each.speaker for each, _ in files])
     heard = np.bincount(speakers, [system.apparent_sex(v.sample) if v else 0 for v in voices])
     sexes = np.array(
         [s.sex or "mf"[int(heard[n] > 0)] for (s, _), n in zip(files, speakers, strict=True)]

@@ -1,8 +1,9 @@
 """From exhibits to likelihood ratios: the one path that `compare` and `score` share."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -73,8 +74,8 @@ def weigh(
     own = [tuple(each.findings) for each in questioned]
     theirs = [() if enrolled else tuple(_check_enrolment(basis.base, group)) for group in known]
     keys = (
-        _Lazy(lambda q: basis.key([questioned[q]], "questioned")),
-        _Lazy(lambda k: basis.key(known[k], "known")),
+        cache(lambda q: basis.key([questioned[q]], "questioned")),
+        cache(lambda k: basis.key(known[k], "known")),
     )
     groups = defaultdict(list)
     for row, (q, k) in enumerate(pairs.tolist()):
@@ -83,7 +84,7 @@ def weigh(
             findings += tuple(f for other in known[k] for f in check_pair(questioned[q], other))
         result.findings[row] = findings
         if not refusal(findings):
-            groups[keys[0][q], keys[1][k]].append(row)
+            groups[keys[0](q), keys[1](k)].append(row)
     basis.prepare(list(dict.fromkeys(key for both in groups for key in both)))
     for both, rows in groups.items():
         try:
@@ -194,12 +195,3 @@ def _check_enrolment(profile: Profile, known: Sequence[Exhibit]) -> list[Finding
         )
         findings.append(Finding("two_known_voices", message, refuses=True))
     return findings
-
-
-class _Lazy(dict[int, Hashable]):
-    def __init__(self, compute: Callable[[int], Hashable]) -> None:
-        self._compute = compute
-
-    def __missing__(self, index: int) -> Hashable:
-        self[index] = self._compute(index)
-        return self[index]

@@ -17,10 +17,6 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _LONGEST_LABEL = 28
 
 
-def timeline_svg(found: Diarization) -> str:
-    return _drawn(found, "svg").decode()
-
-
 def write_timeline(found: Diarization, path: PathLike) -> None:
     """As ``.svg`` or ``.png``, by the name's ending."""
     picture = _drawn(found, Path(path).suffix.lower().lstrip("."))

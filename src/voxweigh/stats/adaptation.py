@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers, Mask, unit_length
+from voxweigh.arrays import Floats, Integers, Mask, numbered, unit_length
 from voxweigh.stats.normalisation import Whitening, cohort_statistics, group_means, s_norm
 
 # Simplest first: (whiten, normalise scores).
@@ -48,7 +48,7 @@ class Adaptation:
         whitening = Whitening(np.empty((len(centres[0]), 0), np.float32), np.empty(0, np.float32))
         if whiten:
             rows = np.concatenate(centred)
-            speakers = _renumbered(np.concatenate([side.speakers for side in sides]))
+            speakers = numbered(np.concatenate([side.speakers for side in sides]))
             nuisance = rows - group_means(rows, speakers)[speakers]
             whitening = Whitening.fit(nuisance, _WHITENING_RANK, _WHITENING_SHRINKAGE)
         first, second = (
@@ -84,11 +84,7 @@ def variant_scores(training: tuple[Vectors, Vectors], probes: Floats, models: Fl
 
 def _shrunk_mean(side: Vectors) -> Floats:
     """The mean over speakers, less the share of it that sampling alone would give."""
-    voices = group_means(side.rows, _renumbered(side.speakers))
+    voices = group_means(side.rows, numbered(side.speakers))
     mean: Floats = voices.mean(axis=0)
     chance = float(voices.var(axis=0).sum()) / max(1, len(voices) - 1)
     return mean * max(0, 1 - chance / max(float(mean @ mean), 1e-12))
-
-
-def _renumbered(speakers: Integers) -> Integers:
-    return np.unique(speakers, return_inverse=True)[1]

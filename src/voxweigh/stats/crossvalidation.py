@@ -13,7 +13,7 @@ from typing import TypeAlias
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.arrays import Floats, Integers, Mask, numbered
 from voxweigh.errors import UnsuitableError
 from voxweigh.stats.adaptation import VARIANTS, Vectors, variant_scores
 from voxweigh.stats.fusion import Fuser
@@ -127,7 +127,7 @@ def assign_folds(strata: Sequence[object]) -> Integers:
 
 def cllr_interval(ln_lr: Floats, speakers: Integers) -> tuple[float, float]:
     """A 95% interval for Cllr, from a bootstrap over speakers. `speakers` is (trials, 2)."""
-    from_zero = np.unique(speakers, return_inverse=True)[1].reshape(speakers.shape)
+    from_zero = numbered(speakers).reshape(speakers.shape)
     count = int(from_zero.max()) + 1
     same = from_zero[:, 0] == from_zero[:, 1]
     cells = from_zero[:, 0] * count + from_zero[:, 1]

@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from voxweigh.arrays import Arrays, Floats, Integers, unit_length
+from voxweigh.arrays import Arrays, Floats, numbered, unit_length
 from voxweigh.features.conditions import Conditions, handicaps
 from voxweigh.stats.normalisation import (
     Whitening,
@@ -48,10 +48,10 @@ class VectorSystem:
         )
         centres = ridge(terms, vectors)
         vectors -= terms @ centres
-        speakers = _numbered([member.speaker for member in population])
+        speakers = numbered([member.speaker for member in population])
         voices = group_means(vectors, speakers)
         # Trials are of one sex and often of one domain, so neither says anything of the speaker.
-        kinds = group_means(vectors, _numbered([f"{m.domain} {m.sex}" for m in population]))
+        kinds = group_means(vectors, numbered([f"{m.domain} {m.sex}" for m in population]))
         kinds *= np.sqrt(_DOMAIN_WEIGHT * len(vectors) / len(kinds), dtype=np.float32)
         nuisance = np.vstack([vectors - voices[speakers], kinds])
         whitening = Whitening.fit(nuisance, self.nuisance_rank, self.nuisance_shrinkage)
@@ -60,7 +60,7 @@ class VectorSystem:
         learnt["sex_axis"] = _sex_axis(voices, group_means(signs[:, None], speakers)[:, 0])
         if self.normalises_scores:
             learnt["cohort"] = unit_length(whitening(voices))
-        novelty = Novelty.fit(contexts, terms, speakers, _numbered([m.domain for m in population]))
+        novelty = Novelty.fit(contexts, terms, speakers, numbered([m.domain for m in population]))
         return type(self)(self.parameters | learnt | nested("novelty", vars(novelty)))
 
     def probe(self, sample: Sample) -> Arrays:
@@ -125,7 +125,3 @@ def _sex_axis(voices: Floats, signs: Floats) -> Floats:
     penalty = 3 * gram.diagonal().mean() * np.eye(len(gram), dtype=np.float32)
     axis: Floats = known.T @ np.linalg.solve(gram + penalty, signs[signs != 0])
     return axis
-
-
-def _numbered(names: Sequence[str]) -> Integers:
-    return np.unique(names, return_inverse=True)[1]
