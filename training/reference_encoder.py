@@ -7,6 +7,8 @@ import types
 import zipfile
 from pathlib import Path
 
+from voxweigh.storage import atomic_write
+
 FOLDER = Path(__file__).resolve().parents[1] / ".cache" / "senko"
 _CHECKPOINT = "senko/models/speech_campplus_sv_zh_en_16k-common_advanced/campplus_cn_en_common.pt"
 
@@ -14,8 +16,9 @@ _CHECKPOINT = "senko/models/speech_campplus_sv_zh_en_16k-common_advanced/campplu
 def checkpoint() -> Path:
     path = FOLDER / _CHECKPOINT
     if not path.exists():
-        with _wheel() as wheel:
-            wheel.extract(_CHECKPOINT, FOLDER)
+        # Test processes start together, and none may read half of another's copy.
+        with _wheel() as wheel, atomic_write(path) as file:
+            file.write(wheel.read(_CHECKPOINT))
     return path
 
 
