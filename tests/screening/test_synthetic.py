@@ -7,9 +7,11 @@ from training.generators import flite, griffin_lim_copy, lpc_copy
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.codecs import transcode
 from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.audio.source import Source
+from voxweigh.casework.spoof import spoof
 from voxweigh.features import fine_structure
 from voxweigh.features.item import Item
-from voxweigh.screening.synthetic import SCREEN_FORMAT, load_screen, spoof
+from voxweigh.screening.synthetic import SCREEN_FORMAT, load_screen
 from voxweigh.screening.training_clips import treated
 from voxweigh.stats.metrics import convex_hull
 from voxweigh.storage import write_archive
@@ -95,6 +97,14 @@ def test_a_long_recording_is_screened_in_part_and_says_so():
     assert 180 < len(frames) <= 240 and np.isfinite(frames).all()
     (found,) = spoof((long, RATE_HZ))
     assert 60 < found.until_s < 90 and "screened up to 1:" in found.verdict
+
+
+def test_a_voice_is_picked_as_on_the_command_line(cli, tmp_path):
+    path = write_audio(tmp_path / "two.wav", np.concatenate([samples(KNOWN, 7), samples(OTHER, 7)]))
+    first, second = spoof([Source(path, voice=1), Source(path, voice=2)])
+    assert (
+        first.score != second.score == cli("spoof", path, "--voice", 2, "--json").data[0]["score"]
+    )
 
 
 def test_users_can_train_their_own_screen(cli, tmp_path, natural, copies, monkeypatch):

@@ -102,16 +102,14 @@ def _wobble(spectrum: _Complex, sloped: _Complex, bins: Integers) -> list[Floats
 
 def _repeats(residual: _Complex) -> Floats:
     """How exactly the middle 8 ms recur nearby, in three bands: copied cycles recur too well."""
-    lags, span = np.r_[-_LAGS[-1] // 8 : -4, 5 : _LAGS[-1] // 8], np.arange(-8, 8)
-    bins = np.array([[8], [96], [288]]) + np.arange(128)
-    waves = np.fft.ifft(residual[:, bins], norm="ortho")
-    around = sliding_window_view(np.roll(waves, 64, axis=2), len(span), axis=2)
-    middle, others = around[:, :, 56], around[:, :, 56 + lags]
-    shared = _power((others @ middle.conj()[..., None])[..., 0])
-    sizes = sliding_window_view(np.roll(_power(waves), 64, axis=2), len(span), axis=2) @ np.ones(
-        len(span), np.float32
-    )
-    best = (shared / (sizes[:, :, 56 + lags] * sizes[:, :, 56:57] + _TINY**2)).max(axis=2)
+    lags = np.r_[0, -_LAGS[-1] // 8 : -4, 5 : _LAGS[-1] // 8]
+    spans = ((np.arange(128)[:, None] - lags + 8) % 128 < 16).astype(np.float32)
+    bands = residual[:, np.array([[8], [96], [288]]) + np.arange(128)]
+    waves = np.fft.ifft(bands, norm="ortho")
+    middle = np.fft.fft(waves * spans[:, 0], norm="ortho")
+    shared = 128 * _power(np.fft.ifft(bands * middle.conj(), norm="ortho")[:, :, lags[1:]])
+    sizes = _power(waves) @ spans
+    best = (shared / (sizes[:, :, 1:] * sizes[:, :, :1] + _TINY**2)).max(axis=2)
     unlike: Floats = np.log(1.003 - np.minimum(best, 1))
     return unlike
 

@@ -1,0 +1,47 @@
+"""`spoof`: screening recordings for synthetic speech on their own, outside a comparison."""
+
+from collections.abc import Sequence
+
+from voxweigh.audio.source import Source, SourceLike, as_source
+from voxweigh.casework.exhibit import ear_for
+from voxweigh.errors import InputError, UnsuitableError, VoxweighError
+from voxweigh.features.item import Item
+from voxweigh.parallel import map_parallel
+from voxweigh.screening.findings import refusal
+from voxweigh.screening.speech import check_speech
+from voxweigh.screening.synthetic import Screen, Screened, load_screen, screen_item
+from voxweigh.screening.voices import read_voice
+from voxweigh.storage import PathLike
+
+
+def spoof(
+    files: SourceLike | list[SourceLike], *, screen: Screen | PathLike | None = None
+) -> list[Screened]:
+    """Screen each recording. One that cannot be screened is `refused` and spares the others.
+
+    Raises:
+        InputError, UnsuitableError: None of them could be screened.
+    """
+    chosen, ear = load_screen(screen), ear_for({}, exact=True)
+    sources = [as_source(each) for each in (files if isinstance(files, list) else [files])]
+
+    def attempt(source: Source) -> Screened | VoxweighError:
+        try:
+            item = Item(read_voice(source, ear))
+        except InputError as error:
+            return error.with_traceback(None)
+        if reason := refusal(check_speech(item)):
+            return UnsuitableError(reason)
+        found = screen_item(item, chosen)
+        return UnsuitableError(found.refused) if found.refused else found
+
+    results: Sequence[Screened | VoxweighError] = map_parallel(attempt, sources, progress="files")
+    errors = [each for each in results if isinstance(each, VoxweighError)]
+    if errors and len(errors) == len(results):
+        raise max(errors, key=lambda each: each.exit_status)
+    return [
+        each
+        if isinstance(each, Screened)
+        else Screened(source.name, None, None, chosen.name, chosen.tested_on, refused=str(each))
+        for source, each in zip(sources, results, strict=True)
+    ]
