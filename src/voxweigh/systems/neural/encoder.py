@@ -140,7 +140,8 @@ def _core() -> Any:
 
 @cache
 def _precision(exact: bool) -> str:
-    able = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    # Not the BF16 capability: that is also claimed for processors that can only convert to it.
+    able = _core().get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino().Type.bf16
     return "bf16" if able and not exact else "f32"
 
 

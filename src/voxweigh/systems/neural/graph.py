@@ -140,7 +140,13 @@ class _Builder:
         kernel = np.array(kernel, np.float32)
         constant = self.ops.constant(_rounded_together(kernel) if self._bfloat16 else kernel)
         x = self.ops.convolution(x, constant, list(stride), pads, pads, [1, dilation])
-        return x if bias is None else self.ops.add(x, self._per_channel(bias))
+        if bias is None:
+            return x
+        if self._bfloat16:
+            # OpenVINO rounds a bias that directly follows its convolution, and that error does not
+            # average out over time. After an idle clamp it stays in float32, at no cost.
+            x = self.ops.clamp(x, -1e30, 1e30)
+        return self.ops.add(x, self._per_channel(bias))
 
     def _per_channel(self, values: Floats) -> Node:
         return self.ops.constant(np.array(values, np.float32).reshape(1, -1, 1, 1))
