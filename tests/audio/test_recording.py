@@ -56,6 +56,16 @@ def test_damage_is_noticed_and_only_where_there_is_some(variants):
         assert not (found.truncated or found.damaged_packets), name
 
 
+def test_moments_of_the_chosen_audio_are_found_in_the_file():
+    recording = read_audio(Source(KNOWN, times=[(1, 2), (3, 3.5), (5, 6)]))
+    moments = np.array([0, 0.5, 1, 1.75, 2.5, 9])
+    assert recording.file_times(moments).tolist() == [1, 1.5, 3, 5.25, 6, 6]
+    assert recording.file_spans(0.5, 1.75) == [(1.5, 2), (3, 3.5), (5, 5.25)]
+    assert recording.file_spans(1, 1.5) == [(3, 3.5)]
+    assert recording.file_spans(-1, 0.25) == [(1, 1.25)]
+    assert recording.file_spans(3, 4) == []
+
+
 def test_time_ranges_give_exactly_those_samples():
     whole = samples(KNOWN)
     chosen = read_audio(Source(KNOWN, times="0:03-4.5, 1-2"))

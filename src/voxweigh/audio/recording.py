@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,7 @@ RATE_HZ = 16_000
 _HELD_VALUES = 16_000_000  # longer audio is decoded again on demand, to bound memory
 _SILENT_POWER = 1e-6  # of the strongest channel's
 _IDENTICAL_CORRELATION = 0.99  # lossy codecs leave copies slightly different
+_ROUNDING_S = 1e-9
 END_TOLERANCE_S = 0.5
 
 
@@ -28,6 +30,7 @@ class Recording:
         mix: The weight of each channel in the audio used.
         spans: The stretches used, in seconds of the file.
         clipped: The fraction of the used channels' samples that lie at their peak.
+        held: The `blocks` of audio that is short enough to keep.
     """
 
     source: Source
@@ -37,7 +40,7 @@ class Recording:
     mix: tuple[float, ...]
     spans: tuple[Span, ...]
     clipped: float
-    held: tuple[Block, ...] | None = field(default=None, repr=False)
+    held: tuple[Floats, ...] | None = field(default=None, repr=False)
 
     @property
     def name(self) -> str:
@@ -49,8 +52,9 @@ class Recording:
 
     def blocks(self) -> Iterator[Floats]:
         """The chosen audio in consecutive pieces of at most about 30 s."""
-        native = self.held or _cut(decode(self.source, self.track, Format()), self.spans)
-        return resample((_mixed(block, self.mix) for block in native), RATE_HZ)
+        if self.held:
+            return iter(self.held)
+        return _mono(_cut(decode(self.source, self.track, Format()), self.spans), self.mix)
 
     def samples(self, longest_s: Seconds = MAX_DURATION_S) -> Floats:
         """The chosen audio in one array, or as much of its start as `longest_s` allows."""
@@ -63,11 +67,32 @@ class Recording:
 
     def file_time(self, used_s: Seconds) -> Seconds:
         """Where a moment of the chosen audio lies in the file."""
-        for start, end in self.spans:
-            if used_s < end - start:
-                return start + used_s
-            used_s -= end - start
-        return self.spans[-1][1]
+        return float(self.file_times(used_s))
+
+    def file_times(self, used_s: Floats | Seconds) -> Floats:
+        """`file_time` of many moments."""
+        ends_s, shifts_s = self._joins
+        shifted = used_s + shifts_s[np.searchsorted(ends_s[:-1], used_s, "right")]
+        return np.asarray(np.minimum(shifted, self.spans[-1][1]), float)
+
+    def file_spans(self, start_s: Seconds, end_s: Seconds) -> list[Span]:
+        """Where a stretch of the chosen audio lies in the file: in pieces, if it crosses a cut."""
+        ends_s, shifts_s = self._joins
+        first, last = np.searchsorted(ends_s, (start_s, end_s))
+        pieces = (
+            (max(start, start_s + shift), min(end, end_s + shift))
+            for (start, end), shift in zip(
+                self.spans[first : last + 1], shifts_s[first : last + 1].tolist(), strict=True
+            )
+        )
+        return [(start, end) for start, end in pieces if end > start + _ROUNDING_S]
+
+    @cached_property
+    def _joins(self) -> tuple[Floats, Floats]:
+        """Where each span ends in the chosen audio, and how much later it lies in the file."""
+        starts, ends = np.transpose(self.spans)
+        ends_s = np.cumsum(ends - starts)
+        return ends_s, starts - np.append(0, ends_s[:-1])
 
 
 def read_audio(given: SourceLike) -> Recording:
@@ -88,16 +113,16 @@ def read_audio(given: SourceLike) -> Recording:
             f"{source.name}: ends at {duration_s:.1f} s, but the selection runs to {last_s:.1f} s. "
             "Check that the times or labels belong to this file."
         )
-    mix = _choose_mix(source, survey)
+    mix = tuple(_choose_mix(source, survey).tolist())
     return Recording(
         source=source,
         sha256=_digest(source),
         format=survey.format,
         track=survey.track,
-        mix=tuple(mix.tolist()),
+        mix=mix,
         spans=tuple((start, min(end, duration_s)) for start, end in spans if start < duration_s),
         clipped=survey.clipped(int(np.abs(mix).argmax())),
-        held=None if survey.held is None else tuple(survey.held),
+        held=None if survey.held is None else tuple(_mono(survey.held, mix)),
     )
 
 
@@ -173,6 +198,10 @@ def _choose_mix(source: Source, survey: _Survey) -> Floats:
 
 def _only(index: int, channels: int) -> Floats:
     return np.where(np.arange(channels) == index, 1.0, 0.0)
+
+
+def _mono(blocks: Iterable[Block], mix: tuple[float, ...]) -> Iterator[Floats]:
+    return resample((_mixed(block, mix) for block in blocks), RATE_HZ)
 
 
 def _mixed(block: Block, mix: tuple[float, ...]) -> Block:

@@ -6,8 +6,6 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-
 from voxweigh.arrays import Floats, Integers, Seconds, Span
 from voxweigh.audio.recording import Recording
 from voxweigh.audio.source import SourceLike, as_source
@@ -62,13 +60,7 @@ class Exhibit:
 
     def speech_in_file(self) -> list[Span]:
         """Where the speech lies, in seconds of the file."""
-        pieces, used_s = [], 0.0
-        spoken = np.reshape(self.speech_spans, (-1, 2))
-        for start, end in self.recording.spans:
-            inside = np.clip(spoken - used_s, 0, end - start)
-            pieces += (start + inside[inside[:, 1] > inside[:, 0]]).tolist()
-            used_s += end - start
-        return [(start, end) for start, end in pieces]
+        return [piece for span in self.speech_spans for piece in self.recording.file_spans(*span)]
 
     def to_dict(self) -> dict[str, Any]:
         recording = self.recording

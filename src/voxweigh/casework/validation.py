@@ -73,9 +73,8 @@ def distinct_pairs(pairs: Integers) -> int:
 def condition_class(conditions: Conditions) -> str:
     """The broad class of conditions under which the built-in profiles record their validation."""
     band = "telephone band" if conditions.narrowband else "wide band"
-    clear = conditions.snr_db >= 22 and conditions.clarity_db >= 18
     length = ("under 4 s", "4 to 12 s", "over 12 s")[np.digitize(conditions.speech_s, (4, 12))]
-    return f"{band}, {'clear' if clear else 'noisy or reverberant'}, {length}"
+    return f"{band}, {'clear' if conditions.clear else 'noisy or reverberant'}, {length}"
 
 
 def class_pair(first: str, second: str, *, lengths: bool = True) -> str:

@@ -16,7 +16,7 @@ from voxweigh.features.speech import FRAMES_PER_STEP, OUTPUTS
 
 SPEECH_BANDS = bands_between(300, 3400)
 TELEPHONE_HZ = 4000
-HANDICAPS = ("narrow", "noise", "echo", "short", "gsm", "celp", "babble", "no_bass", "clipping")
+ABOVE_TELEPHONE = bands_between(TELEPHONE_HZ, np.inf)
 
 _EDGE_DB = -22  # against the median of the speech bands
 _NARROWBAND_UP_TO_HZ = 4600  # resamplers leave images just above 4 kHz
@@ -58,6 +58,11 @@ class Conditions:
     @property
     def narrowband(self) -> bool:
         return self.bandwidth_hz <= TELEPHONE_HZ
+
+    @property
+    def clear(self) -> bool:
+        """Neither noisy nor reverberant."""
+        return self.snr_db >= 22 and self.clarity_db >= 18
 
 
 def long_term_spectrum(frames: Floats, speech: Mask) -> Floats:
@@ -112,8 +117,9 @@ def _band_edges(spectrum: Floats) -> tuple[float, float]:
 
 
 def handicaps(conditions: Conditions) -> Floats:
-    """The conditions as distances from a long studio recording, in the order of `HANDICAPS`.
+    """The conditions as distances from a long studio recording.
 
+    In order: a narrow band, noise, echo, shortness, GSM, CELP, babble, lost bass and clipping.
     Each is about 1 in ordinary casework, and is capped where the training data end.
     """
     noise = (32 - conditions.snr_db) / 20

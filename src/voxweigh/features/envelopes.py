@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from voxweigh.arrays import Floats
 from voxweigh.audio.recording import RATE_HZ
-from voxweigh.features.filterbank import HOP, WINDOW, bands_between
+from voxweigh.features.filterbank import HOP, WINDOW, bands_between, frame_count
 from voxweigh.features.item import Item
 
 Band = tuple[float, float]
@@ -31,7 +31,7 @@ def envelopes_in(kind: str, band: Band) -> Callable[[Item], Floats]:
 
     def envelopes(item: Item) -> Floats:
         if kind == "mel":
-            return mel_cepstra(item.frames[: max(0, 1 + (len(item.audio) - WINDOW) // HOP)], band)
+            return mel_cepstra(item.frames[: frame_count(len(item.audio))], band)
         if band in _ORDERS:
             return lpc_cepstra(item.audio, band, _ORDERS[band])
         parent = TELEPHONE if TELEPHONE[0] <= band[0] and band[1] <= TELEPHONE[1] else WIDE

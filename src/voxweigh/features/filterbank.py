@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voxweigh.arrays import Floats
+from voxweigh.arrays import Floats, Span
 from voxweigh.audio.recording import RATE_HZ
 
 BANDS = 80
@@ -19,12 +19,22 @@ _PREEMPHASIS = 0.97
 _SMALLEST_POWER = 1e-13
 _FRAMES_AT_ONCE = 256  # keeps the intermediate arrays in the processor's cache
 
-_EDGES = np.linspace(np.log1p(20 / 700), np.log1p(RATE_HZ / 2 / 700), BANDS + 2)
-CENTRES_HZ: Floats = 700 * np.expm1(_EDGES[1:-1])
-_BIN_MELS = np.log1p(np.fft.rfftfreq(_FFT_SIZE, 1 / RATE_HZ) / 700)
-_TRIANGLES = np.maximum(0, 1 - np.abs(_BIN_MELS[:, None] - _EDGES[1:-1]) / np.diff(_EDGES)[0])
+
+def mel_triangles(bands: int, range_hz: Span, fft_size: int, rate_hz: int) -> tuple[Floats, Floats]:
+    """Each FFT bin's weight in each band, shape (bins, bands), and the bands' centres in Hz."""
+    edges = np.linspace(np.log1p(range_hz[0] / 700), np.log1p(range_hz[1] / 700), bands + 2)
+    bins = np.log1p(np.fft.rfftfreq(fft_size, 1 / rate_hz) / 700)
+    weights = np.maximum(0, 1 - np.abs(bins[:, None] - edges[1:-1]) / np.diff(edges)[0])
+    return weights, 700 * np.expm1(edges[1:-1])
+
+
+_TRIANGLES, CENTRES_HZ = mel_triangles(BANDS, (20, RATE_HZ / 2), _FFT_SIZE, RATE_HZ)
 _WEIGHTS = (_TRIANGLES * _FFT_SIZE**2).astype(np.float32)
 _POVEY = (np.hanning(WINDOW) ** 0.85).astype(np.float32)
+
+
+def frame_count(samples: int) -> int:
+    return max(0, 1 + (samples - WINDOW) // HOP)
 
 
 def log_mel(samples: Floats) -> Floats:
@@ -32,7 +42,7 @@ def log_mel(samples: Floats) -> Floats:
 
     Frames are 25 ms long, 10 ms apart and lie wholly inside the audio. There is no dither.
     """
-    count = max(0, 1 + (len(samples) - WINDOW) // HOP)
+    count = frame_count(len(samples))
     power = np.empty((count, BANDS), np.float32)
     if not count:
         return power

@@ -7,7 +7,6 @@ line up. Fine detail then decides: a copy keeps it, and a person repeating a phr
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from voxweigh.arrays import Floats, Integers, Mask, Seconds, unit_length
 from voxweigh.features.filterbank import FRAMES_PER_S, bands_between
@@ -73,7 +72,7 @@ def _proposals(short: Fingerprint, long: Fingerprint) -> list[tuple[int, int]]:
     for start in range(0, len(short.landmarks), _LANDMARKS_AT_ONCE):
         similarity = short.patches[start : start + _LANDMARKS_AT_ONCE] @ long.patches.T
         best = similarity.argmax(axis=1)
-        close = np.flatnonzero(similarity[np.arange(len(best)), best] > _PROPOSING_SIMILARITY)
+        (close,) = (similarity[np.arange(len(best)), best] > _PROPOSING_SIMILARITY).nonzero()
         frames = short.landmarks[start + close]
         matches += zip(
             frames.tolist(), (long.landmarks[best[close]] - frames).tolist(), strict=True
@@ -118,7 +117,7 @@ def _detail(bands: Floats) -> Integers:
 
 def _smoothed(values: Floats, radius: int) -> Floats:
     """The running mean along the first axis."""
-    padded = values[np.clip(np.arange(-radius, len(values) + radius), 0, len(values) - 1)]
+    padded = np.concatenate([*[values[:1]] * radius, values, *[values[-1:]] * radius])
     total = padded[: len(values)].copy()
     for shift in range(1, 2 * radius + 1):
         total += padded[shift : shift + len(values)]
@@ -126,7 +125,7 @@ def _smoothed(values: Floats, radius: int) -> Floats:
 
 
 def _running_max(values: Floats, radius: int) -> Floats:
-    largest: Floats = sliding_window_view(np.pad(values, radius, "edge"), 2 * radius + 1).max(
-        axis=1
-    )
+    largest, covered = np.pad(values, radius, "edge"), 1
+    while step := min(covered, 2 * radius + 1 - covered):  # each pass doubles the stretch
+        largest, covered = np.maximum(largest[:-step], largest[step:]), covered + step
     return largest

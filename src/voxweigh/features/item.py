@@ -43,10 +43,10 @@ class Item:
         part.speech = np.isin(np.arange(len(self.frames)), frames)
         return part
 
-    @cached_property
+    @property
     def audio(self) -> Floats:
         """The samples, for the slow phonetic analyses: at most `LONGEST_ANALYSED_S`."""
-        return self.recording.samples(LONGEST_ANALYSED_S)
+        return self.feature(_samples)
 
     @cached_property
     def speech_s(self) -> Seconds:
@@ -55,6 +55,11 @@ class Item:
     @cached_property
     def spectrum(self) -> Floats:
         return conditions.long_term_spectrum(self.frames, self.speech)
+
+    @cached_property
+    def level(self) -> float:
+        """The natural log of the speech's mean power in a band of the telephone's range."""
+        return float(np.log(np.exp(self.spectrum[conditions.SPEECH_BANDS]).mean()))
 
     @cached_property
     def conditions(self) -> conditions.Conditions:
@@ -78,3 +83,7 @@ class Item:
     def speech_spans(self) -> list[Span]:
         """Where the speech lies, in seconds of the chosen audio."""
         return [(start, end) for start, end in (runs(self.speech) / FRAMES_PER_S).tolist()]
+
+
+def _samples(item: Item) -> Floats:
+    return item.recording.samples(LONGEST_ANALYSED_S)

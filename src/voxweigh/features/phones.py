@@ -64,7 +64,7 @@ def aligned_phones(item: Item) -> list[Interval]:
     if not aligned or not item.feature(phone_loop):
         return []
     heard = whole(item).conditions
-    clear = not heard.narrowband and heard.snr_db >= 22 and heard.clarity_db >= 18
+    clear = not heard.narrowband and heard.clear
     least = LEAST_AGREEMENT_WHEN_CLEAR if clear else LEAST_AGREEMENT
     return aligned if agreement(aligned, item.feature(phone_loop)) >= least else []
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats
 from voxweigh.audio.recording import RATE_HZ
-from voxweigh.features.filterbank import FRAMES_PER_S, HOP, WINDOW
+from voxweigh.features.filterbank import FRAMES_PER_S, HOP, WINDOW, frame_count
 
 STEP_S = 1 / FRAMES_PER_S
 
@@ -24,7 +24,7 @@ def sound_of(samples: Floats, rate_hz: float = RATE_HZ) -> Any:
 
 def on_frames(samples: Floats, times_s: Floats, values: Floats) -> Floats:
     """The values, which are `STEP_S` apart, at the nearest frames; NaN beyond their ends."""
-    count = max(0, 1 + (len(samples) - WINDOW) // HOP)
+    count = frame_count(len(samples))
     track = np.full((count, *values.shape[1:]), np.nan, np.float32)
     if len(times_s):
         frames = round((times_s[0] * RATE_HZ - WINDOW / 2) / HOP) + np.arange(len(times_s))

@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, unit_length
-from voxweigh.features.conditions import SPEECH_BANDS, TELEPHONE_HZ
-from voxweigh.features.filterbank import BANDS, bands_between
+from voxweigh.features.conditions import ABOVE_TELEPHONE
+from voxweigh.features.filterbank import BANDS
 from voxweigh.features.item import Item
 from voxweigh.storage import DATA_FOLDER, read_archive
 
@@ -20,7 +20,6 @@ LAYERS = 3
 STEP_FRAMES, CELL_STEPS = 4, 5
 DEPTH = 8.0  # nepers under the speech: 35 dB
 
-_ABOVE_TELEPHONE = bands_between(TELEPHONE_HZ, np.inf)
 _CONSTANT = 2.0
 _STEPS_AT_ONCE = 4000 * CELL_STEPS
 
@@ -30,9 +29,9 @@ def sketch_input(item: Item, steps: slice = slice(None)) -> Floats:
     speech = item.speech_indices
     chosen = speech[: len(speech) // STEP_FRAMES * STEP_FRAMES : 2].reshape(-1, 2)[steps]
     frames: Floats = item.frames[chosen].astype(np.float32)
-    frames -= np.float32(np.log(np.exp(item.spectrum[SPEECH_BANDS]).mean()))
+    frames -= np.float32(item.level)
     if item.conditions.narrowband:
-        frames[..., _ABOVE_TELEPHONE] = -2 * DEPTH
+        frames[..., ABOVE_TELEPHONE] = -2 * DEPTH
     return frames
 
 

@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from voxweigh.arrays import Floats
 from voxweigh.audio.decoding import Block, resample
 from voxweigh.audio.recording import RATE_HZ
-from voxweigh.features.filterbank import DB_PER_NEPER, FRAMES_PER_S
+from voxweigh.features.filterbank import DB_PER_NEPER, FRAMES_PER_S, mel_triangles
 
 STATIC = 13  # energy, then 12 cepstra
 
@@ -17,9 +17,7 @@ _PREEMPHASIS = 0.97
 _DEPTH_DB = 45  # under the loud frames: deeper silence belongs to the channel
 _FRAMES_AT_ONCE = 4096
 
-_EDGES = np.linspace(np.log1p(_LOW_HZ / 700), np.log1p(_HIGH_HZ / 700), _BANDS + 2)
-_BIN_MELS = np.log1p(np.fft.rfftfreq(_FFT_SIZE, 1 / _RATE_HZ) / 700)
-_TRIANGLES = np.maximum(0, 1 - np.abs(_BIN_MELS[:, None] - _EDGES[1:-1]) / np.diff(_EDGES)[0])
+_TRIANGLES = mel_triangles(_BANDS, (_LOW_HZ, _HIGH_HZ), _FFT_SIZE, _RATE_HZ)[0]
 
 
 def telephone_cepstra(samples: Floats, speed: float = 1.0) -> Floats:

@@ -3,11 +3,10 @@
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
-from voxweigh.features.conditions import SPEECH_BANDS, TELEPHONE_HZ
-from voxweigh.features.filterbank import DB_PER_NEPER, bands_between
+from voxweigh.features.conditions import ABOVE_TELEPHONE
+from voxweigh.features.filterbank import DB_PER_NEPER
 from voxweigh.features.item import Item
 
-_ABOVE_TELEPHONE = bands_between(TELEPHONE_HZ, np.inf)
 _FRAMES_AT_ONCE = 30_000
 
 
@@ -19,8 +18,7 @@ class VoiceFrames:
 
     def __init__(self, item: Item, depth_db: float) -> None:
         self._item = item
-        level = np.log(np.exp(item.spectrum[SPEECH_BANDS]).mean())
-        self._floor = np.float32(level - depth_db / DB_PER_NEPER)
+        self._floor = np.float32(item.level - depth_db / DB_PER_NEPER)
         count = len(item.speech_indices)
         # The speech frames' indices, in pieces small enough to expand in memory.
         self.parts = np.array_split(item.speech_indices, count // _FRAMES_AT_ONCE + 1)
@@ -34,5 +32,5 @@ class VoiceFrames:
     def _floored(self, indices: Integers) -> Floats:
         frames: Floats = np.maximum(self._item.frames[indices].astype(np.float32) - self._floor, 0)
         if self._item.conditions.narrowband:
-            frames[:, _ABOVE_TELEPHONE] = 0
+            frames[:, ABOVE_TELEPHONE] = 0
         return frames

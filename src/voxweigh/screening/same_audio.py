@@ -1,5 +1,7 @@
 """The same audio on both sides proves nothing about the speaker."""
 
+from itertools import pairwise
+
 from voxweigh.audio.recording import Recording
 from voxweigh.features.fingerprint import Fingerprint, shared_moment
 from voxweigh.screening.findings import Finding, clock
@@ -33,5 +35,6 @@ def check_same_audio(
 
 def _overlap(first: Recording, second: Recording) -> bool:
     channels = set(first.channels_used) & set(second.channels_used)
-    times = any(a < d and c < b for a, b in first.spans for c, d in second.spans)
+    spans = sorted([*first.spans, *second.spans])
+    times = any(later[0] < earlier[1] for earlier, later in pairwise(spans))
     return first.track == second.track and bool(channels) and times

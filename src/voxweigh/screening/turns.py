@@ -81,18 +81,14 @@ def turns_of(item: Item, speakers: Integers) -> list[Turn]:
     firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(speakers) - 1)
     starts, ends = starts_s[firsts] - margins[:-1], starts_s[lasts] + 1 / FRAMES_PER_S + margins[1:]
     starts[1:] = np.maximum(starts[1:], ends[:-1])  # or rounding may take a shared edge both ways
-    turns, used_s = [], 0.0
-    for span_start, span_end in item.recording.spans:
-        inside = np.clip(np.stack([starts, ends]) - used_s, 0, span_end - span_start) + span_start
-        turns += [
-            Turn(start, end, speaker + 1)
-            for start, end, speaker in zip(
-                *inside.round(3).tolist(), speakers[firsts].tolist(), strict=True
-            )
-            if end > start
-        ]
-        used_s += span_end - span_start
-    return turns
+    turns = (
+        Turn(round(start, 3), round(end, 3), speaker + 1)
+        for *span, speaker in zip(
+            starts.tolist(), ends.tolist(), speakers[firsts].tolist(), strict=True
+        )
+        for start, end in item.recording.file_spans(*span)
+    )
+    return [turn for turn in turns if turn.end_s > turn.start_s]
 
 
 @cache
