@@ -11,6 +11,7 @@ from training.conversations import splice
 from training.corpora import Talk
 from voxweigh import Source
 from voxweigh.audio.labels import read_rttm, read_textgrid
+from voxweigh.audio.recording import read_audio
 from voxweigh.screening.turns import turns_of
 
 
@@ -50,7 +51,7 @@ def test_an_enrolled_turn_gives_its_name_to_no_other_speaker(meeting, tmp_path):
 
 
 def test_rounded_turns_never_overlap():
-    recording = SimpleNamespace(spans=[(0.0, 100.0)])
+    recording = read_audio((np.zeros(100 * 4000, np.int16), 4000))
     item = SimpleNamespace(speech_indices=np.arange(9000), recording=recording)
     turns = turns_of(item, np.arange(9000) // 7 % 2)
     assert len(turns) > 1000 and all(a.end_s <= b.start_s for a, b in pairwise(turns))
