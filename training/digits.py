@@ -19,13 +19,14 @@ from voxweigh.casework.profile_files import load_profile, save_profile
 from voxweigh.casework.word_strings import Occasion, Take, halves, strings
 from voxweigh.casework.word_validation import word_fusion
 from voxweigh.features.filterbank import HOP
+from voxweigh.features.sphinx import DIGITS
 from voxweigh.features.utterance import utterance_of, words_of
 from voxweigh.stats.hmm import Hmms, entries, estimate
 from voxweigh.storage import DATA_FOLDER, write_archive
 from voxweigh.systems import GUIDE
 from voxweigh.systems.hmm import DIGITS_FILE, DIGITS_FORMAT, HmmSystem
 from voxweigh.systems.hmm_training import train_words
-from voxweigh.systems.hmm_words import DIGITS, Vocabulary, align_words, without_offset
+from voxweigh.systems.hmm_words import Vocabulary, align_words, without_offset
 
 WORDS = (*DIGITS, "oh")
 FILLER_COMPONENTS, FILLER_EXCERPT_S = 64, 3

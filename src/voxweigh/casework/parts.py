@@ -32,15 +32,7 @@ def weigh_parts(comparison: Comparison) -> list[Part]:
     recording, systems = comparison.questioned.recording, comparison.profile.active
     whole = Item(recording)
     items = [whole.only(frames) for frames in np.array_split(whole.speech_indices, count)]
-    probes = [
-        questioned_side(
-            systems,
-            Sample(
-                item.conditions, {name: s.extract(item, exact=True) for name, s in systems.items()}
-            ),
-        )
-        for item in items
-    ]
+    probes = [questioned_side(systems, Sample.of(item, systems, exact=True)) for item in items]
     model = known_side(systems, [each.voice.sample for each in comparison.known])
     pairs = np.column_stack([np.arange(count), np.zeros(count, int)])
     (kept,), _ = check_style([comparison.questioned], [comparison.known], np.zeros((1, 2), int))

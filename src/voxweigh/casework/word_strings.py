@@ -1,12 +1,11 @@
 """Recordings of words, joined into the strings on which word models are trained and validated."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from voxweigh.arrays import Floats
+from voxweigh.arrays import Floats, dealt
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.annotation import Annotation
 from voxweigh.features.item import Item
@@ -52,14 +51,10 @@ def halves(takes: Iterable[Take]) -> tuple[list[Take], list[Take]]:
     return ordered[::2], ordered[1::2]
 
 
-def strings(takes: Sequence[Take], seed: int = 0) -> Iterator[Take]:
+def strings(takes: Sequence[Take]) -> Iterator[Take]:
     """Shuffled, and joined until each has four words. Every text comes before any is repeated."""
-    seen, ranked = Counter[str](), list[tuple[int, int, Take]]()
-    for index in np.random.default_rng(seed).permutation(len(takes)).tolist():
-        seen[takes[index].text] += 1
-        ranked.append((seen[takes[index].text], len(ranked), takes[index]))
     groups: list[list[Take]] = [[]]
-    for *_, take in sorted(ranked):
+    for take in (takes[row] for row in dealt([take.text for take in takes])):
         if sum(len(words_of(each.text)) for each in groups[-1]) >= WORDS_IN_A_STRING:
             groups.append([])
         groups[-1].append(take)

@@ -6,13 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from voxweigh.arrays import Arrays, Floats, Integers, Mask
+from voxweigh.arrays import Arrays, Floats, Integers
+from voxweigh.casework.fusions import validated_fusion
 from voxweigh.casework.profile import Fusion
-from voxweigh.casework.validation import supported_bounds, validate_trials
 from voxweigh.casework.word_strings import Occasion
 from voxweigh.errors import UnsuitableError
-from voxweigh.stats.fusion import KAPPA, Fuser, PopulationCalibration
-from voxweigh.stats.metrics import LN10
+from voxweigh.stats.fusion import KAPPA, Fuser, held_out_ln_lr
 from voxweigh.systems.hmm import HmmSystem
 from voxweigh.systems.hmm_words import Vocabulary
 
@@ -42,37 +41,22 @@ def word_fusion(
     scores, pairs = _held_out_scores(train_without, occasions, owners)
     speakers = owners[pairs]
     same = speakers[:, 0] == speakers[:, 1]
-
-    def fit(rows: Mask) -> Fuser:
-        if same[rows].all() or not same[rows].any():
-            raise UnsuitableError(
-                "Too few trials could be scored to validate the word models. Each speaker should "
-                "say each word at least twice, and the texts must be right."
-            )
-        # The second column is for the number of known recordings, which says little of words.
-        inputs = np.column_stack([scores, np.zeros(len(scores))])
-        return Fuser.fit(inputs[rows], same[rows], doubt=KAPPA / (2 * len(names)))
-
     if retention is not None and not same.all():
         levels = np.random.default_rng(0).permutation(len(names)) / (len(names) - 1)
         kept, strangers = np.quantile(retention, levels), np.median(scores[~same])
         scores[same] = strangers + (scores[same] - strangers) * kept[speakers[same, 0]]
         conditions += f"; {WITHIN_SESSION}"
-    whole, ln_lr = fit(np.ones(len(same), bool)), np.zeros(len(same))
-    folds = np.sort(speakers % FOLDS, axis=1)
-    for block in np.unique(folds, axis=0):
-        rows = (folds == block).all(axis=1)
-        offset, slope, _ = fit(np.isin(folds, block).sum(axis=1) == 0).coefficients
-        ln_lr[rows] = offset + slope * scores[rows]
+    # The second column is for the number of known recordings, which says little of words.
+    inputs, doubt = np.column_stack([scores, np.zeros(len(scores))]), KAPPA / (2 * len(names))
+    ln_lr = held_out_ln_lr(inputs, same, speakers % FOLDS, doubt=doubt) if len(same) else None
+    if ln_lr is None:
+        raise UnsuitableError(
+            "Too few trials could be scored to validate the word models. Each speaker should "
+            "say each word at least twice, and the texts must be right."
+        )
     sittings = np.unique([[e.speaker, e.occasion] for e in occasions], axis=0, return_inverse=True)
-    bounds = supported_bounds(ln_lr, speakers, sittings[1][pairs])
-    bounded = np.clip(ln_lr / LN10, *bounds)
-    return Fusion(
-        PopulationCalibration(**vars(whole)),
-        np.array([[0, *bounds]]),
-        {conditions: validate_trials(conditions, bounded * LN10, speakers)},
-        {conditions: np.column_stack([bounded, same]).astype(np.float32)},
-    )
+    fuser = Fuser.fit(inputs, same, doubt=doubt)
+    return validated_fusion(fuser, ln_lr, speakers, sittings[1][pairs], conditions, ("hmm",))
 
 
 def _held_out_scores(

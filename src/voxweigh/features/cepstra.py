@@ -1,4 +1,4 @@
-"""Mel cepstra with deltas, from an item's filterbank."""
+"""Cepstra and their slopes, from log band powers."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 
 from voxweigh.arrays import Floats
-from voxweigh.features.filterbank import BANDS
 from voxweigh.features.item import Item
 from voxweigh.features.voice import VoiceFrames
 
@@ -19,18 +18,26 @@ def cepstra(item: Item, count: int, deltas: int) -> Iterator[Floats]:
 
     Yields pieces of shape (frames, count + deltas).
     """
-    basis = _cosine_basis(count)
     voice = VoiceFrames(item, _DEPTH_DB)
     for part in voice.parts:
         around = np.clip(part + np.arange(-2, 3)[:, None], 0, len(item.frames) - 1)
         needed = np.flatnonzero(np.bincount(around.ravel()))
-        static = voice[needed] @ basis
-        rows = np.searchsorted(needed, around)
-        two_before, before, _, after, two_after = static[:, :deltas][rows]
-        yield np.hstack([static[rows[2]], (after - before + 2 * (two_after - two_before)) / 10])
+        static = cosine_transform(voice[needed], count)
+        yield np.hstack([static, slopes(static[:, :deltas])])[np.searchsorted(needed, part)]
+
+
+def cosine_transform(bands: Floats, count: int) -> Floats:
+    """Cepstra 0 to `count` - 1 of rows of log band powers."""
+    return bands @ _cosine_basis(bands.shape[1], count)
+
+
+def slopes(frames: Floats) -> Floats:
+    """Each column's regression slope over two frames either way."""
+    padded = np.pad(frames, ((2, 2), (0, 0)), "edge")
+    return (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10
 
 
 @cache
-def _cosine_basis(count: int) -> Floats:
-    angles = np.pi * np.outer(np.arange(BANDS) + 0.5, np.arange(count)) / BANDS
-    return np.asarray(np.cos(angles) * np.sqrt(2 / BANDS), np.float32)
+def _cosine_basis(bands: int, count: int) -> Floats:
+    angles = np.pi * np.outer(np.arange(bands) + 0.5, np.arange(count)) / bands
+    return np.asarray(np.cos(angles) * np.sqrt(2 / bands), np.float32)

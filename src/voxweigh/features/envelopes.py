@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from voxweigh.arrays import Floats
 from voxweigh.audio.recording import RATE_HZ
+from voxweigh.features.cepstra import cosine_transform
 from voxweigh.features.filterbank import HOP, WINDOW, bands_between, frame_count
 from voxweigh.features.item import Item
 
@@ -62,7 +63,7 @@ def lpc_cepstra(samples: Floats, band: Band, order: int, count: int = COEFFICIEN
         spectrum = np.fft.rfft(part, _FFT_SIZE, norm="forward")[:, first:last]
         autocorrelation = cosines @ (spectrum.real**2 + spectrum.imag**2).T
         autocorrelation[0] = autocorrelation[0] * (1 + _FLOOR) + 1e-30
-        pieces.append(_cepstrum(_predictor(autocorrelation), count).T.astype(np.float32))
+        pieces.append(_cepstrum(predictor(autocorrelation), count).T.astype(np.float32))
     return np.concatenate(pieces)
 
 
@@ -70,10 +71,8 @@ def mel_cepstra(log_mel: Floats, band: Band) -> Floats:
     """Cepstra from 1 up of the filterbank's bands within `band`."""
     inside = log_mel[:, bands_between(*band)].astype(np.float32)
     width = inside.shape[1]
-    orders = np.arange(1, min(COEFFICIENTS, width - 1) + 1)
-    cosines = np.cos(np.pi * np.outer(np.arange(width) + 0.5, orders) / width) / width
-    cepstra: Floats = inside @ cosines.astype(np.float32)
-    return cepstra
+    cepstra: Floats = cosine_transform(inside, min(COEFFICIENTS + 1, width)) / (2 * width) ** 0.5
+    return cepstra[:, 1:]
 
 
 def band_limiting(start: float, width: float, length: int, kept: int) -> Floats:
@@ -87,20 +86,20 @@ def band_limiting(start: float, width: float, length: int, kept: int) -> Floats:
     return np.asarray(sum(np.sinc(half) * np.cos(phases + np.pi * half) for half in halves))
 
 
-def _predictor(autocorrelation: Floats) -> Floats:
+def predictor(autocorrelation: Floats) -> Floats:
     """Levinson's recursion on every frame at once: (order + 1, frames) to (order, frames)."""
-    predictor = np.zeros_like(autocorrelation[1:])
+    taps = np.zeros_like(autocorrelation[1:])
     error = autocorrelation[0].copy()
-    for n in range(len(predictor)):
-        predicted = (predictor[:n] * autocorrelation[n:0:-1]).sum(axis=0)
-        predictor[n] = (autocorrelation[n + 1] - predicted) / error
-        predictor[:n] -= predictor[n] * predictor[:n][::-1]
-        error *= 1 - predictor[n] ** 2
-    return predictor
+    for n in range(len(taps)):
+        predicted = (taps[:n] * autocorrelation[n:0:-1]).sum(axis=0)
+        taps[n] = (autocorrelation[n + 1] - predicted) / error
+        taps[:n] -= taps[n] * taps[:n][::-1]
+        error *= 1 - taps[n] ** 2
+    return taps
 
 
-def _cepstrum(predictor: Floats, count: int) -> Floats:
-    padded = np.pad(predictor, ((0, max(0, count - len(predictor))), (0, 0)))
+def _cepstrum(taps: Floats, count: int) -> Floats:
+    padded = np.pad(taps, ((0, max(0, count - len(taps))), (0, 0)))
     cepstrum = padded[:count].copy()
     for n in range(1, count):
         cepstrum[n] += np.arange(1, n + 1) / (n + 1) @ (cepstrum[:n] * padded[n - 1 :: -1])

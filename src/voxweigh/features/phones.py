@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from voxweigh.arrays import widened
 from voxweigh.audio.labels import Interval
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP
 from voxweigh.features.item import Item
@@ -38,8 +39,7 @@ def phone_loop(item: Item, model: str | None = None) -> list[Interval]:
     speech = whole(item).speech[: len(item.audio) // HOP]
     if not speech.any():
         return []
-    near_speech = np.convolve(speech, np.ones(2 * _MARGIN + 1))[_MARGIN:-_MARGIN] > 0
-    kept = np.flatnonzero(near_speech)
+    kept = np.flatnonzero(widened(speech, _MARGIN))
     samples = item.audio[: len(speech) * HOP].reshape(-1, HOP)[kept].ravel()
     found = []
     for each in in_process(recognise, samples, model):

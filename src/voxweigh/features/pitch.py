@@ -15,13 +15,11 @@ def pitch(item: Item) -> Floats:
     return in_process(pitch_track, item.audio)
 
 
-def pitch_track(
-    samples: Floats, floor_hz: float = FLOOR_HZ, ceiling_hz: float = CEILING_HZ
-) -> Floats:
+def pitch_track(samples: Floats) -> Floats:
     """F0 in Hz at each filterbank frame of 16 kHz samples, and NaN where there is no voicing."""
     sound = sound_of(samples)
     if sound is None:
         return on_frames(samples, np.empty(0), np.empty(0))
-    track = sound.to_pitch_ac(time_step=STEP_S, pitch_floor=floor_hz, pitch_ceiling=ceiling_hz)
+    track = sound.to_pitch_ac(time_step=STEP_S, pitch_floor=FLOOR_HZ, pitch_ceiling=CEILING_HZ)
     f0_hz = track.selected_array["frequency"]
     return on_frames(samples, track.xs(), np.where(f0_hz > 0, f0_hz, np.nan))

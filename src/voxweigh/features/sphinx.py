@@ -16,13 +16,14 @@ from voxweigh.audio.recording import RATE_HZ
 from voxweigh.errors import InputError
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP
 
+DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
 # Twice the speed of the usual settings, for 2 points of frame accuracy.
 _FAST_LOOP = {"ds": 2, "topn": 3, "lw": 1.5, "beam": 1e-9, "pbeam": 1e-8}
 _PIECE = 20 * FRAMES_PER_S  # aligning takes memory as the square of a piece's length
 _MOST_WORDS_PER_S = 8
 _UNKNOWN_WORD = "[SPEECH]"
 _WORD = re.compile(r"\w+(?:'\w+)*")
-_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 def recognise(samples: Floats, model: str | None = None) -> list[Interval]:
@@ -61,7 +62,7 @@ def align(samples: Floats, text: str) -> list[Interval]:
     """
     from pocketsphinx import Decoder
 
-    spelt = re.sub(r"[0-9]", lambda digit: f" {_DIGITS[int(digit[0])]} ", text.lower())
+    spelt = re.sub(r"[0-9]", lambda digit: f" {DIGITS[int(digit[0])]} ", text.lower())
     words = _WORD.findall(spelt.replace("’", "'"))
     if not 0 < len(words) <= _MOST_WORDS_PER_S * len(samples) / RATE_HZ:
         return []

@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from voxweigh.arrays import Floats
 from voxweigh.audio.decoding import Block, resample
 from voxweigh.audio.recording import RATE_HZ
+from voxweigh.features.cepstra import cosine_transform, slopes
 from voxweigh.features.filterbank import DB_PER_NEPER, FRAMES_PER_S, mel_triangles
 
 STATIC = 13  # energy, then 12 cepstra
@@ -39,19 +40,6 @@ def telephone_cepstra(samples: Floats, speed: float = 1.0) -> Floats:
     static[:, 0] = np.log(power.mean(axis=1))
     first = slopes(static)
     return np.hstack([static, first, slopes(first)], dtype=np.float32)
-
-
-def cosine_transform(bands: Floats, count: int) -> Floats:
-    """Cepstra 0 to `count` - 1 of rows of log band powers."""
-    size = bands.shape[1]
-    basis = np.cos(np.pi * np.outer(np.arange(size) + 0.5, np.arange(count)) / size)
-    return bands @ np.asarray(basis * np.sqrt(2 / size), np.float32)
-
-
-def slopes(frames: Floats) -> Floats:
-    """Each column's regression slope over two frames either way."""
-    padded = np.pad(frames, ((2, 2), (0, 0)), "edge")
-    return (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10
 
 
 def _band_powers(frames: Floats) -> Floats:

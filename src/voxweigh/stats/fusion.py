@@ -1,17 +1,15 @@
 """Calibrating or fusing scores from one set of conditions."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Mask
+from voxweigh.arrays import Floats, Integers, Mask, rows_by
 from voxweigh.errors import InputError
 from voxweigh.stats.calibration import Evidence
 from voxweigh.stats.logistic import balanced_weights, fit_logistic
 from voxweigh.stats.metrics import cllr, log_cost
 
-Method: TypeAlias = Literal["logistic", "bigaussian"]
 METHODS = ("logistic", "bigaussian")
 KAPPA = 0.05
 
@@ -37,8 +35,7 @@ class Fuser:
         penalties: Floats | None = None,
     ) -> "Fuser":
         """From scores (trials, systems). For `doubt` and `penalties`, see `fit_logistic`."""
-        if method not in METHODS:
-            raise InputError(f"The calibration must be {' or '.join(METHODS)}, not {method!r}.")
+        check_method(method)
         # Standardising keeps Newton's steps well conditioned, whatever the scores' units.
         mean, scale = scores.mean(axis=0), scores.std(axis=0)
         scale[scale < 1e-12 * (1 + np.abs(mean))] = np.inf
@@ -55,6 +52,28 @@ class Fuser:
     def __call__(self, scores: Floats) -> Floats:
         ln_lr: Floats = self.coefficients[0] + scores @ self.coefficients[1:]
         return np.interp(ln_lr, self.knots[0], self.knots[1]) if self.knots.size else ln_lr
+
+
+def check_method(method: str) -> None:
+    if method not in METHODS:
+        raise InputError(f"The calibration must be {' or '.join(METHODS)}, not {method!r}.")
+
+
+def held_out_ln_lr(
+    scores: Floats, same: Mask, folds: Integers, *, doubt: float, method: str = "logistic"
+) -> Floats | None:
+    """Each trial's ln LR from a Fuser of the trials that share no fold with it.
+
+    `folds` has a row for each trial, such as its two speakers' folds. None where the trials that
+    are left lack a class.
+    """
+    marks, ln_lr = np.bitwise_or.reduce(1 << folds, axis=1), np.empty(len(same))
+    for rows in rows_by(marks):
+        kept = (marks & marks[rows[0]]) == 0
+        if same[kept].all() or not same[kept].any():
+            return None
+        ln_lr[rows] = Fuser.fit(scores[kept], same[kept], method=method, doubt=doubt)(scores[rows])
+    return ln_lr
 
 
 def bigaussian_cllr(sigma: Floats) -> Floats:

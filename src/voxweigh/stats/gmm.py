@@ -36,9 +36,9 @@ class Mixture:
         """ln of each component's weight times its density, shape (frames, components)."""
         return _expanded(frames) @ self._coefficients
 
-    def statistics(self, frames: Floats, *, top: int = TOP_COMPONENTS) -> Statistics:
-        """Sufficient statistics, with each frame shared among its `top` components only."""
-        moments = self._moments(frames, top)
+    def statistics(self, frames: Floats) -> Statistics:
+        """Sufficient statistics, with each frame shared among its `TOP_COMPONENTS` only."""
+        moments = self._moments(frames, TOP_COMPONENTS)
         return Statistics(moments[:, 0], moments[:, 1 : 1 + frames.shape[1]])
 
     def adapted_offsets(self, statistics: Statistics, relevance: float) -> Floats:
@@ -46,6 +46,11 @@ class Mixture:
         counts = statistics.counts[..., None]
         offsets: Floats = (statistics.sums - counts * self.means) / (counts + relevance)
         return offsets / np.sqrt(self.variances)
+
+    def supervector(self, statistics: Statistics, relevance: float) -> Floats:
+        """The `adapted_offsets` in one row, each component's counting by its weight."""
+        offsets = self.adapted_offsets(statistics, relevance)
+        return np.ravel(offsets * np.sqrt(self.weights)[:, None])
 
     def _moments(self, frames: Floats, top: int) -> Floats:
         total = np.zeros(self._coefficients.T.shape)

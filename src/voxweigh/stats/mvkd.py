@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.stats.normalisation import diagonalised
 
 _KERNELS_AT_ONCE = 1 << 16  # keeps the intermediate arrays in the processor's cache
 _FAINTEST = -80.0  # keeps the exponential clear of slow, subnormal numbers
@@ -48,9 +49,7 @@ class Mvkd:
 
     @classmethod
     def of(cls, means: Floats, within: Floats, between: Floats) -> "Mvkd":
-        whitening = np.linalg.inv(np.linalg.cholesky(within)).T
-        variances, turns = np.linalg.eigh(whitening.T @ between @ whitening)
-        centre, axes = means.mean(axis=0), whitening @ turns
+        centre, (variances, axes) = means.mean(axis=0), diagonalised(within, between)
         return cls(centre, axes, variances, (means - centre) @ axes)
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
+from voxweigh.stats.clustering import group_sums
 
 
 def ridge(inputs: Floats, targets: Floats, penalty: float = 3.0) -> Floats:
@@ -15,9 +16,19 @@ def ridge(inputs: Floats, targets: Floats, penalty: float = 3.0) -> Floats:
 
 def group_means(vectors: Floats, groups: Integers) -> Floats:
     """The mean vector of each group, for groups numbered from 0 without gaps."""
-    members = (groups == np.arange(groups.max() + 1)[:, None]).astype(vectors.dtype)
-    means: Floats = members @ vectors / members.sum(axis=1, keepdims=True)
-    return means
+    return group_sums(vectors, groups) / np.bincount(groups).astype(vectors.dtype)[:, None]
+
+
+def within_groups(vectors: Floats, groups: Integers) -> Floats:
+    """Each vector less its group's mean."""
+    return vectors - group_means(vectors, groups)[groups]
+
+
+def diagonalised(within: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """The rising variances of `other`, and the axes on which it has them and `within` has 1."""
+    whitening = np.linalg.inv(np.linalg.cholesky(within)).T
+    variances, turns = np.linalg.eigh(whitening.T @ other @ whitening)
+    return variances, whitening @ turns
 
 
 def principal_axes(rows: Floats, rank: int) -> tuple[Floats, Floats]:
@@ -40,6 +51,10 @@ class Whitening:
 
     axes: Floats
     removed: Floats
+
+    @classmethod
+    def identity(cls, width: int) -> "Whitening":
+        return cls(np.empty((width, 0), np.float32), np.empty(0, np.float32))
 
     @classmethod
     def fit(cls, nuisance: Floats, rank: int, shrinkage: float) -> "Whitening":

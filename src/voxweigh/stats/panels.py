@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers, Mask, sigmoid
-from voxweigh.stats.logistic import fit_logistic
+from voxweigh.arrays import Floats, Integers, Mask, numbered, sigmoid
+from voxweigh.stats.fusion import held_out_ln_lr
 from voxweigh.stats.metrics import Hull, convex_hull, split_by_label
 
 FOLDS = 5
@@ -128,15 +128,7 @@ def eer_by_panel_size(ratings: Ratings) -> dict[int, float]:
 
 def fused(scores: Floats, same: Mask, folds: Integers) -> Floats | None:
     """Cross-validated ln LRs from the columns of `scores`; None if a fold takes a whole class."""
-    spread = np.maximum(scores.std(axis=0), 1e-12)
-    inputs = np.column_stack([np.ones(len(same)), (scores - scores.mean(axis=0)) / spread])
-    ln_lr = np.empty(len(same))
-    for fold in range(FOLDS):
-        learn = folds != fold
-        if same[learn].all() or not same[learn].any():
-            return None
-        ln_lr[~learn] = inputs[~learn] @ fit_logistic(inputs[learn], same[learn], doubt=_DOUBT)
-    return ln_lr
+    return held_out_ln_lr(scores, same, folds[:, None], doubt=_DOUBT)
 
 
 def _z_scores(ratings: Ratings) -> Floats:
@@ -154,7 +146,7 @@ def _levels(values: Floats) -> tuple[Integers, Floats]:
     steps, level = np.unique(values, return_inverse=True)
     if len(steps) > _MOST_LEVELS:
         edges = np.quantile(values, np.arange(1, _MOST_LEVELS) / _MOST_LEVELS)
-        level = np.unique(np.searchsorted(edges, steps), return_inverse=True)[1][level]
+        level = numbered(np.searchsorted(edges, steps)).astype(int)[level]
     centres = np.bincount(level, values) / np.bincount(level)
     return level, (centres - values.mean()) / values.std()
 

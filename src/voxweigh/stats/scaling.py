@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from voxweigh.arrays import Floats, Integers, Mask
 
-_PERMUTATIONS = 999
+_DIMENSIONS, _PERMUTATIONS = 3, 999
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,13 @@ class Agreement:
     p_values: list[float]
 
 
-def scale(distances: Floats, dimensions: int = 3) -> tuple[Floats, float]:
+def scale(distances: Floats) -> tuple[Floats, float]:
     """Points on their principal axes whose distances keep this matrix's order, and stress-1."""
     count = len(distances)
     given = squareform(distances, checks=False)
     centring = np.eye(count) - 1 / count
     values, vectors = np.linalg.eigh(-0.5 * centring @ squareform(given**2) @ centring)
-    points = (vectors * np.sqrt(np.maximum(values, 1e-9)))[:, ::-1][:, :dimensions]
+    points = (vectors * np.sqrt(np.maximum(values, 1e-9)))[:, ::-1][:, :_DIMENSIONS]
     # Tied distances share one fitted value; coarse ratings would otherwise fit almost anything.
     tie = np.unique(given.round(9), return_inverse=True)[1]
     ties, stress = np.bincount(tie), np.inf

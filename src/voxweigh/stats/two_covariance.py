@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
-from voxweigh.stats.normalisation import group_means, ridge
+from voxweigh.stats.normalisation import diagonalised, ridge, within_groups
 
 _OUTLYING = 4.0  # standard deviations, beyond which a measure is more likely a tracking error
 _SHRINKAGE_SPEAKERS = 3.0
@@ -48,15 +48,13 @@ class TwoCovariance:
         centres[0] += means
         values = _standardised(measures, terms @ centres, scales)
         sizes = np.bincount(speakers)[speakers]
-        residuals = values - group_means(values, speakers)[speakers]
+        residuals = within_groups(values, speakers)
         residuals = (residuals * np.sqrt(sizes / np.maximum(sizes - 1, 1))[:, None])[repeated]
         # As if a few more speakers had varied from day to day as much as from each other.
         doubt = _SHRINKAGE_SPEAKERS / (_SHRINKAGE_SPEAKERS + len(residuals))
         within = residuals.T @ residuals / max(len(residuals), 1)
         within = (1 - doubt) * within + doubt * np.eye(len(within))
-        white = np.linalg.inv(np.linalg.cholesky(within)).T
-        totals, turns = np.linalg.eigh(white.T @ (values.T @ values / len(values)) @ white)
-        axes = white @ turns
+        totals, axes = diagonalised(within, values.T @ values / len(values))
         noise = ridge(terms[repeated], (residuals @ axes) ** 2 - 1, penalty=30)
         return cls(centres, scales, axes, np.maximum(totals - 1, _LEAST_BETWEEN), noise)
 

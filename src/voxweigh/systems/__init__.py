@@ -5,7 +5,8 @@ from importlib import import_module
 from voxweigh.arrays import Arrays
 from voxweigh.systems.protocol import System
 
-# Each name's module and class, strongest first. A module is imported only when it is used.
+# Each name's module and class, strongest first, and those with a vector before the others.
+# A module is imported only when it is used.
 SYSTEMS = {
     "neural": ("neural.system", "NeuralSystem"),
     "gmm": ("gmm", "GmmSystem"),

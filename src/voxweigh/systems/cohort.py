@@ -4,14 +4,13 @@ Its raw scores are normalised against a cohort of the population that it was fit
 """
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
-from voxweigh.arrays import Arrays, Floats
+from voxweigh.arrays import Arrays, Floats, dealt
 from voxweigh.features.item import Item
 from voxweigh.stats.normalisation import cohort_statistics, s_norm
 from voxweigh.storage import nested, under
@@ -101,12 +100,8 @@ class CohortSystem(ABC):
 
     def _cohort_of(self, population: Sequence[Member], role: str) -> list[Sample]:
         """As many different speakers as there can be."""
-        seen, ranked = Counter[str](), list[tuple[int, int, int]]()
-        for index in np.random.default_rng(0).permutation(len(population)).tolist():
-            if population[index].role in ("", role):
-                seen[population[index].speaker] += 1
-                ranked.append((seen[population[index].speaker], len(ranked), index))
-        return [population[index].sample for *_, index in sorted(ranked)[: self.cohort_size]]
+        keys = [(member.speaker, member.role in ("", role)) for member in population]
+        return [population[row].sample for row in dealt(keys) if keys[row][1]][: self.cohort_size]
 
 
 def _statistics(cohort_scores: Floats) -> Floats:

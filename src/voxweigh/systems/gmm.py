@@ -29,8 +29,6 @@ class GmmSystem(VectorSystem):
     description = "Gaussian mixtures of mel cepstra (Reynolds et al. 2000)"
     nuisance_rank = 70
     nuisance_shrinkage = 0.0
-    normalises_scores = True
-    novelty_weights = (0.5, 0.5)
 
     @classmethod
     def with_background(cls, frames: Floats) -> Self:
@@ -38,16 +36,12 @@ class GmmSystem(VectorSystem):
         mixture = train_mixture(frames, COMPONENTS)
         return cls({f"background_{k}": getattr(mixture, k) for k in Mixture.__annotations__})
 
-    def warm_up(self, *, exact: bool, bulk: bool) -> None:
-        """Its parameters are all that it needs."""
-
     def extract(self, item: Item, *, exact: bool) -> Arrays:
         background = self._background
         statistics = reduce(add, map(background.statistics, gmm_frames(item)))
-        offsets = background.adapted_offsets(statistics, RELEVANCE)
         expected = background.weights * statistics.counts.sum()
         occupancy = np.log((statistics.counts + 2) / (expected + 2))
-        vector = unit_length((offsets * np.sqrt(background.weights)[:, None]).ravel())
+        vector = unit_length(background.supervector(statistics, RELEVANCE))
         return {"vector": vector.astype(np.float32), "context": occupancy.astype(np.float32)}
 
     @cached_property

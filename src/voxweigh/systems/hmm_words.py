@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, Integers, Mask
+from voxweigh.features.sphinx import DIGITS
 from voxweigh.features.telephone_cepstra import STATIC
 from voxweigh.features.utterance import Utterance
 from voxweigh.stats.hmm import Hmms, align, decode, entries
 from voxweigh.storage import nested, under
 
-DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 MOST_WORDS = 200
 GRAVE_DOUBT = 100.0
 

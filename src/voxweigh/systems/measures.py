@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from voxweigh.arrays import Arrays, Floats, Integers, unit_length
+from voxweigh.arrays import Arrays, Floats, Integers, as_int8, numbered, unit_length
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.tokens import Token
 from voxweigh.stats.gmm import Mixture, train_mixture
@@ -93,7 +93,7 @@ class MeasuringSystem(CohortSystem):
 
     def learn(self, population: Sequence[Member]) -> Arrays:
         terms = np.stack([condition_terms(member.sample.conditions) for member in population])
-        speakers = np.unique([member.speaker for member in population], return_inverse=True)[1]
+        speakers = numbered([member.speaker for member in population])
         features = [member.sample.features[self.name] for member in population]
         learnt: Arrays = {}
         for measure in self.measures:
@@ -215,11 +215,7 @@ class _BackEnd:
                 f[f"{key}/frames"][:, kept] - s[0] for f, s in zip(features, shifts, strict=True)
             ]
             statistics = self.mixture.statistics(np.concatenate(frames))
-            offsets = self.mixture.adapted_offsets(statistics, _RELEVANCE)
-            vector = (offsets * np.sqrt(self.mixture.weights)[:, None]).ravel()
-            # One byte a number keeps a stored cohort small, and moves a cosine by about 0.001.
-            vector *= 127 / max(np.abs(vector).max(), 1e-9)
-            model[f"{key}/vector"] = np.rint(vector).astype(np.int8)
+            model[f"{key}/vector"] = as_int8(self.mixture.supervector(statistics, _RELEVANCE))
         return model
 
     def scores(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> dict[str, Floats]:

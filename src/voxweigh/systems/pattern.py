@@ -11,7 +11,7 @@ import numpy as np
 from voxweigh.arrays import Arrays, Floats
 from voxweigh.features.item import Item
 from voxweigh.features.quartertones import LEAST_PATTERN_S, QUARTERTONES, spectral_pattern
-from voxweigh.stats.normalisation import Whitening, group_means, ridge
+from voxweigh.stats.normalisation import Whitening, ridge, within_groups
 from voxweigh.stats.patterns import similarity
 from voxweigh.systems.cohort import CohortSystem
 from voxweigh.systems.covariates import channel_terms, numbered_speakers
@@ -38,8 +38,8 @@ class PatternSystem(CohortSystem):
         centres = ridge(terms, np.nan_to_num(bounds - mean))
         deviations = np.nan_to_num(bounds - mean - terms @ centres)
         speakers, repeated = numbered_speakers(members)
-        nuisance = ((deviations - group_means(deviations, speakers)[speakers]) * carried)[repeated]
-        whitening = Whitening(np.empty((len(mean), 0), np.float32), np.empty(0, np.float32))
+        nuisance = (within_groups(deviations, speakers) * carried)[repeated]
+        whitening = Whitening.identity(len(mean))
         if nuisance.any():
             whitening = Whitening.fit(nuisance, min(_NUISANCE_RANK, 1 + len(nuisance) // 4), 0.01)
         # A band weighs by the spread between speakers in it, over the spread within one.

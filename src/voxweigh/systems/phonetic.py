@@ -12,13 +12,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from voxweigh.arrays import Arrays, Floats, Integers, unit_length
+from voxweigh.arrays import Arrays, Floats, Integers, as_int8, numbered, unit_length
 from voxweigh.audio.labels import Interval
 from voxweigh.features.item import Item
 from voxweigh.features.phones import frame_range, phone_loop, phone_loop_of
 from voxweigh.stats.bigrams import background_bigram, log_perplexity_gains
 from voxweigh.stats.hmm import entries
-from voxweigh.stats.normalisation import Whitening, group_means
+from voxweigh.stats.normalisation import Whitening, within_groups
 from voxweigh.storage import nested, under
 from voxweigh.systems.cohort import CohortSystem
 from voxweigh.systems.protocol import Member, Sample, Scores
@@ -59,12 +59,12 @@ class PhoneticSystem(CohortSystem):
             joined = np.concatenate([each[name] for each in features]).astype(np.uint32)
             symbols, counts = np.unique(joined, return_counts=True)
             symbols = np.sort(symbols[np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]])
-            bigram = background_bigram([_numbered(joined, symbols)], len(symbols) + 1)
+            bigram = background_bigram([_places(joined, symbols)], len(symbols) + 1)
             learnt[f"symbols/{name}"] = symbols
             learnt[f"ln_bigrams/{name}"] = np.log(bigram).astype(np.float16)
         roots = unit_length(np.sqrt([each["states"] for each in features], dtype=np.float32))
         centre = roots.mean(axis=0)
-        speakers = np.unique([member.speaker for member in population], return_inverse=True)[1]
+        speakers = numbered([member.speaker for member in population])
         whitening = _whitening(unit_length(roots - centre), speakers)
         states = {"centre": centre, "axes": whitening.axes, "removed": whitening.removed}
         return learnt | nested("states", {k: v.astype(np.float16) for k, v in states.items()})
@@ -72,14 +72,12 @@ class PhoneticSystem(CohortSystem):
     def enrol(self, samples: Sequence[Sample]) -> Arrays:
         features = [sample.features[self.name] for sample in samples]
         model: Arrays = {
-            name: _numbered(np.concatenate([each[name] for each in features]), symbols)
+            name: _places(np.concatenate([each[name] for each in features]), symbols)
             for name, symbols in under("symbols", self.parameters).items()
         }
         roots = np.sqrt(np.sum([each["states"] for each in features], axis=0), dtype=np.float32)
         centre, whitening = self._states
-        vector = whitening(unit_length(roots) - centre)
-        scaled = vector * 127 / max(float(np.abs(vector).max()), 1e-9)
-        return model | {"states": np.rint(scaled).astype(np.int8)}
+        return model | {"states": as_int8(whitening(unit_length(roots) - centre))}
 
     def raw_scores(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
         sides = (probes, models)
@@ -128,7 +126,7 @@ def _symbols(sounds: Sequence[Interval], item: Item) -> Integers:
     return np.array(symbols, np.uint32)
 
 
-def _numbered(sequence: Integers, symbols: Integers) -> Integers:
+def _places(sequence: Integers, symbols: Integers) -> Integers:
     """Places in the sorted `symbols`; those outside it share the next place."""
     places = np.searchsorted(symbols, sequence)
     known = np.append(symbols, 0)[places] == sequence
@@ -137,9 +135,9 @@ def _numbered(sequence: Integers, symbols: Integers) -> Integers:
 
 def _whitening(vectors: Floats, speakers: Integers) -> Whitening:
     rank = min(NUISANCE_RANK, (len(speakers) - int(speakers.max()) - 1) // 3)
-    nuisance = vectors - group_means(vectors, speakers)[speakers]
+    nuisance = within_groups(vectors, speakers)
     if rank < 1 or np.abs(nuisance).max() < 1e-4:
-        return Whitening(np.zeros((vectors.shape[1], 0)), np.zeros(0))
+        return Whitening.identity(vectors.shape[1])
     return Whitening.fit(nuisance, rank, shrinkage=0.01)
 
 

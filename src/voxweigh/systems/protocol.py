@@ -16,6 +16,11 @@ class Sample:
     conditions: Conditions
     features: Mapping[str, Arrays]
 
+    @classmethod
+    def of(cls, item: Item, systems: Mapping[str, "System"], *, exact: bool) -> Self:
+        features = {name: system.extract(item, exact=exact) for name, system in systems.items()}
+        return cls(item.conditions, features)
+
 
 @dataclass(frozen=True)
 class Member:

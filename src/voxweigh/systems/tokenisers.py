@@ -9,9 +9,9 @@ from functools import cache
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
+from voxweigh.features.cepstra import cosine_transform, slopes
 from voxweigh.features.filterbank import bands_between
 from voxweigh.features.item import Item
-from voxweigh.features.telephone_cepstra import cosine_transform, slopes
 from voxweigh.features.voice import VoiceFrames
 from voxweigh.stats.hmm import Hmms, decode
 from voxweigh.storage import DATA_FOLDER, read_archive, under

@@ -4,6 +4,7 @@ A vector is centred on the cohort's mean in like conditions, whitened against th
 is not the speaker, and scored by its cosine.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, numbered, unit_length
 from voxweigh.features.conditions import Conditions, handicaps
+from voxweigh.features.item import Item
 from voxweigh.stats.normalisation import (
     Whitening,
     cohort_statistics,
@@ -27,17 +29,31 @@ _NEAREST = 100
 _SEX_SIGNS = {"f": 1.0, "m": -1.0}
 
 
-class VectorSystem:
-    """Subclasses extract a `vector` for scoring, and a `context` that also shows the channel."""
+class VectorSystem(ABC):
+    """Parameters named ``background...`` are those on which `extract` depends.
+
+    Attributes:
+        nuisance_rank, nuisance_shrinkage: See `Whitening.fit`.
+        normalises_scores: Whether cosines get adaptive S-norm.
+        novelty_weights: Of the two signs that `Novelty` gives.
+    """
 
     name: str
-    nuisance_rank: ClassVar[int]
-    nuisance_shrinkage: ClassVar[float]
-    normalises_scores: ClassVar[bool]
-    novelty_weights: ClassVar[tuple[float, float]]
+    description: str
+    nuisance_rank: ClassVar[int] = 20
+    nuisance_shrinkage: ClassVar[float] = 1.0
+    normalises_scores: ClassVar[bool] = True
+    novelty_weights: ClassVar[tuple[float, float]] = (0.5, 0.5)
 
     def __init__(self, parameters: Arrays) -> None:
         self.parameters = parameters
+
+    @abstractmethod
+    def extract(self, item: Item, *, exact: bool) -> Arrays:
+        """In float32: a unit `vector` to score, and a `context` that also shows the channel."""
+
+    def warm_up(self, *, exact: bool, bulk: bool) -> None:  # noqa: B027
+        """Most need only their parameters."""
 
     def fit(self, population: Sequence[Member]) -> Self:
         samples = [member.sample for member in population]
@@ -54,8 +70,10 @@ class VectorSystem:
         kinds = group_means(vectors, numbered([f"{m.domain} {m.sex}" for m in population]))
         kinds *= np.sqrt(_DOMAIN_WEIGHT * len(vectors) / len(kinds), dtype=np.float32)
         nuisance = np.vstack([vectors - voices[speakers], kinds])
-        whitening = Whitening.fit(nuisance, self.nuisance_rank, self.nuisance_shrinkage)
-        learnt = {"centres": centres, "axes": whitening.axes, "removed": whitening.removed}
+        # Past the directions that the population shows, a variance of 0 would remove everything.
+        rank = min(self.nuisance_rank, 1 + (len(vectors) - len(voices)) // 2)
+        whitening = Whitening.fit(nuisance, rank, self.nuisance_shrinkage)
+        learnt = {"centres": centres, **vars(whitening)}
         signs = np.array([_SEX_SIGNS.get(member.sex, 0.0) for member in population], np.float32)
         learnt["sex_axis"] = _sex_axis(voices, group_means(signs[:, None], speakers)[:, 0])
         if self.normalises_scores:
