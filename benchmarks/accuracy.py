@@ -10,8 +10,18 @@ from pathlib import Path
 import numpy as np
 
 import voxweigh
-from benchmarks.common import CACHE, CONDITIONS, SHARED, manifest_rows, row, trials_folder
+from benchmarks.common import (
+    CACHE,
+    CONDITIONS,
+    LIBRISPEECH,
+    header,
+    manifest_rows,
+    row,
+    trials_folder,
+)
+from training.profiles import LEFT_OUT
 from voxweigh import Population, Profile
+from voxweigh.arrays import numbered
 from voxweigh.casework.basis import make_basis
 from voxweigh.casework.profile_files import BUILT_IN, built_in, load_profile, read_profile
 from voxweigh.casework.score import examine_all, score_exhibits
@@ -20,8 +30,9 @@ from voxweigh.casework.weighing import weigh
 from voxweigh.stats.crossvalidation import cllr_interval
 from voxweigh.stats.metrics import LN10
 
-MANIFEST = SHARED / "corpora" / "librispeech" / "manifest.csv"
+MANIFEST = LIBRISPEECH / "manifest.csv"
 POPULATION = Population(MANIFEST, where=["split=train"])
+FIGURES = ("Cllr", "Cllr-min", "EER", "Strangers over 100", "Refused")
 
 
 class Yardstick:
@@ -52,14 +63,8 @@ class Yardstick:
         names = [row["speaker"] for row in manifest_rows("librispeech", "test")]
         files = [self.listed.table.column(side) for side in ("questioned", "known")]
         rows = np.array([[int(Path(name).stem) for name in side] for side in files]).T
-        speakers = np.unique(names, return_inverse=True)[1][rows]
+        speakers = numbered(names)[rows]
         return "{:.3f} to {:.3f}".format(*cllr_interval(np.nan_to_num(log10_lr) * LN10, speakers))
-
-
-def header(*first: str, last: tuple[str, ...] = ()) -> None:
-    titles = [*first, "Cllr", "Cllr-min", "EER", "Strangers over 100", "Refused", *last]
-    row(*titles)
-    row(*["---"] * len(titles))
 
 
 def test_trials(condition: str) -> Path:
@@ -67,7 +72,7 @@ def test_trials(condition: str) -> Path:
 
 
 def built_in_profiles() -> None:
-    header("Profile", "Condition")
+    header("Profile", "Condition", *FIGURES)
     for condition in CONDITIONS:
         yardstick = Yardstick(test_trials(condition), load_profile(systems="neural,gmm"))
         for name in BUILT_IN:
@@ -75,8 +80,8 @@ def built_in_profiles() -> None:
 
 
 def unseen_corpora() -> None:
-    header("Left out", "Profile", "Condition")
-    for corpus in ("speechocean", "an4", "emodb"):
+    header("Left out", "Profile", "Condition", *FIGURES)
+    for corpus in LEFT_OUT:
         whole = read_profile(CACHE / "left-out" / f"without-{corpus}.profile")
         for condition in CONDITIONS[:2]:
             trials = trials_folder(corpus, "all") / condition / "trials.csv"
@@ -87,7 +92,7 @@ def unseen_corpora() -> None:
 
 
 def own_population() -> None:
-    header("Condition", last=("Measured interval", "Promised interval", "Minutes"))
+    header("Condition", *FIGURES, "Measured interval", "Promised interval", "Minutes")
     profile = load_profile("neural")
     for condition in CONDITIONS:
         start = time.time()
@@ -109,7 +114,7 @@ def own_population() -> None:
 def each_system() -> None:
     everything = load_profile(systems="all")
     yardstick = Yardstick(test_trials("clean"), everything)
-    header("Systems", last=("Interval of Cllr",))
+    header("Systems", *FIGURES, "Interval of Cllr")
     subsets = [[name] for name in everything.chosen] + [everything.chosen[1:], everything.chosen]
     for subset in subsets:
         log10_lr = yardstick.score(everything.using(subset))

@@ -1,13 +1,20 @@
 """Where the benchmarks find their material, and how they print it."""
 
-import csv
+import argparse
 import os
 import subprocess
 import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
+
+from training.corpora import read_manifest
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
+CORPORA = SHARED / "corpora"
+LIBRISPEECH = CORPORA / "librispeech"
 CACHE = ROOT / ".cache"
 VOXWEIGH = Path(sys.executable).with_name("voxweigh")
 # A child starts with its parent's peak memory, so a small process launches each timed command.
@@ -25,7 +32,7 @@ def trials_folder(corpus: str, split: str) -> Path:
     """The yardstick's trials, made on first use. Only librispeech has separate sessions."""
     folder = CACHE / "trials" / f"{corpus}-{split}"
     if not (folder / CONDITIONS[-1] / "trials.csv").exists():
-        manifest = SHARED / "corpora" / corpus / "manifest.csv"
+        manifest = CORPORA / corpus / "manifest.csv"
         command = [sys.executable, SHARED / "bench" / "make_trials.py", manifest, folder]
         within = [] if corpus == "librispeech" else ["--within-session"]
         subprocess.run([*command, "--split", split, *within], check=True)
@@ -33,8 +40,22 @@ def trials_folder(corpus: str, split: str) -> Path:
 
 
 def manifest_rows(corpus: str, split: str) -> list[dict]:
-    with (SHARED / "corpora" / corpus / "manifest.csv").open(newline="", encoding="utf-8") as file:
-        return [each for each in csv.DictReader(file) if split in (each["split"], "all")]
+    return read_manifest(CORPORA / corpus, split)
+
+
+def two_sessions(split: str) -> list[dict]:
+    """The rows of the first two sessions of each librispeech speaker who has two."""
+    sessions = defaultdict(lambda: defaultdict(list))
+    for each in manifest_rows("librispeech", split):
+        sessions[each["speaker"]][each["session"]].append(each)
+    returning = [list(own.values())[:2] for own in sessions.values() if len(own) > 1]
+    return [each for both in returning for session in both for each in session]
+
+
+def clocked(work: Callable, *arguments: object) -> tuple:
+    """The result of ``work(*arguments)``, and the CPU seconds that it took."""
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
 
 
 def timed(*command: object, repeats: int = 1, **environment: object) -> tuple[float, float]:
@@ -47,3 +68,20 @@ def timed(*command: object, repeats: int = 1, **environment: object) -> tuple[fl
 
 def row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def header(*titles: str) -> None:
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def run_parts(parser: argparse.ArgumentParser, *parts: Callable) -> None:
+    """Call the parts that the command line names, or all. Each gets the parser's other options."""
+    named = {part.__name__: part for part in parts}
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(named))
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(named):
+        parser.error(f"there is no part {min(unknown)}")
+    for name in args.parts or named:
+        named[name](args)

@@ -12,7 +12,7 @@ from pyannote.core import Annotation, Segment, Timeline
 from pyannote.metrics.diarization import DiarizationErrorRate
 
 import voxweigh
-from benchmarks.common import CONDITIONS, SHARED, row, trials_folder
+from benchmarks.common import CONDITIONS, CORPORA, header, row, run_parts, trials_folder
 from benchmarks.senko_peer import senko_turns
 from training.conversations import TELEPHONE, Conversation, by_speaker, splice
 from training.corpora import read_talks
@@ -30,7 +30,7 @@ BABBLE = Channel(snr_db=12, babble_voices=6, low_hz=300, high_hz=3400, codec="gs
 
 @cache
 def speakers() -> list[list]:
-    return list(by_speaker(read_talks(SHARED / "corpora", "librispeech", "test")).values())
+    return list(by_speaker(read_talks(CORPORA, "librispeech", "test")).values())
 
 
 def conversation(number: int) -> Conversation:
@@ -57,23 +57,21 @@ def error_rate(pairs: list[tuple[list[Interval], list[Interval]]], **options: bo
     return abs(metric)
 
 
-def conversations(count: int) -> None:
-    row("Conversations", "Profile", "Error", "Speakers counted rightly")
-    row(*["---"] * 4)
-    made = [conversation(number) for number in range(count)]
+def conversations(args: argparse.Namespace) -> None:
+    header("Conversations", "Profile", "Error", "Speakers counted rightly")
+    made = [conversation(number) for number in range(args.count)]
     for name, channel in (("clean", Channel()), ("telephone", TELEPHONE)):
         heard = [simulate(each.samples, channel, np.random.default_rng(0)) for each in made]
         for profile in PROFILES:
             found = [voxweigh.diarize((audio, RATE_HZ), profile=profile) for audio in heard]
             pairs = [(truth.turns, each.turns) for truth, each in zip(made, found, strict=True)]
             right = sum(len({t.label for t in a}) == len({t.label for t in b}) for a, b in pairs)
-            row(name, profile, f"{error_rate(pairs):.1%}", f"{right} of {count}")
+            row(name, profile, f"{error_rate(pairs):.1%}", f"{right} of {args.count}")
 
 
-def ami(_: int) -> None:
-    row("AMI, 14 files", "Overlap scored", "Overlap left out")
-    row(*["---"] * 3)
-    paths = sorted((SHARED / "corpora" / "ami").glob("*.flac"))
+def ami(_: argparse.Namespace) -> None:
+    header("AMI, 14 files", "Overlap scored", "Overlap left out")
+    paths = sorted((CORPORA / "ami").glob("*.flac"))
     truths = [next(iter(read_rttm(path.with_suffix(".rttm")).values())) for path in paths]
     found = {p: [voxweigh.diarize(path, profile=p).turns for path in paths] for p in PROFILES}
     found |= senko_turns(paths)
@@ -82,13 +80,14 @@ def ami(_: int) -> None:
         row(name, *(f"{error_rate(pairs, skip_overlap=skip):.1%}" for skip in (False, True)))
 
 
-def guard(count: int) -> None:
-    row("Recordings", "Count", *(f"Caught, {name}" for name in PROFILES), "Cost, neural")
-    row(*["---"] * 5)
-    crowd = [t.samples for t in read_talks(SHARED / "corpora", "an4")]
+def guard(args: argparse.Namespace) -> None:
+    header("Recordings", "Count", *(f"Caught, {name}" for name in PROFILES), "Cost, neural")
+    crowd = [t.samples for t in read_talks(CORPORA, "an4")]
     for name, channel in (("clean", Channel()), ("telephone", TELEPHONE), ("babble", BABBLE)):
         rng = np.random.default_rng(0)
-        audio = (simulate(_two_voices(n), channel, rng, voices=crowd) for n in range(3 * count))
+        audio = (
+            simulate(_two_voices(n), channel, rng, voices=crowd) for n in range(3 * args.count)
+        )
         _caught(f"Two voices, {name}", ((each, RATE_HZ) for each in audio))
     for condition in CONDITIONS:
         folder = trials_folder("librispeech", "test") / condition
@@ -123,10 +122,6 @@ def _caught(name: str, sources) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*", default=["conversations", "ami", "guard"])
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=30)
-    args = parser.parse_args()
-    for part in args.parts:
-        {"conversations": conversations, "ami": ami, "guard": guard}[part](args.count)
-        print()
+    run_parts(parser, conversations, ami, guard)

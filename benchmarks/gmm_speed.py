@@ -5,7 +5,6 @@ Both get the `gmm` system's float32 frames of LibriSpeech, and run 8 full passes
 
 import copy
 import sys
-import time
 import warnings
 
 import numpy as np
@@ -14,8 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import row
-from benchmarks.rose import CORPUS, recordings
+from benchmarks.common import LIBRISPEECH, clocked, header, row, two_sessions
 from voxweigh.audio.recording import read_audio
 from voxweigh.features.item import Item
 from voxweigh.stats.gmm import Mixture, train_mixture
@@ -26,13 +24,8 @@ PASSES = 8
 PROBE_FRAMES = 1000
 
 
-def timed(work):
-    start = time.process_time()
-    return work(), time.process_time() - start
-
-
 def frames_of(files: list[dict]) -> list[np.ndarray]:
-    items = (Item(read_audio(CORPUS / each["path"])) for each in files)
+    items = (Item(read_audio(LIBRISPEECH / each["path"])) for each in files)
     return [np.concatenate(list(gmm_frames(item))) for item in items]
 
 
@@ -64,28 +57,27 @@ def report(work: str, theirs: float, ours: float, quality: str) -> None:
 
 
 def main(count: int = 60) -> None:
-    training = np.concatenate(frames_of(recordings("train")[::2][:count]))
-    files = recordings("test")[:count]
+    training = np.concatenate(frames_of(two_sessions("train")[::2][:count]))
+    files = two_sessions("test")[:count]
     knowns = frames_of(files)
     unseen = np.concatenate(knowns[::4])
-    row("Work", "scikit-learn, s", "voxweigh, s", "Ratio", "Quality: scikit-learn, voxweigh")
-    row(*["---"] * 5)
-    mixture, ours = timed(lambda: train_mixture(training, COMPONENTS, iterations=PASSES))
+    header("Work", "scikit-learn, s", "voxweigh, s", "Ratio", "Quality: scikit-learn, voxweigh")
+    mixture, ours = clocked(lambda: train_mixture(training, COMPONENTS, iterations=PASSES))
     fit = logsumexp(mixture.log_densities(unseen), axis=1).mean()
     for start in ("random_from_data", "kmeans"):
         peer = GaussianMixture(
             COMPONENTS, covariance_type="diag", tol=0, max_iter=PASSES, init_params=start
         ).set_params(random_state=0, reg_covar=1e-3)
-        theirs = timed(lambda peer=peer: peer.fit(training))[1]
+        theirs = clocked(lambda peer=peer: peer.fit(training))[1]
         work = f"Training on {len(training):,} frames, against its `{start}` start"
         report(work, theirs, ours, f"held-out ln density {peer.score(unseen):.2f}, {fit:.2f}")
     shared = Mixture(peer.weights_, peer.means_, peer.covariances_)
-    theirs = timed(lambda: [peer.predict_proba(k).T @ k for k in knowns])[1]
-    ours = timed(lambda: [shared.statistics(k) for k in knowns])[1]
+    theirs = clocked(lambda: [peer.predict_proba(k).T @ k for k in knowns])[1]
+    ours = clocked(lambda: [shared.statistics(k) for k in knowns])[1]
     report(f"Statistics of {len(knowns)} recordings", theirs, ours, "")
     probes = [frames[:PROBE_FRAMES] for frames in knowns]
-    exact, theirs = timed(lambda: peer_trials(peer, probes, knowns))
-    fast, ours = timed(lambda: own_trials(shared, probes, knowns))
+    exact, theirs = clocked(lambda: peer_trials(peer, probes, knowns))
+    fast, ours = clocked(lambda: own_trials(shared, probes, knowns))
     speaker, session = (np.array([each[part] for each in files]) for part in ("speaker", "session"))
     apart = session[:, None] != session
     rates = [measure(s[apart], (speaker[:, None] == speaker)[apart]).eer for s in (exact, fast)]

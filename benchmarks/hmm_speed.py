@@ -3,13 +3,11 @@
 One core, by processor time. Both score the same word segments against the same models.
 """
 
-import time
-
 import numpy as np
 from hmmlearn.hmm import GMMHMM, GaussianHMM
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import SHARED, manifest_rows, row
+from benchmarks.common import CORPORA, clocked, header, manifest_rows, row
 from training.digits import WORDS
 from voxweigh.audio.recording import read_audio
 from voxweigh.audio.source import Source
@@ -19,11 +17,6 @@ from voxweigh.stats.hmm import Hmms, best_path_scores
 from voxweigh.systems.hmm import HmmSystem
 
 WORD, SEGMENTS = "seven", 200
-
-
-def clocked(work, *arguments):
-    start = time.process_time()
-    return work(*arguments), time.process_time() - start
 
 
 def peer_of(model: Hmms):
@@ -64,9 +57,7 @@ def main() -> None:
     audio_s = sum(float(each["duration_s"]) for each in rows)
 
     def take_in(prompted: bool) -> list:
-        sources = (
-            Source(SHARED / "corpora" / "an4" / r["path"], text=r["text"] * prompted) for r in rows
-        )
+        sources = (Source(CORPORA / "an4" / r["path"], text=r["text"] * prompted) for r in rows)
         return [system.probe_of(system.extract(Item(read_audio(s)), exact=True)) for s in sources]
 
     with threadpool_limits(1):
@@ -85,8 +76,7 @@ def main() -> None:
         parts = (np.ones_like(mixture.weights), mixture.means, mixture.variances)
         single = Hmms(mixture.lengths, mixture.stay, *(part[:, :1] for part in parts))
         headings = ("hmmlearn", "voxweigh, singly", "voxweigh, batched", "Ratio", "Gap a frame")
-        row("Million frames a second", *headings)
-        row(*["---"] * 6)
+        header("Million frames a second", *headings)
         scoring_row("10 states of 4 Gaussians", mixture, segments)
         scoring_row("10 states of 1 Gaussian", single, segments)
     print(

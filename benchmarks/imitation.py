@@ -13,18 +13,18 @@ import numpy as np
 import soundfile
 from praatio.textgrid import IntervalTier, Textgrid
 
-from benchmarks.common import SHARED, row
+from benchmarks.common import LIBRISPEECH, header, row
 from benchmarks.moved_speech import moved
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.audit.imitation import imitation
 from voxweigh.audit.portions import by_speaker
+from voxweigh.audit.vowels import FORMANTS
 from voxweigh.casework.population import read_population
 from voxweigh.features.item import Item
 from voxweigh.features.phones import phones
 from voxweigh.tables import write_table
 
 SHARES = {"natural": 0, "training": 0.5, "evaluation": 1}
-FORMANTS = ("f1", "f2", "f3", "f4")
 
 
 def ratios(stage, other) -> list[float]:
@@ -57,14 +57,13 @@ def study(folder: Path, voice, target):
 
 
 def main() -> None:
-    manifest = SHARED / "corpora" / "librispeech" / "manifest.csv"
+    manifest = LIBRISPEECH / "manifest.csv"
     pairs = []
     for sex in "fm":
         people = by_speaker(read_population(manifest, ["split=test", f"sex={sex}"]))
         pairs += pairwise(each[0].sources[0] for each in people[:4])
     names = [f"{name} moved / found" for name in ("F0", "F1", "F2", "F3", "F4")]
-    row(*names, "Score: natural, half, whole", "r of F2")
-    row(*["---"] * 7)
+    header(*names, "Score: natural, half, whole", "r of F2")
     for voice, target in pairs:
         with tempfile.TemporaryDirectory() as folder:
             f0, scale, result = study(Path(folder), voice, target)

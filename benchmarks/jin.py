@@ -6,8 +6,7 @@ background and the cohort come from the train speakers.
 
 import numpy as np
 
-from benchmarks.common import row
-from benchmarks.rose import CORPUS, recordings
+from benchmarks.common import LIBRISPEECH, header, row, two_sessions
 from voxweigh.audio.recording import read_audio
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.item import Item
@@ -20,13 +19,13 @@ LENGTHS_S = (3, 10, 60)  # of speech; the last is the whole recording
 
 
 def samples(each: dict) -> list[Sample]:
-    item, system = Item(read_audio(CORPUS / each["path"])), PhoneticSystem({})
+    item, system = Item(read_audio(LIBRISPEECH / each["path"])), PhoneticSystem({})
     parts = (item.only(item.speech_indices[: length * FRAMES_PER_S]) for length in LENGTHS_S)
-    return [Sample(p.conditions, {system.name: system.extract(p, exact=True)}) for p in parts]
+    return [Sample.of(part, {system.name: system}, exact=True) for part in parts]
 
 
 def main() -> None:
-    train, test = recordings("train")[::2], recordings("test")
+    train, test = two_sessions("train")[::2], two_sessions("test")
     system = PhoneticSystem({}).fit(
         [
             Member(sample, each["speaker"], each["session"], each["sex"])
@@ -55,8 +54,7 @@ def main() -> None:
         return lambda each: fewer.raw_scores(each, models)["units"]
 
     print(f"{len(truth)} recordings of {len(known)} speakers\n")
-    row("Identified from speech of", *(f"{s} s" for s in LENGTHS_S[:-1]), "A whole recording")
-    row(*["---"] * (1 + len(LENGTHS_S)))
+    header("Identified from speech of", *(f"{s} s" for s in LENGTHS_S[:-1]), "A whole recording")
     identified("Bigrams, pocketsphinx", lambda each: system.raw_scores(each, models)["phones"])
     names = sorted(tokenisers(), key=lambda name: name.endswith("telephone"))
     for count in (1, 3, 6):

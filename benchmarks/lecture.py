@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import logsumexp
 
-from benchmarks.common import SHARED, manifest_rows, row
+from benchmarks.common import LIBRISPEECH, header, manifest_rows, row
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.audit.attacks import read_attacks
 from voxweigh.audit.portions import by_speaker, share_out
@@ -24,7 +24,7 @@ from voxweigh.features.item import Item
 from voxweigh.report.audit_tables import outcome_tables
 from voxweigh.stats.gmm import train_mixture
 
-MANIFEST = SHARED / "corpora" / "librispeech" / "manifest.csv"
+MANIFEST = LIBRISPEECH / "manifest.csv"
 
 
 def frames_of(audio) -> np.ndarray:
@@ -73,9 +73,7 @@ def main() -> None:
         result = audit_systems(MANIFEST, where=where, systems=args.systems, keep=kept, **options)
         print(f"{result.speakers} speakers in {time.perf_counter() - started:.0f} s\n")
         tables = outcome_tables(result)
-        header = next(iter(tables.values())).header
-        row("System", *header)
-        row(*["---"] * (len(header) + 1))
+        header("System", *next(iter(tables.values())).header)
         for system, table in tables.items():
             for cells in table.rows:
                 row(system, *cells)

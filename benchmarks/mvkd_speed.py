@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import SHARED, row
+from benchmarks.common import SHARED, header, row
 from voxweigh.casework.measurements import read_measurements
 from voxweigh.stats.metrics import LN10
 from voxweigh.stats.mvkd import Mvkd
@@ -52,8 +52,7 @@ def compared(case: str, python: str) -> None:
 
 
 def main(python: str) -> None:
-    row("Data", "lir, pairs/s", "voxweigh, pairs/s", "Ratio", "Largest difference in log10 LR")
-    row(*["---"] * 5)
+    header("Data", "lir, pairs/s", "voxweigh, pairs/s", "Ratio", "Largest difference in log10 LR")
     with threadpool_limits(1):
         for case in ("glass-3d", "glass-7d", "pb52-i"):
             compared(case, python)

@@ -4,12 +4,12 @@ The system and its calibration are trained on the train speakers, and tested on 
 are of one sex and across two sessions; one for which a stream abstains counts as LR 1.
 """
 
-import csv
 from collections import defaultdict
 
 import numpy as np
 
-from benchmarks.common import SHARED, row
+from benchmarks.common import LIBRISPEECH, header, row, two_sessions
+from voxweigh.arrays import numbered
 from voxweigh.audio.recording import read_audio
 from voxweigh.features.item import Item
 from voxweigh.parallel import map_parallel
@@ -19,7 +19,6 @@ from voxweigh.stats.metrics import measure
 from voxweigh.systems.protocol import Member, Sample
 from voxweigh.systems.segmental import SegmentalSystem
 
-CORPUS = SHARED / "corpora" / "librispeech"
 SOUNDS = "sibilants,nasals,laterals,vowels"
 EXTRACTED = {
     "default": {"sounds": SOUNDS},
@@ -52,23 +51,13 @@ ROWS = (
 )
 
 
-def recordings(split: str) -> list[dict]:
-    """The files of each speaker's first two sessions."""
-    sessions = defaultdict(lambda: defaultdict(list))
-    with (CORPUS / "manifest.csv").open(newline="", encoding="utf-8") as file:
-        for each in csv.DictReader(file):
-            if each["split"] == split:
-                sessions[each["speaker"]][each["session"]].append(each)
-    returning = [list(own.values())[:2] for own in sessions.values() if len(own) > 1]
-    return [each for both in returning for session in both for each in session]
-
-
 def members(each: dict) -> dict[str, Member]:
-    item = Item(read_audio(CORPUS / each["path"]))
+    item = Item(read_audio(LIBRISPEECH / each["path"]))
     found = {}
     for name, settings in EXTRACTED.items():
-        features = SegmentalSystem({}).configured(settings).extract(item, exact=True)
-        sample = Sample(item.conditions, {"segmental": features})
+        sample = Sample.of(
+            item, {"segmental": SegmentalSystem({}).configured(settings)}, exact=True
+        )
         found[name] = Member(sample, each["speaker"], each["session"], each["sex"])
     return found
 
@@ -76,7 +65,7 @@ def members(each: dict) -> dict[str, Member]:
 def trials(people: list[Member]) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of members, and their speakers as numbers."""
     speaker, session, sex = (
-        np.unique([getattr(member, part) for member in people], return_inverse=True)[1]
+        numbered([getattr(member, part) for member in people])
         for part in ("speaker", "session", "sex")
     )
     pairs = np.argwhere(np.triu((sex[:, None] == sex) & (session[:, None] != session)))
@@ -93,7 +82,7 @@ def scored(system, training: list[Member], people: list[Member], pairs) -> dict[
 
 def cross_validated(system, people: list[Member]) -> dict[str, np.ndarray]:
     pairs, speakers = trials(people)
-    folds = np.unique([member.speaker for member in people], return_inverse=True)[1] % FOLDS
+    folds = numbered([member.speaker for member in people]) % FOLDS
     streams = defaultdict(lambda: np.zeros(len(pairs)))
     for block, rows in fold_blocks(speakers % FOLDS):
         kept = [member for member, fold in zip(people, folds, strict=True) if fold not in block]
@@ -103,9 +92,8 @@ def cross_validated(system, people: list[Member]) -> dict[str, np.ndarray]:
 
 
 def main() -> None:
-    splits = [map_parallel(members, recordings(s), progress=s) for s in ("train", "test")]
-    row("Evidence", "Cllr", "95% interval", "Cllr-min", "EER", "Abstains")
-    row(*["---"] * 6)
+    splits = [map_parallel(members, two_sessions(s), progress=s) for s in ("train", "test")]
+    header("Evidence", "Cllr", "95% interval", "Cllr-min", "EER", "Abstains")
     streams = {}
     for title, extracted, coefficients, words in ROWS:
         train, test = ([each[extracted] for each in split] for split in splits)

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 import voxweigh
-from benchmarks.common import SHARED, manifest_rows, row
+from benchmarks.common import CORPORA, header, manifest_rows, row
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.casework.exhibit import check_pair, examine
@@ -24,11 +24,10 @@ def found(pairs) -> str:
 
 
 def main() -> None:
-    row("Pairs", "Taken for the same audio")
-    row("---", "---")
+    header("Pairs", "Taken for the same audio")
     read = {
         corpus: [
-            (each, examine(SHARED / "corpora" / corpus / each["path"], {}))
+            (each, examine(CORPORA / corpus / each["path"], {}))
             for each in manifest_rows(corpus, "test")[:most]
         ]
         for corpus, most in (("librispeech", 60), ("emodb", None), ("an4", None))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import trials_folder
+from benchmarks.common import header, row, trials_folder
 from training import nonspeech
 from training.silero import silero_probability
 from voxweigh.audio.channels import Channel, simulate
@@ -32,26 +32,26 @@ def agreement(path: Path) -> np.ndarray:
     return ours == (silero_probability(recording.samples(), times_s) > 0.5)
 
 
-def passed(sounds: list[np.ndarray]) -> str:
+def passed(sounds: list[np.ndarray]) -> list[str]:
     rng = np.random.default_rng(0)
     shares = []
     for channel in (Channel(), TELEPHONE):
         items = [Item(read_audio((simulate(sound, channel, rng), RATE_HZ))) for sound in sounds]
         shares.append(f"{np.concatenate([item.speech for item in items]).mean():.2%}")
-    return " | ".join(shares)
+    return shares
 
 
 def main() -> None:
-    print("| Copy | Frames that agree with Silero |\n|---|---|")
+    header("Copy", "Frames that agree with Silero")
     for name, folder in SIDES.items():
         agreed = map_parallel(agreement, sorted((trials_folder("an4", "all") / folder).iterdir()))
-        print(f"| {name} | {np.concatenate(agreed).mean():.1%} |")
-    print("\n| Sound | Passed as speech | Through a telephone |\n|---|---|---|")
+        row(name, f"{np.concatenate(agreed).mean():.1%}")
+    header("Sound", "Passed as speech", "Through a telephone")
     rng = np.random.default_rng(2**40)  # far from the seeds of the training clips
     for maker in (nonspeech.noise, nonspeech.tones, nonspeech.dtmf):
-        print(f"| {maker.__name__} | {passed([maker(10 * RATE_HZ, rng) for _ in range(40)])} |")
+        row(maker.__name__, *passed([maker(10 * RATE_HZ, rng) for _ in range(40)]))
     music = [read_audio(path).samples() for path in sorted(HOLD_MUSIC.glob("*.wav"))]
-    print(f"| hold music | {passed(music)} |")
+    row("hold music", *passed(music))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 Settings are searched on librispeech's train speakers and confirmed on its test speakers.
 """
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -11,7 +10,7 @@ from itertools import product
 import numpy as np
 
 import voxweigh
-from benchmarks.common import SHARED, row
+from benchmarks.common import CORPORA, clocked, header, manifest_rows, row
 from training.corpora import read_talks
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.filterbank import FRAMES_PER_S
@@ -20,7 +19,6 @@ from voxweigh.features.quartertones import EDGES_HZ, quartertone_spectra, speech
 from voxweigh.stats.patterns import similarity
 from voxweigh.systems.pattern import PatternSystem
 from voxweigh.systems.protocol import Member, Sample, System
-from voxweigh.tables import read_table
 
 SHORTEST_S, LONGEST_S = 16, 32
 DRAWS = 100
@@ -63,12 +61,12 @@ class Literal:
 def take_of(audio: np.ndarray, speaker: str, session: str) -> Take:
     item = Item(read_audio((audio, RATE_HZ)))
     item = item.only(item.speech_indices[: LONGEST_S * FRAMES_PER_S])
-    sample = Sample(item.conditions, {"pattern": PatternSystem({}).extract(item, exact=True)})
+    sample = Sample.of(item, {"pattern": PatternSystem({})}, exact=True)
     return Take(Member(sample, speaker, session, "u"), speech_samples(item))
 
 
 def sessions(split: str) -> list[Take]:
-    talks = {talk.session: talk for talk in read_talks(SHARED / "corpora", "librispeech", split)}
+    talks = {talk.session: talk for talk in read_talks(CORPORA, "librispeech", split)}
     return [take_of(talk.samples, talk.speaker, name) for name, talk in sorted(talks.items())]
 
 
@@ -81,8 +79,8 @@ def returning(takes: Sequence[Take]) -> list[Take]:
 
 def repeated_words(*, fixed_text: bool) -> list[Take]:
     """Each dspspeech speaker's first and last four repeats of all words, or five words each."""
-    folder, parts = SHARED / "corpora" / "dspspeech", {}
-    paths = sorted(read_table(folder / "manifest.csv", ["path"]).column("path"))
+    folder, parts = CORPORA / "dspspeech", {}
+    paths = sorted(each["path"] for each in manifest_rows("dspspeech", "all"))
     names = [path.split("/")[-1].removesuffix(".opus").split("-") for path in paths]
     for path, (speaker, *place) in zip(paths, names, strict=True):
         parts.setdefault(speaker, {}).setdefault(place[0], []).append(folder / path)
@@ -153,12 +151,6 @@ def search(design: Sequence[Take], test: Sequence[Take]) -> Literal:
     return best
 
 
-def header(*titles: str) -> None:
-    print()
-    row(*titles)
-    row(*["---"] * len(titles))
-
-
 def main() -> None:
     train = sessions("train")
     design, test = returning(train), returning(sessions("test"))
@@ -183,10 +175,8 @@ def main() -> None:
     for name, method in methods.items():
         row(name, *(cell for takes in words for cell in directed_rates(method(takes), takes)))
 
-    start = time.process_time()
-    for take in test:
-        take_of(take.speech, "", "")
-    speed = sum(len(take.speech) for take in test) / RATE_HZ / (time.process_time() - start)
+    seconds = clocked(lambda: [take_of(take.speech, "", "") for take in test])[1]
+    speed = sum(len(take.speech) for take in test) / RATE_HZ / seconds
     print(f"\nSamples to pattern, with speech detection: {speed:.0f} times real time on one core")
 
 

@@ -13,8 +13,7 @@ import numpy as np
 import soundfile
 
 import voxweigh
-from benchmarks.common import CACHE, CONDITIONS, SHARED, row, trials_folder
-from benchmarks.stassen import header
+from benchmarks.common import CACHE, CONDITIONS, CORPORA, header, manifest_rows, row, trials_folder
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.casework.exhibit import examine
 from voxweigh.features.pitch import pitch_track
@@ -31,12 +30,10 @@ LONGEST_S = 12
 
 def recordings(folder: Path, split: str) -> dict[tuple[str, str, str, int], Path]:
     """By speaker, sex, style and half. A sentence is in one half for all of a speaker's styles."""
-    columns = ("path", "speaker", "sex", "session", "text", "split")
-    table = read_table(SHARED / "corpora" / "emodb" / "manifest.csv", columns)
     spoken = defaultdict(list)
-    for path, speaker, sex, session, text, own in zip(*map(table.column, columns), strict=True):
-        if split in (own, "all"):
-            spoken[speaker, sex, session.split("-")[1]].append((text, table.resolve(path)))
+    for each in manifest_rows("emodb", split):
+        key = each["speaker"], each["sex"], each["session"].split("-")[1]
+        spoken[key].append((each["text"], CORPORA / "emodb" / each["path"]))
     folder.mkdir(parents=True, exist_ok=True)
     files = {}
     for (speaker, sex, style), half in product(spoken, (0, 1)):

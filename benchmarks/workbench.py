@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from benchmarks.common import CACHE, ROOT, SHARED, VOXWEIGH, row, timed
+from benchmarks.common import CACHE, LIBRISPEECH, ROOT, VOXWEIGH, header, row, run_parts, timed
 from benchmarks.serving import answer_for, chromium, served
 from voxweigh.listening.create import create_study
 from voxweigh.listening.store import Store
@@ -52,8 +52,7 @@ def long_recording(name: str, minutes: int) -> Path:
 
 def drawing(args: argparse.Namespace) -> None:
     """Seconds from the end of the upload, in Chromium."""
-    row("Recording", "MB", "Drawn from end to end", "Playing", "Wholly decoded")
-    row(*["---"] * 5)
+    header("Recording", "MB", "Drawn from end to end", "Playing", "Wholly decoded")
     with served() as server, chromium() as browser:
         for name in FORMATS:
             path, page = long_recording(name, args.minutes), browser.new_page()
@@ -96,10 +95,9 @@ class Client:
 
 def answers(args: argparse.Namespace) -> None:
     """Simulated listeners fetch each trial's audio and answer, while a comparison runs."""
-    row("Simulated listeners", "Answers", "Lost", "Median", "95th percentile", "Slowest")
-    row(*["---"] * 6)
+    header("Simulated listeners", "Answers", "Lost", "Median", "95th percentile", "Slowest")
     paces = {"each answering every 0.25 to 0.75 s": False, "all answering in one instant": True}
-    manifest = SHARED / "corpora" / "librispeech" / "manifest.csv"
+    manifest = LIBRISPEECH / "manifest.csv"
     for label, together in paces.items():
         with TemporaryDirectory() as folder:
             design = Verification(targets=1)
@@ -151,8 +149,7 @@ def _under_load(server, together: bool, minutes: int) -> tuple[list[float], int]
 
 def analysis(args: argparse.Namespace) -> None:
     """The whole command on simulated responses, with a machine and a condition to split by."""
-    row("Responses", "Listeners", "Trials", "Wall time", "Memory")
-    row(*["---"] * 5)
+    header("Responses", "Listeners", "Trials", "Wall time", "Memory")
     rng, count = np.random.default_rng(0), args.responses
     for listeners, panel in ((count // 500, 20), (count // 50, 2)):
         trial = np.arange(count) // panel
@@ -178,17 +175,8 @@ def analysis(args: argparse.Namespace) -> None:
         )
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (drawing, answers, analysis)}
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--minutes", type=int, default=60)
     parser.add_argument("--responses", type=int, default=1_000_000)
-    args = parser.parse_args()
-    for name in args.parts or parts:
-        parts[name](args)
-        print()
-
-
-if __name__ == "__main__":
-    main()
+    run_parts(parser, drawing, answers, analysis)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import SHARED, row
+from benchmarks.common import CORPORA, header, row
 from training.digits import WORDS, read_takes
 from voxweigh.casework.lexicon import read_lexicon
 from voxweigh.casework.word_strings import strings
@@ -19,7 +19,6 @@ from voxweigh.stats.metrics import measure
 from voxweigh.systems.hmm import HmmSystem, english_digits
 from voxweigh.systems.hmm_training import train_words
 
-CORPORA = SHARED / "corpora"
 LEXICON = Path(__file__).with_name("dspspeech-lexicon.txt")
 REJECTED = -1e6
 FEWEST_SPEAKERS_TO_RESAMPLE = 5
@@ -149,15 +148,12 @@ def main() -> None:
         "an4, the speaker's other strings": Trials(digits, connected()),
     }
     headings = ("Same / different", "Coverage", "EER, abstaining rejects", "EER where scored")
-    row("Trials", *headings, "Mean score")
-    row(*["---"] * 6)
+    header("Trials", *headings, "Mean score")
     for title, trials in corpora.items():
         report(title, trials.scored())
         report("… without the text", trials.scored(lambda words: ()))
     report("dspspeech, 1 known repetition", Trials(own, isolated("dspspeech", 1)).scored())
-    print()
-    row("The right speaker is rejected", "One wrong word", "Two", "Four")
-    row(*["---"] * 4)
+    header("The right speaker is rejected", "One wrong word", "Two", "Four")
     for title, trials in list(corpora.items())[:2]:
         wrong = (trials.with_wrong_words(count) for count in (1, 2, 4))
         row(title, *(f"{np.isnan(t[t[:, 1] == t[:, 2], 0]).mean():.1%}" for t in wrong))

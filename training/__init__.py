@@ -1,1 +1,1 @@
-"""Scripts that rebuild every shipped parameter file. See docs/training.md."""
+"""Scripts that rebuild every shipped parameter file. See docs/architecture.md."""

@@ -12,10 +12,7 @@ import numpy as np
 from voxweigh.casework.evidence import Trials, known_side, questioned_side, run_trials
 from voxweigh.casework.held_out import FOLDS, Design
 from voxweigh.casework.profile import Fusion, Profile
-from voxweigh.casework.validation import (
-    class_pair,
-    condition_class,
-)
+from voxweigh.casework.validation import class_pair, condition_class
 from voxweigh.stats.calibration import Calibration
 from voxweigh.systems.protocol import Member, System
 

@@ -81,8 +81,7 @@ class Copies:
         if not (item := self.item(number)):
             return None
         talk = self.talks[number]
-        features = {name: system.extract(item, exact=False) for name, system in systems.items()}
-        sample = Sample(item.conditions, features)
+        sample = Sample.of(item, systems, exact=False)
         return Member(sample, talk.speaker, talk.session, talk.sex, DOMAINS[talk.corpus])
 
     def members(self, systems: Mapping[str, System]) -> list[Member]:

@@ -1,5 +1,6 @@
 """The speech corpora as lists of talks: stretches of one speaker in one session."""
 
+import argparse
 import csv
 from collections import defaultdict
 from dataclasses import dataclass
@@ -23,14 +24,23 @@ class Talk:
     samples: Floats
 
 
+def corpora_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("corpora", type=Path, help="the folder that holds each corpus's folder")
+    return parser
+
+
+def read_manifest(corpus: Path, split: str) -> list[dict[str, str]]:
+    """The rows of one split, or of ``all``."""
+    with (corpus / "manifest.csv").open(newline="", encoding="utf-8") as file:
+        return [row for row in csv.DictReader(file) if split in (row["split"], "all")]
+
+
 def read_talks(folder: Path, corpus: str, split: str = "train") -> list[Talk]:
     """One split of a corpus, with each session's files joined and cut into talks."""
     sessions = defaultdict(list)
-    with (folder / corpus / "manifest.csv").open(newline="", encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            if split in (row["split"], "all"):
-                key = row["speaker"], row["session"], row["sex"]
-                sessions[key].append(folder / corpus / row["path"])
+    for row in read_manifest(folder / corpus, split):
+        sessions[row["speaker"], row["session"], row["sex"]].append(folder / corpus / row["path"])
 
     def joined(paths: list[Path]) -> Floats:
         return np.concatenate([read_audio(path).samples() for path in paths])
@@ -40,6 +50,10 @@ def read_talks(folder: Path, corpus: str, split: str = "train") -> list[Talk]:
         for key, samples in zip(sessions, map_parallel(joined, [*sessions.values()]), strict=True)
         for part in np.array_split(samples, -(-len(samples) // (LONGEST_TALK_S * RATE_HZ)))
     ]
+
+
+def peak_scaled(samples: Floats) -> Floats:
+    return (0.7 * samples / max(np.abs(samples).max(), 1e-9)).astype(np.float32)
 
 
 def excerpt(samples: Floats, length: int, rng: np.random.Generator) -> tuple[int, Floats]:

@@ -1,6 +1,5 @@
 """Train, calibrate and validate the English digits of `hmm`: python -m training.digits CORPORA"""
 
-import argparse
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,21 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
-from training.corpora import excerpt, read_talks
+from training.corpora import corpora_parser, excerpt, read_talks
 from training.random_channels import random_channel
 from voxweigh.audio.channels import simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.casework.lexicon import read_lexicon
 from voxweigh.casework.population import read_population
 from voxweigh.casework.profile import Profile
-from voxweigh.casework.profile_files import load_profile, save_profile
+from voxweigh.casework.profile_files import FURTHER_FILES, load_profile, save_profile
 from voxweigh.casework.word_strings import Occasion, Take, halves, strings
 from voxweigh.casework.word_validation import word_fusion
 from voxweigh.features.filterbank import HOP
 from voxweigh.features.sphinx import DIGITS
 from voxweigh.features.utterance import utterance_of, words_of
 from voxweigh.stats.hmm import Hmms, entries, estimate
-from voxweigh.storage import DATA_FOLDER, write_archive
+from voxweigh.storage import write_archive
 from voxweigh.systems import GUIDE
 from voxweigh.systems.hmm import DIGITS_FILE, DIGITS_FORMAT, HmmSystem
 from voxweigh.systems.hmm_training import train_words
@@ -72,9 +71,7 @@ def cut_digits(take: Take, vocabulary: Vocabulary) -> Iterator[Take]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
-    corpora, rng = parser.parse_args().corpora, np.random.default_rng(0)
+    corpora, rng = corpora_parser(__doc__).parse_args().corpora, np.random.default_rng(0)
     lexicon = read_lexicon(corpora / "an4" / "lexicon.txt") | {"one": ("W", "AH", "N")}
     filler, isolated = general_speech(corpora), read_takes(corpora, "fsdd", "train")
     connected = {
@@ -119,7 +116,7 @@ def main() -> None:
     fusion = word_fusion(train_without, occasions, conditions, retention)
     systems = {"hmm": HmmSystem.with_vocabulary(vocabulary)}
     profile = Profile("digits", "an4 and fsdd", systems, {("hmm",): fusion}, ("hmm",), {})
-    save_profile(profile, DATA_FOLDER / "digits.profile")
+    save_profile(profile, FURTHER_FILES[1])
     print(*fusion.validations.values(), fusion.bounds, sep="\n")
 
 

@@ -3,15 +3,12 @@
 It hears speech through simulated channels, and learns what Praat measured on the clean speech.
 """
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 import torch
 from scipy.signal import resample_poly
 from torch import nn
 
-from training.corpora import excerpt, read_talks
+from training.corpora import corpora_parser, excerpt, read_talks
 from training.random_channels import random_channel
 from voxweigh.audio.channels import simulate
 from voxweigh.audio.recording import RATE_HZ
@@ -72,9 +69,7 @@ def train(inputs: torch.Tensor, places: torch.Tensor) -> dict[str, np.ndarray]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
-    talks = read_talks(parser.parse_args().corpora, "librispeech-background")
+    talks = read_talks(corpora_parser(__doc__).parse_args().corpora, "librispeech-background")
     arrays = train(*map(torch.from_numpy, examples([talk.samples for talk in talks])))
     write_archive(style.SKETCH_FILE, *style.SKETCH_FORMAT, {}, arrays)
 

@@ -14,9 +14,11 @@ from voxweigh.casework.profile_files import (
     save_profile,
 )
 from voxweigh.storage import nested, write_archive
+from voxweigh.systems import SYSTEMS
 from voxweigh.systems.protocol import Member, System
 
-FURTHER = ("segmental", "phonetic", "formants", "pattern", "prosody")
+# The first two are trained on the full set of copies, and `hmm` by `training/digits.py`.
+FURTHER = [name for name in SYSTEMS if name not in ("neural", "gmm", "hmm")]
 
 Stage = tuple[Mapping[str, System], Sequence[Member]]
 

@@ -4,7 +4,6 @@ Needs the neural weights. With --leave-out, it also writes one profile without e
 corpora that the benchmarks treat as unseen.
 """
 
-import argparse
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from training.calibrating import CROSS_SESSION_DOMAIN, train_profile
 from training.copies import BACKGROUND, SMALL, Copies
+from training.corpora import corpora_parser
 from training.further_systems import FURTHER, save_further_systems
 from voxweigh.casework.exhibit import examine
 from voxweigh.casework.population import read_population
@@ -53,8 +53,7 @@ def clean_members(corpora: Path, systems: dict[str, System]) -> list[Member]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
+    parser = corpora_parser(__doc__)
     parser.add_argument("--leave-out", type=Path, metavar="DIR")
     args = parser.parse_args()
     systems, members, background = population(args.corpora)

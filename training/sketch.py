@@ -1,12 +1,10 @@
-"""Trains the voice sketch: python -m training.sketch CORPORA
+"""Train the voice sketch: python -m training.sketch CORPORA
 
 It learns to name the speaker of a second of speech through random channels. The corpora on which
 `training/turns.py` sets its thresholds are kept out.
 """
 
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,7 +12,7 @@ from scipy import linalg
 from torch import nn
 from torch.nn import functional
 
-from training.corpora import Talk, excerpt, read_talks
+from training.corpora import Talk, corpora_parser, excerpt, read_talks
 from training.random_channels import random_channel
 from voxweigh.arrays import Arrays, Floats
 from voxweigh.audio.channels import simulate
@@ -123,4 +121,5 @@ def learn(found: list[tuple[str, np.ndarray]]) -> None:
 
 
 if __name__ == "__main__":
-    learn(examples([talk for name in CORPORA for talk in read_talks(Path(sys.argv[1]), name)]))
+    corpora = corpora_parser(__doc__).parse_args().corpora
+    learn(examples([talk for name in CORPORA for talk in read_talks(corpora, name)]))

@@ -4,7 +4,6 @@ Speech labels come from Silero; the condition labels come from the simulation it
 The an4 and AMI corpora and Asterisk's hold music stay out, as the detector's test material.
 """
 
-import argparse
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from training import nonspeech
-from training.corpora import excerpt, read_talks
+from training.corpora import corpora_parser, excerpt, peak_scaled, read_talks
 from training.forked import map_forked
 from training.random_channels import random_channel
 from training.silero import silero_probability
@@ -70,7 +69,7 @@ class Clips:
     def _speech(self, channel: Channel, targets: np.ndarray, rng: np.random.Generator):
         corpus = rng.choice([*CORPORA], p=[*CORPORA.values()])
         talk = self.talks[corpus][rng.integers(len(self.talks[corpus]))]
-        clean = _peak_scaled(excerpt(_retuned(talk.samples, 0.15, rng), LENGTH, rng)[1])
+        clean = peak_scaled(excerpt(_retuned(talk.samples, 0.15, rng), LENGTH, rng)[1])
         clean = np.pad(clean, (0, LENGTH - len(clean)))
         gap = np.zeros(LENGTH, bool)
         if rng.random() < 0.35:
@@ -95,16 +94,12 @@ class Clips:
 
     def _other_sound(self, rng: np.random.Generator) -> np.ndarray:
         if rng.random() < 0.08:
-            return _peak_scaled(babble(self.voices, rng.integers(6, 20), LENGTH, rng))
+            return peak_scaled(babble(self.voices, rng.integers(6, 20), LENGTH, rng))
         makers = (None, nonspeech.noise, nonspeech.tones, nonspeech.dtmf, nonspeech.tune)
         if maker := makers[rng.choice(5, p=(0.5, 0.16, 0.2, 0.03, 0.11))]:
-            return _peak_scaled(maker(LENGTH, rng))
+            return peak_scaled(maker(LENGTH, rng))
         piece = _retuned(self.music[rng.integers(len(self.music))], 0.6, rng)
-        return _peak_scaled(np.resize(excerpt(piece, LENGTH, rng)[1], LENGTH))
-
-
-def _peak_scaled(samples: np.ndarray) -> np.ndarray:
-    return (0.7 * samples / max(np.abs(samples).max(), 1e-9)).astype(np.float32)
+        return peak_scaled(np.resize(excerpt(piece, LENGTH, rng)[1], LENGTH))
 
 
 def _retuned(samples: np.ndarray, octaves: float, rng: np.random.Generator) -> np.ndarray:
@@ -211,8 +206,7 @@ def train(inputs: torch.Tensor, targets: torch.Tensor) -> Detector:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
+    parser = corpora_parser(__doc__)
     parser.add_argument("music", type=Path, help="a folder of .ogg files without singing")
     args = parser.parse_args()
     clips = map_forked(Clips(args.corpora, args.music), CLIPS)

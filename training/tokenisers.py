@@ -1,12 +1,10 @@
 """Train the tokenisers of the `phonetic` system: python -m training.tokenisers CORPORA"""
 
-import argparse
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from training.corpora import Talk, excerpt, read_talks
+from training.corpora import Talk, corpora_parser, excerpt, read_talks
 from training.random_channels import random_channel
 from voxweigh.arrays import Floats
 from voxweigh.audio.channels import Channel, simulate
@@ -62,9 +60,7 @@ def self_organised(pieces: Sequence[Floats]) -> Hmms:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
-    folder, names, arrays = parser.parse_args().corpora, [], {}
+    folder, names, arrays = corpora_parser(__doc__).parse_args().corpora, [], {}
     for language, corpora in LANGUAGES.items():
         talks = [talk for corpus in corpora for talk in read_talks(folder, corpus)]
         items = excerpts(talks, np.random.default_rng(0))

@@ -1,18 +1,16 @@
-"""Trains the several-voices guard: python -m training.turns CORPORA
+"""Train the several-voices guard: python -m training.turns CORPORA
 
 It also learns the mean embedding in each condition, which diarization takes off. Train the voice
 sketch and the built-in profiles first.
 """
 
 import math
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from training.conversations import TELEPHONE, Conversation, by_speaker, splice
-from training.corpora import Talk, excerpt, read_talks
+from training.corpora import Talk, corpora_parser, excerpt, read_talks
 from training.random_channels import random_channel
 from voxweigh.arrays import Floats
 from voxweigh.audio.channels import Channel, simulate
@@ -118,4 +116,5 @@ def learn(found: list[tuple[str, Item]]) -> None:
 
 
 if __name__ == "__main__":
-    learn(material([talk for name in CORPORA for talk in read_talks(Path(sys.argv[1]), name)]))
+    corpora = corpora_parser(__doc__).parse_args().corpora
+    learn(material([talk for name in CORPORA for talk in read_talks(corpora, name)]))
