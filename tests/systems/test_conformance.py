@@ -6,8 +6,10 @@ import pytest
 from tests.material import corpus, samples
 from voxweigh import Source, load_profile
 from voxweigh.casework.exhibit import examine
+from voxweigh.casework.validation import HIGHEST_WITHOUT_NEURAL
 from voxweigh.storage import read_archive, write_archive
 from voxweigh.systems import SYSTEMS, make_system
+from voxweigh.systems.protocol import Member, is_indexable
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +47,22 @@ def case(request, systems):
 def scores(system, probes, models):
     found = system.score([system.probe(s) for s in probes], [system.enrol(m) for m in models])
     return np.stack(list(found.values()), axis=-1)
+
+
+def test_systems_with_a_vector_come_first(systems):
+    """A population's fusion and its guide rely on that order."""
+    kinds = [is_indexable(systems[name]) for name in SYSTEMS]
+    assert kinds == sorted(kinds, reverse=True)
+
+
+@pytest.mark.parametrize("name", [name for name in SYSTEMS if name != "neural"])
+def test_without_the_neural_system_a_built_in_lr_stops_at_20(name):
+    assert load_profile(systems=name).fusion.bounds[:, 2].max() <= HIGHEST_WITHOUT_NEURAL
+
+
+def test_a_vector_system_can_be_fitted_on_a_few_recordings(systems, reading):
+    members = [Member(sample, str(at // 2), str(at), "m") for at, sample in enumerate(reading)]
+    assert np.isfinite(scores(systems["gmm"].fit(members), reading[:1], [reading[1:2]])).all()
 
 
 def test_a_speaker_scores_higher_against_themselves(case):

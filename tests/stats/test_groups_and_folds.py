@@ -1,0 +1,30 @@
+import tracemalloc
+
+import numpy as np
+
+from voxweigh.stats.fusion import Fuser, held_out_ln_lr
+from voxweigh.stats.normalisation import group_means
+
+
+def test_group_means_take_memory_by_the_rows_alone():
+    rng = np.random.default_rng(0)
+    vectors, groups = rng.standard_normal((20_000, 8)), rng.permutation(20_000) % 5000
+    tracemalloc.start()
+    means = group_means(vectors, groups)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 * vectors.nbytes
+    np.testing.assert_allclose(means[77], vectors[groups == 77].mean(axis=0))
+
+
+def test_a_held_out_trial_is_calibrated_without_either_of_its_folds():
+    rng = np.random.default_rng(0)
+    folds = rng.integers(5, size=(600, 2))
+    same = folds[:, 0] == folds[:, 1]
+    scores = rng.normal(2 * same)[:, None]
+    found = held_out_ln_lr(scores, same, folds, doubt=0.01)
+    for trial in range(10):
+        kept = ~np.isin(folds, folds[trial]).any(axis=1)
+        expected = Fuser.fit(scores[kept], same[kept], doubt=0.01)(scores[trial])
+        np.testing.assert_allclose(found[trial], expected)
+    assert held_out_ln_lr(scores, same & (folds[:, 0] == 0), folds, doubt=0.01) is None
