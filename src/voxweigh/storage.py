@@ -3,12 +3,13 @@
 import hashlib
 import io
 import json
+import logging
 import os
 import threading
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -22,8 +23,11 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 DATA_FOLDER = Path(__file__).parent / "data"
 MAX_TEXT_BYTES = 1_000_000_000
+_PIECE = 2**16
 _HEADER = "header.json"
 _PARSING = threading.Lock()
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # `read_text` says it better
 
 
 @contextmanager
@@ -41,24 +45,51 @@ def open_input(path: PathLike) -> Iterator[io.BufferedReader]:
         yield file
 
 
-def read_text(path: PathLike) -> str:
+def read_text(
+    path: PathLike, *, most_bytes: int = MAX_TEXT_BYTES, most_lines: int | None = None
+) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252."""
     from bs4 import UnicodeDammit
 
     with open_input(path) as file:
-        if os.fstat(file.fileno()).st_size > MAX_TEXT_BYTES:
-            raise InputError(
-                f"{path}: is over the limit of {MAX_TEXT_BYTES // 10**6} MB. Split it."
-            )
-        text = UnicodeDammit(file.read(), user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise InputError(f"{path}: is not plain text. Save it as UTF-8 text, such as CSV.")
+        if os.fstat(file.fileno()).st_size > most_bytes:
+            raise InputError(f"{path}: is over the limit of {most_bytes // 10**6:,} MB. Split it.")
+        decoded = UnicodeDammit(file.read(), user_encodings=["utf-8", "cp1252"])
+    text, encoding = decoded.unicode_markup, decoded.original_encoding or "utf-8"
+    is_guess = decoded.contains_replacement_characters or not encoding.startswith(("utf", "cp1252"))
+    if text is None or "\0" in text or is_guess:
+        raise InputError(
+            f"{path}: is not plain text. Save a workbook as CSV, and anything else as UTF-8 text."
+        )
+    if most_lines and max(text.count("\n"), text.count("\r")) > most_lines:
+        raise InputError(f"{path}: has over {most_lines:,} lines, the limit. Split it.")
     return text
+
+
+def text_lines(text: str) -> Iterator[str]:
+    """Each line with its ending. One `StringIO` would take four bytes for every character."""
+
+    def pieces() -> Iterator[io.StringIO]:
+        start = 0
+        while start < len(text):
+            end = text.find("\n", start + _PIECE) + 1 or len(text)
+            yield io.StringIO(text[start:end], newline="")
+            start = end
+
+    return chain.from_iterable(pieces())
 
 
 def sha256(path: PathLike) -> str:
     with open_input(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_sha256(folder: PathLike) -> str:
+    """Of the names and content of the files directly in a folder, less hidden ones."""
+    if not Path(folder).is_dir():
+        raise InputError(f"{folder}: is not a folder. Check the path.")
+    files = sorted(path for path in Path(folder).glob("[!.]*") if path.is_file())
+    return hashlib.sha256(json.dumps([(f.name, sha256(f)) for f in files]).encode()).hexdigest()
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike]) -> None:
@@ -115,7 +146,10 @@ def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any
     with open_input(path) as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                header = json.loads(archive.read(_HEADER))
+                # A damaged length can hide later members in a comment. None is ever compressed.
+                if any(each.comment or each.compress_type for each in archive.infolist()):
+                    raise zipfile.BadZipFile
+                header = json.loads(archive.read(_HEADER), parse_constant=int)  # so NaN fails
                 if header["format"] != kind:
                     raise KeyError("format")
                 if header["version"] != version:
@@ -127,7 +161,9 @@ def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any
                 return header, {
                     name.removesuffix(".npy"): _read_array(archive.open(name)) for name in names
                 }
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # zipfile, json and numpy have a dozen kinds between them
             raise InputError(
                 f"{path}: is damaged, or is not a {kind}. Restore it from a copy."
             ) from error

@@ -1,12 +1,14 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from parselmouth.praat import call
 from praatio import textgrid
 
-from voxweigh.audio.labels import labelled_spans
-from voxweigh.audio.source import merge_spans, parse_times
+from voxweigh.audio.labels import Interval, labelled_spans, read_textgrid
+from voxweigh.audio.source import Source, merge_spans, parse_times
 from voxweigh.errors import InputError
 from voxweigh.screening.findings import clock
+from voxweigh.storage import read_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -32,12 +34,58 @@ def test_rttm_leaves_out_overlapping_speech(tmp_path):
     assert labelled_spans(path, label="A", audio="x/call.wav") == [(0, 3)]
 
 
-@given(st.text('SPEAKER 1-.,ae\n"=', max_size=60), st.sampled_from(["rttm", "TextGrid"]))
-def test_broken_label_files_give_a_message(tmp_path_factory, text, suffix):
-    path = tmp_path_factory.getbasetemp() / f"fuzz.{suffix}"
-    path.write_text(f"SPEAKER {text}")
-    with pytest.raises(InputError, match="fuzz"):
-        labelled_spans(path, label="nobody")
+LABEL = st.text('aʃ1 "![]=\n', min_size=1, max_size=6).map(str.strip).filter(bool)
+
+
+@pytest.mark.parametrize("form", ["text", "short text", "chronological text"])
+@given(st.lists(LABEL | st.just("item [1]:"), min_size=1, max_size=4), st.sampled_from([1e-5, 0.7]))
+def test_what_praat_writes_reads_back_unless_it_is_cut(tmp_path_factory, form, labels, step_s):
+    path = tmp_path_factory.getbasetemp() / "praat.TextGrid"
+    grid = call("Create TextGrid", 0, step_s * len(labels), "bell who", "bell")
+    call(grid, "Insert point", 1, step_s / 2, "ring")
+    for number, label in enumerate(labels):
+        if number:
+            call(grid, "Insert boundary", 2, number * step_s)
+        call(grid, "Set interval text", 2, number + 1, label)
+    call(grid, f"Save as {form} file", str(path))
+    expected = [Interval(n * step_s, (n + 1) * step_s, label) for n, label in enumerate(labels)]
+    assert read_textgrid(path) == {"who": expected}
+    text = read_text(path).rstrip()
+    path.write_text(text, "utf-8", newline="")
+    assert read_textgrid(path) == {"who": expected}
+    path.write_text(text[: text.rindex(labels[-1].replace('"', '""') + '"') - 1], "utf-8")
+    with pytest.raises(InputError, match="cut short"):
+        read_textgrid(path)
+
+
+def grid_of(path, *tiers):
+    """Praat's short form. Each tier is a name and then each second's label, from its start."""
+    text = f'"ooTextFile" "TextGrid" -1 9 <exists> {len(tiers)}'
+    for name, start, *labels in tiers:
+        text += f' "IntervalTier" "{name}" {start} 9 {len(labels)}'
+        text += "".join(f' {n} {n + 1} "{label}"' for n, label in enumerate(labels, start))
+    path.write_text(text, "cp1252")
+    return path
+
+
+def test_names_ignore_case_but_symbols_do_not(tmp_path):
+    path = grid_of(tmp_path / "a", ("who", 0, "Zoë", "s", "ZOË ", "S"))
+    assert labelled_spans(path, label="zoë") == [(0, 1), (2, 3)]
+    assert labelled_spans(path, label="S") == [(3, 4)]
+    assert Source("x", labels=path, label="zoë", times="2.5-,0-0.5,0.2-0.6").spans() == [
+        (0, 0.6),
+        (2.5, 3),
+    ]
+
+
+def test_labels_that_could_be_misread_are_refused(tmp_path):
+    with pytest.raises(InputError, match="before time 0"):
+        labelled_spans(grid_of(tmp_path / "a", ("who", -1, "a")))
+    with pytest.raises(InputError, match=r"from 'who \(1\)', 'who \(2\)'"):
+        labelled_spans(grid_of(tmp_path / "a", ("who", 0, "a"), ("who", 1, "a")), tier="who")
+    (tmp_path / "turns.txt").write_text("SPEAKER call 1 0 4 <NA> <NA> Ann Lee <NA>\n")
+    with pytest.raises(InputError, match="no space within a name"):
+        labelled_spans(tmp_path / "turns.txt")
 
 
 @given(st.lists(st.tuples(st.integers(0, 40_000), st.integers(1, 900)), min_size=1, max_size=6))

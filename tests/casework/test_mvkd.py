@@ -61,7 +61,7 @@ def test_an_indefinite_covariance_is_named_and_can_be_zeroed_or_refused(cli, tmp
 
 def test_many_tokens_under_an_indefinite_covariance_get_a_valid_model(files):
     samples, background = tables("h95-indefinite")
-    many = files(read_rows(samples)[:48] * 30)[0]
+    many = files([row | {"token": n} for n, row in enumerate(read_rows(samples)[:48] * 30)])[0]
     kept, zeroed = (mvkd(many, background, indefinite=way).log10_lr for way in ("keep", "zero"))
     assert np.isfinite(kept).all() and kept == pytest.approx(zeroed)
 

@@ -27,3 +27,27 @@ def test_copies_and_other_units_get_no_calibrated_ratio(tables, tmp_path, cli):
     rows = [row for row in read_rows(tmp_path / "o.csv") if row["calibrated_log10_lr"]]
     assert [(row["sample_a"], row["sample_b"]) for row in rows] == [("a", "b"), ("copy", "b")]
     assert "nan" not in shown
+
+
+def test_na_is_no_source_and_lost_zeros_hide_none(tables):
+    own, background = map(read_rows, tables)
+    write_rows(tables[0], [row | {"speaker": "3" if row["speaker"] else "NA"} for row in own])
+    write_rows(tables[1], [row | {"speaker": row["speaker"][1:].zfill(3)} for row in background])
+    found = voxweigh.mvkd(*tables, tables[0].with_name("o.csv"))
+    assert any("own sources" in note for note in found.notes)
+    assert {row["same_source"] for row in read_rows(tables[0].with_name("o.csv"))} == {""}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda rows: rows * 2, "repeat others"),
+        (lambda rows: [r | {"source": "phone"} for r in rows], "both a source and a speaker"),
+        (lambda rows: [r | {"session": "1" * (n % 6 == 0)} for n, r in enumerate(rows)], "line 3"),
+        (lambda rows: [r | {"f1": f"{r['f1']} Hz"} for r in rows], "plain, finite number"),
+    ],
+)
+def test_a_background_that_would_mislead_is_refused(tables, spoil, cause):
+    own, background = ([row | {"f2": row["f1"]} for row in read_rows(path)] for path in tables)
+    with pytest.raises(voxweigh.InputError, match=cause):
+        voxweigh.mvkd(write_rows(tables[0], own), write_rows(tables[1], spoil(background)))

@@ -55,3 +55,25 @@ def test_calibrate_cross_validates_by_speaker_and_applies(tmp_path, cli):
     found = cli("calibrate", scores, "--score", "s", *options).data
     assert found["cllr"] > voxweigh.calibrate(scores, score="s").metrics.cllr
     assert [float(row["log10_lr"]) for row in read_rows(tmp_path / "o.csv")] == found["bounds"]
+
+
+def test_scores_that_went_through_r_are_not_all_refused(tmp_path):
+    rows = ["TRUE,2,NA", "FALSE,-1,NA", "TRUE,0,FALSE", "FALSE,0.5,NA", 'TRUE,NA,"silent"']
+    (tmp_path / "s.csv").write_text("\n".join(['"same.speaker","score","refused"', *rows]))
+    found = voxweigh.calibrate(tmp_path / "s.csv").log10_lr
+    assert np.isnan(found).tolist() == [False] * 4 + [True]
+
+
+@pytest.mark.parametrize(
+    ("key", "cause"),
+    [
+        ("a x 1\na y 0\na x 1", "k, line 3: repeats a trial"),
+        ("a x 1\na y 0\nb x -1", "k, line 3: the label '-1'"),
+        ("a x 1\nc c 0", "no score for it"),
+    ],
+)
+def test_a_key_that_would_miscount_is_refused(tmp_path, key, cause):
+    (tmp_path / "s").write_text("\n".join("{} {} {}".format(*t) for t in TRIALS))
+    (tmp_path / "k").write_text(key)
+    with pytest.raises(voxweigh.InputError, match=cause):
+        voxweigh.evaluate(tmp_path / "s", key=tmp_path / "k")

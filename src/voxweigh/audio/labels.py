@@ -1,20 +1,27 @@
 """Labelled stretches from Praat TextGrids and NIST RTTM files."""
 
-import math
-import os
-import unicodedata
-from collections.abc import Iterable
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import TypeAlias
 
 from voxweigh.arrays import Seconds, Span
+from voxweigh.audio.textgrids import BrokenTextGridError, parse_textgrid
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, open_input, read_text
+from voxweigh.storage import PathLike, read_text, text_lines
+from voxweigh.tables import first_spellings, label_key, listed, name_key
+
+MAX_LABEL_BYTES = 100_000_000
 
 _PHONE_TIERS = ("phone", "phones", "phoneme", "phonemes", "segment", "segments", "mau")
+_TURN = re.compile(r"^[ \t]*SPEAKER\s", re.IGNORECASE | re.MULTILINE)
+_AFTER_SPEAKER = re.compile(r"<?NA>?|[\d.,eE+-]+", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Interval:
     start_s: Seconds
     end_s: Seconds
@@ -22,6 +29,9 @@ class Interval:
 
     def shifted(self, by_s: Seconds) -> "Interval":
         return Interval(self.start_s + by_s, self.end_s + by_s, self.label)
+
+
+Tiers: TypeAlias = Mapping[str, Sequence[Interval]]
 
 
 def labelled_spans(
@@ -32,13 +42,17 @@ def labelled_spans(
     An RTTM file's tiers are its recording identifiers, and `audio` picks among them by name.
     Time in which another label on the tier overlaps is left out: it holds two voices.
     """
-    is_rttm = Path(path).suffix.lower() == ".rttm"
-    tiers = read_rttm(path) if is_rttm else read_textgrid(path)
-    if is_rttm and tier is None and audio and Path(audio).stem in tiers:
-        tier = Path(audio).stem
+    text = read_text(path, most_bytes=MAX_LABEL_BYTES)
+    is_rttm = Path(path).suffix.lower() == ".rttm" or (
+        "TextGrid" not in text[:200] and bool(_TURN.search(text))
+    )
+    tiers = (_rttm if is_rttm else _textgrid)(text, str(path))
+    if is_rttm and tier is None and audio:
+        tier = next((name for name in (Path(audio).stem, Path(audio).name) if name in tiers), None)
     intervals = tiers[_choose(path, "tier", tier, tiers)]
-    chosen = _choose(path, "label", label, (interval.label for interval in intervals))
-    spans = _alone(intervals, chosen)
+    labels = first_spellings([each.label for each in intervals], label_key)
+    chosen = _choose(path, "label", label, labels)
+    spans = _alone(intervals, [each == chosen for each in labels])
     if not spans:
         raise InputError(f"{path}: {chosen!r} never speaks alone. Choose another label.")
     return spans
@@ -47,50 +61,59 @@ def labelled_spans(
 def read_phones(path: PathLike, tier: str | None = None) -> list[Interval]:
     """The intervals of `tier`; by default the only tier, or the one that is named for phones."""
     tiers = read_textgrid(path)
-    named = [name for name in tiers if _folded(name) in _PHONE_TIERS]
-    return tiers[_choose(path, "phone tier", tier, tiers if tier or not named else named)]
+    named = [name for name in tiers if name_key(name) in _PHONE_TIERS]
+    return list(tiers[_choose(path, "phone tier", tier, tiers if tier or not named else named)])
 
 
-def read_textgrid(path: PathLike) -> dict[str, list[Interval]]:
-    """The non-empty intervals of each interval tier, from Praat's long or short text format."""
-    from praatio import textgrid
-
-    with open_input(path):
-        try:
-            grid = textgrid.openTextgrid(
-                os.fspath(path),
-                includeEmptyIntervals=False,
-                reportingMode="silence",
-                duplicateNamesMode="rename",
-            )
-        except Exception as error:  # praatio lets a parser's IndexError and the like through
-            raise InputError(
-                f"{path}: is not a readable TextGrid. Save it from Praat as a text file, "
-                "or name an .rttm file."
-            ) from error
-    return {
-        tier.name: [Interval(*entry) for entry in tier.entries]
-        for tier in grid.tiers
-        if tier.tierType == "IntervalTier"
-    }
+def read_textgrid(path: PathLike) -> Tiers:
+    """The labelled intervals of each interval tier. Tiers with one name also get their number."""
+    return _textgrid(read_text(path, most_bytes=MAX_LABEL_BYTES), str(path))
 
 
-def read_rttm(path: PathLike) -> dict[str, list[Interval]]:
+def read_rttm(path: PathLike) -> Tiers:
     """The speaker turns of each recording that the file describes."""
+    return _rttm(read_text(path, most_bytes=MAX_LABEL_BYTES), str(path))
+
+
+@lru_cache(maxsize=2)  # many rows of a table may name one long file
+def _textgrid(text: str, path: str) -> Tiers:
+    try:
+        parsed = parse_textgrid(text)
+    except BrokenTextGridError as error:
+        raise InputError(
+            f"{path}, line {error}: is no TextGrid or RTTM file, or is cut short. Save it from "
+            "Praat as a text file."
+        ) from error
+    tiers, counts = {}, Counter(tier.name for tier in parsed if tier.has_intervals)
+    for number, tier in enumerate(parsed, 1):
+        entries = sorted(entry for entry in tier.entries if entry[2] and entry[0] < entry[1])
+        if entries and entries[0][0] < -1e-6:
+            raise InputError(f"{path}: has a label before time 0. Shift its times to the audio's.")
+        if tier.has_intervals:
+            name = tier.name if counts[tier.name] == 1 else f"{tier.name} ({number})"
+            tiers[name] = [Interval(max(start, 0.0), end, label) for start, end, label in entries]
+    return tiers
+
+
+@lru_cache(maxsize=2)
+def _rttm(text: str, path: str) -> Tiers:
     turns: dict[str, list[Interval]] = {}
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        fields = line.split()
+    for number, line in enumerate(text_lines(text), 1):
+        fields = line.lstrip("\ufeff").split()  # files that were joined keep their marks
         if not fields or fields[0].upper() != "SPEAKER":
             continue
         try:
             start, length = (float(field.replace(",", ".")) for field in fields[3:5])
-            if not (0 <= start < math.inf and 0 <= length < math.inf):
+            if not (0 <= start < 1e9 and 0 <= length < 1e9):
+                raise ValueError(line)
+            # Ann Lee and Ann Ray would both be Ann.
+            if len(fields) > 10 or (fields[8:] and not _AFTER_SPEAKER.fullmatch(fields[8])):
                 raise ValueError(line)
             turns.setdefault(fields[1], []).append(Interval(start, start + length, fields[7]))
         except (ValueError, IndexError) as error:
             raise InputError(
                 f"{path}, line {number}: a SPEAKER line needs a start, a duration and a speaker "
-                "in fields 4, 5 and 8."
+                "in fields 4, 5 and 8, and no space within a name."
             ) from error
     return turns
 
@@ -99,24 +122,19 @@ def _choose(path: PathLike, what: str, wanted: str | None, names: Iterable[str])
     present = list(dict.fromkeys(names))
     if wanted in present:
         return wanted
-    alike = [name for name in present if wanted is None or _folded(name) == _folded(wanted)]
+    alike = [name for name in present if wanted is None or name_key(name) == name_key(wanted)]
     if len(alike) == 1:
         return alike[0]
     if not present:
         raise InputError(f"{path}: holds no labelled stretch to use.")
-    listed = ", ".join(repr(name[:30]) for name in present[:8]) + ", ..." * (len(present) > 8)
     problem = f"has several {what}s" if wanted is None else f"has no {what} {wanted!r}"
-    raise InputError(f"{path}: {problem}. Choose a {what} from {listed}.")
+    raise InputError(f"{path}: {problem}. Choose a {what} from {listed(present, 8)}.")
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()
-
-
-def _alone(intervals: list[Interval], label: str) -> list[Span]:
+def _alone(intervals: Sequence[Interval], chosen: Sequence[bool]) -> list[Span]:
     edges = sorted(
-        (time, step, interval.label == label)
-        for interval in intervals
+        (time, step, wanted)
+        for interval, wanted in zip(intervals, chosen, strict=True)
         for time, step in ((interval.start_s, 1), (interval.end_s, -1))
     )
     spans, speaking, previous = [], {True: 0, False: 0}, 0.0

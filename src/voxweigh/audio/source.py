@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeAlias
@@ -33,8 +34,8 @@ SETTINGS: dict[str, type] = {
 
 FILE_SETTINGS = ("labels", "phones")
 
-_CLOCK = r"\d+(?::[0-5]?\d){0,2}(?:\.\d+)?"
-_RANGE = re.compile(rf"({_CLOCK})\s*[-–]\s*({_CLOCK})?")
+_CLOCK = r"\d{1,9}(?::[0-5]?\d){0,2}(?:\.\d+)?"
+_RANGE = re.compile(rf"({_CLOCK})\s*[-–—−]\s*({_CLOCK})?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ class Source:
         if self.labels is not None:
             stem = None if isinstance(self.audio, np.ndarray) else self.name
             labelled = labelled_spans(self.labels, tier=self.tier, label=self.label, audio=stem)
-            chosen = labelled if chosen is None else _overlaps(chosen, labelled)
+            chosen = labelled if chosen is None else _overlaps(merge_spans(chosen), labelled)
             if not chosen:
                 raise InputError(f"{self.name}: the times and the labels have nothing in common.")
         return None if chosen is None else merge_spans(chosen)
@@ -109,11 +110,11 @@ def as_source(given: SourceLike) -> Source:
 def parse_times(text: str) -> list[Span]:
     """Ranges such as ``"12-30.5, 1:05-1:40, 2:00-"``; an open end runs to the end of the file."""
     spans = []
-    for part in re.split(r"[,;]", text):
+    for part in re.split(r"[,;]", text.strip(",; ")):
         found = _RANGE.fullmatch(part.strip())
         if not found:
             raise InputError(
-                f"Cannot read the times {text!r}. Write ranges such as 12-30.5,1:05-1:40, "
+                f"Cannot read the times {text[:80]!r}. Write ranges such as 12-30.5,1:05-1:40, "
                 "with a decimal point."
             )
         spans.append((_seconds(found[1]), _seconds(found[2]) if found[2] else math.inf))
@@ -135,5 +136,11 @@ def _seconds(clock: str) -> Seconds:
 
 
 def _overlaps(first: Sequence[Span], second: Sequence[Span]) -> list[Span]:
-    common = ((max(a, c), min(b, d)) for a, b in first for c, d in second)
-    return [(start, end) for start, end in common if start < end]
+    """Each list is in order, and its spans do not overlap."""
+    ends, common = [end for _, end in second], []
+    for start, end in first:
+        at = bisect_right(ends, start)
+        while at < len(second) and second[at][0] < end:
+            common.append((max(start, second[at][0]), min(end, second[at][1])))
+            at += 1
+    return common

@@ -1,14 +1,13 @@
 """Tables that name one recording a row."""
 
-from voxweigh.audio.source import SETTINGS, Source
-from voxweigh.casework.trial_lists import row_sources
+from voxweigh.audio.source import Source
+from voxweigh.casework.trial_lists import row_sources, setting_columns
 from voxweigh.tables import Table
 
 
 def listed_sources(table: Table) -> list[Source]:
     """Each row's `path`, with the selection that its other columns make."""
-    unused = () if table.has("labels") else ("tier", "label")
-    settings = {name: table.column(name) for name in SETTINGS if name not in unused}
+    settings = setting_columns(table)
     sources = []
     for row, cell in enumerate(table.column("path")):
         found = list(row_sources(table, row, cell, {k: v[row] for k, v in settings.items()}))

@@ -14,7 +14,7 @@ from voxweigh.features.pitch import pitch
 from voxweigh.features.sounds import VOWELS, canonical, canonical_labels
 from voxweigh.parallel import in_process
 from voxweigh.storage import PathLike
-from voxweigh.tables import read_table, write_table
+from voxweigh.tables import name_key, read_table, write_table
 
 FORMANTS = ("f1", "f2", "f3", "f4")
 
@@ -105,14 +105,20 @@ def read_vowels(path: PathLike, names: Sequence[str]) -> list[list[Token]]:
     table = read_table(path, _COLUMNS[:-1])
     numbers, times = table.numbers("recording"), [*map(table.numbers, ("start_s", "end_s"))]
     hertz = np.column_stack([table.numbers(name) for name in _COLUMNS[-len(FORMANTS) :]])
-    listed = {(number, name): number - 1 for number, name in enumerate(names, 1)}
+    listed = {(number, _file_key(name)): number - 1 for number, name in enumerate(names, 1)}
     tokens: list[list[Token]] = [[] for _ in names]
     for row, (name, vowel) in enumerate(zip(*map(table.column, ("path", "vowel")), strict=True)):
-        if (numbers[row], name) not in listed or not vowel:
+        recording = listed.get((numbers[row], _file_key(name)))
+        if recording is None or not vowel:
             raise table.error(row, "needs a vowel, and a recording and path as in the manifest.")
+        if not 0 <= times[0][row] <= times[1][row]:
+            raise table.error(row, "needs a start_s and an end_s, in that order. Correct them.")
         given = hertz[row][np.isfinite(hertz[row])]
         if (np.diff([_PLAUSIBLE_HZ[0], *given, _PLAUSIBLE_HZ[1]]) <= 0).any():
             raise table.error(row, "its formants must rise, from 100 to 8000 Hz. Correct them.")
-        token = Token(canonical(vowel), times[0][row], times[1][row], hertz[row])
-        tokens[listed[numbers[row], name]].append(token)
+        tokens[recording].append(Token(canonical(vowel), times[0][row], times[1][row], hertz[row]))
     return tokens
+
+
+def _file_key(name: str) -> str:
+    return name_key(name.replace("\\", "/"))

@@ -16,7 +16,7 @@ from voxweigh.stats.crossvalidation import FOLDS, cllr_interval, fold_blocks
 from voxweigh.stats.fusion import KAPPA, Fuser
 from voxweigh.stats.metrics import LN10
 from voxweigh.storage import PathLike, check_output
-from voxweigh.tables import name_key, write_with_columns
+from voxweigh.tables import first_spellings, name_key, write_with_columns
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,11 @@ def _speaker_numbers(found: ScoreFile, columns: Sequence[str], rows: Mask) -> In
     table = found.table
     if len(columns) != 2 or not all(map(table.has, columns)):
         raise InputError(f"{table.path}: name two speaker columns from {', '.join(table.header)}.")
-    names = np.column_stack([[*map(name_key, table.column(column))] for column in columns])
+    cells = first_spellings(table.column(columns[0]) + table.column(columns[1]))
+    number = {name: at for at, name in enumerate(sorted(set(cells), key=name_key))}
+    names = np.array([number[cell] for cell in cells]).reshape(2, -1).T
+    for row in np.flatnonzero(rows & (names == number.get("", -1)).any(axis=1))[:1]:
+        raise table.error(int(row), "a speaker is empty or NA. Fill it in.")
     for row in np.flatnonzero(rows & ((names[:, 0] == names[:, 1]) != found.same))[:1]:
         raise table.error(int(row), "its speakers and its label disagree. Correct one.")
     return numbered(names[rows]).reshape(-1, 2)

@@ -1,11 +1,12 @@
 """Case files, which let anyone repeat a comparison, and exports for an opposing expert."""
 
+import hashlib
 import json
 import math
 import os
 import platform
 import wave
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from itertools import compress
@@ -19,15 +20,17 @@ from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source
 from voxweigh.casework.basis import Population, basis_files
 from voxweigh.casework.compare import Case, Comparison, RefusedError, compare
 from voxweigh.casework.exhibit import Exhibit
+from voxweigh.casework.population import read_population
 from voxweigh.casework.profile_files import BUILT_IN
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, atomic_write, check_output, read_text, sha256
+from voxweigh.storage import PathLike, atomic_write, check_output, folder_sha256, sha256
 from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
 from voxweigh.tables import write_table
 
 CASE_FORMAT, CASE_VERSION = "voxweigh case", 1
 TOLERANCE = 0.01  # in log10 LR
 
+_RECOGNISERS = "recognisers"
 _PACKAGES = (
     "voxweigh",
     "numpy",
@@ -79,36 +82,28 @@ def save_case(comparison: Comparison, path: PathLike) -> None:
 
 def reproduce(path: PathLike, *, tolerance: float = TOLERANCE) -> Reproduction:
     """Run a case file again, and name whatever differs."""
-    folder = Path(path).parent
-    try:
-        record = json.loads(read_text(path))
-        if record["format"] != CASE_FORMAT:
-            raise KeyError("format")
-        if record["version"] != CASE_VERSION:
-            raise InputError(
-                f"{path}: is a case file of version {record['version']}. Upgrade voxweigh."
-            )
-        sources = [_source(entry, folder) for entry in (record["questioned"], *record["known"])]
-        settings = _settings(record, folder)
-        before, figures = dict(_facts(record)), list(_figures(record["result"]))
-        recorded = record["result"]["log10_lr"] and float(record["result"]["log10_lr"])
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{path}: is damaged, or is not a case file. Restore it from a copy."
-        ) from error
+    from voxweigh.casework.case_records import read_record
+
+    if not 0 <= tolerance < math.inf:
+        raise InputError("The tolerance must be 0 or more.")
+    folder, record = Path(path).parent, read_record(path, CASE_FORMAT, CASE_VERSION)
+    sources = [_source(entry, folder) for entry in (record["questioned"], *record["known"])]
+    settings, recorded = _settings(record, folder), record["result"]["log10_lr"]
     try:
         comparison = compare(*sources, **settings)
     except RefusedError as error:
         comparison = error.comparison
     again = _record(comparison, folder)
+    # Facts are paired by place: one file can be there twice, with different selections.
     differences = [
-        f"{name} was {before.get(name)} and is now {value}."
-        for name, value in _facts(again)
-        if before.get(name) != value
+        f"{name} was {was} and is now {value}."
+        for (name, was), (_, value) in zip(_facts(record), _facts(again), strict=True)
+        if was != value
     ]
+    figures = _figures(record["result"]), _figures(again["result"])
     differences += [
         f"{name} was {was:.3f} and is now {value:.3f}."
-        for (name, was), (_, value) in zip(figures, _figures(again["result"]), strict=False)
+        for (name, was), (_, value) in zip(*figures, strict=False)
         if abs(was - value) > tolerance
     ]
     now = comparison.log10_lr
@@ -116,9 +111,9 @@ def reproduce(path: PathLike, *, tolerance: float = TOLERANCE) -> Reproduction:
         said = ["a refusal" if value is None else f"{value:+.3f}" for value in (recorded, now)]
         differences.append(f"The log10 LR was {said[0]} and is now {said[1]}.")
     changes = [
-        f"{name} was {record.get('versions', {}).get(name)} and is now {value}."
+        f"{name} was {record['versions'].get(name)} and is now {value}."
         for name, value in again["versions"].items()
-        if record.get("versions", {}).get(name) != value
+        if record["versions"].get(name) != value
     ]
     return Reproduction(recorded, comparison, differences, changes, tolerance)
 
@@ -192,6 +187,7 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
             "path": relative(source.audio),
             "sha256": recording.sha256,
             "spans_s": spans,
+            "labels_sha256": source.labels and sha256(source.labels),
             "phones_sha256": source.phones and sha256(source.phones),
             "settings": settings,
         }
@@ -207,17 +203,44 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
         "profile": {"name": profile.name, "path": relative(profile.path), "sha256": profile.sha256},
         "systems": list(comparison.asked),
         "weights_sha256": WEIGHTS_SHA256 if "neural" in profile.chosen else None,
+        "recognisers_sha256": [*map(folder_sha256, _recognisers(comparison))],
         "population": population
         and vars(population)
         | {
             "manifest": relative(population.manifest),
             "case_noise": relative(population.case_noise),
             "where": population.filters,
+            "settings": _moved(population.settings, relative),
         },
         "population_sha256": profile.match and profile.match.digest,
+        "population_labels_sha256": population and _labels_sha256(population),
         "versions": versions(),
         "result": comparison.to_dict(),
     }
+
+
+def _folders(settings: Mapping[str, object], name: str = _RECOGNISERS) -> list[str]:
+    return [each.strip() for each in str(settings.get(name, "")).split("|") if each.strip()]
+
+
+def _recognisers(comparison: Comparison) -> list[str]:
+    """The folders of acoustic models that the case names, or that its profile was trained with."""
+    if comparison.population and (named := _folders(comparison.population.settings)):
+        return named
+    system = comparison.profile.active.get("phonetic")
+    return _folders(system.parameters, f"background_settings/{_RECOGNISERS}") if system else []
+
+
+def _moved(settings: Mapping[str, str], move: Callable[[str], object]) -> dict[str, str]:
+    moved = "|".join(str(move(each)) for each in _folders(settings))
+    return {**settings, _RECOGNISERS: moved} if moved else dict(settings)
+
+
+def _labels_sha256(population: Population) -> str | None:
+    sittings = read_population(population.manifest, population.filters)
+    files = [f for each in sittings for s in each.sources for f in (s.labels, s.phones) if f]
+    hashes = [sha256(file) if Path(file).is_file() else "" for file in dict.fromkeys(files)]
+    return hashlib.sha256(",".join(hashes).encode()).hexdigest() if files else None
 
 
 def _source(entry: Mapping[str, Any], folder: Path) -> Source:
@@ -234,7 +257,8 @@ def _settings(record: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         paths = {
             key: population[key] and folder / population[key] for key in ("manifest", "case_noise")
         }
-        population = Population(**population | paths)
+        settings = _moved(population["settings"], folder.joinpath)
+        population = Population(**population | paths | {"settings": settings})
     if not profile["path"] and profile["name"] not in BUILT_IN:
         raise InputError(
             f"The profile {profile['name']} was never saved, so the case cannot be run again."
@@ -251,6 +275,7 @@ def _settings(record: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
     for entry in (record["questioned"], *record["known"]):
         yield f"The SHA-256 of {entry['path']}", entry["sha256"]
+        yield f"The SHA-256 of the label file of {entry['path']}", entry["labels_sha256"]
         yield f"The SHA-256 of the phone labels of {entry['path']}", entry["phones_sha256"]
         yield (
             f"The selection from {entry['path']} {entry['settings']['times'] or ''}".strip(),
@@ -259,11 +284,13 @@ def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
     yield "The profile's SHA-256", record["profile"]["sha256"]
     yield "The neural weights' SHA-256", record["weights_sha256"]
     yield "The population's SHA-256", record["population_sha256"]
+    yield "The SHA-256 of the population's label files", record["population_labels_sha256"]
+    yield "The SHA-256 of the further recognisers", record["recognisers_sha256"]
 
 
 def _figures(result: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
     """An LR that is held at its bound can stay the same while what stands behind it changes."""
-    if result["validation"]:
+    if result["validation"] and result["bounds"]:
         yield "The lower bound", float(result["bounds"][0])
         yield "The upper bound", float(result["bounds"][1])
         yield "The validation's Cllr", float(result["validation"]["cllr"])

@@ -1,30 +1,39 @@
 """A pronouncing lexicon, as CMUdict and Kaldi write it: on each line a word, then its phones."""
 
 import re
+from itertools import dropwhile
 
 from voxweigh.errors import InputError
 from voxweigh.features.utterance import words_of
-from voxweigh.storage import PathLike, read_text
+from voxweigh.storage import PathLike, read_text, text_lines
 
-MOST_PHONES = 40
+MOST_PHONES, MAX_LEXICON_BYTES = 40, 50_000_000
 
 _VARIANT = re.compile(r"\(\d+\)$")
+# Kaldi and the Montreal Forced Aligner put some before the phones. 2 and 9 are SAMPA vowels.
+_PROBABILITY = re.compile(r"\d\.\d+(e-\d+)?|\de-\d+")
 
 
 def read_lexicon(path: PathLike) -> dict[str, tuple[str, ...]]:
     """Each word's first pronunciation. Lines that start with ``#`` or ``;;;`` are comments."""
     lexicon: dict[str, tuple[str, ...]] = {}
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        if not line.strip() or line.lstrip().startswith(("#", ";;;")):
+    punctuated: dict[str, tuple[str, ...]] = {}  # CMUdict lists 'cause before cause
+    for number, line in enumerate(text_lines(read_text(path, most_bytes=MAX_LEXICON_BYTES)), 1):
+        entry = line.partition(" #")[0].strip()
+        if not entry or entry.startswith(("#", ";;;")):
             continue
-        word, *phones = line.partition(" #")[0].split()
+        word, *rest = entry.split("\t" if "\t" in entry else None, 1)
+        word, phones = _VARIANT.sub("", word), " ".join(rest).split()
+        phones = list(dropwhile(_PROBABILITY.fullmatch, phones))
         if not 0 < len(phones) <= MOST_PHONES:
             raise InputError(
                 f"{path}, line {number}: needs a word and then 1 to {MOST_PHONES} phones, with "
                 "spaces between, as in: seven S EH V AH N."
             )
-        if len(spelt := words_of(_VARIANT.sub("", word))) == 1:
-            lexicon.setdefault(spelt[0], tuple(phones))
+        if len(spelt := words_of(word)) == 1:
+            is_plain = spelt[0] == word.casefold()
+            (lexicon if is_plain else punctuated).setdefault(spelt[0], tuple(phones))
+    lexicon = punctuated | lexicon
     if not lexicon:
         raise InputError(f"{path}: lists no words. Give each a line, as in: seven S EH V AH N.")
     return lexicon

@@ -2,26 +2,24 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from voxweigh.arrays import Floats
-from voxweigh.casework.population import sexes_in
+from voxweigh.casework.filters import PEOPLE_COLUMNS, filtered, sexes_in
+from voxweigh.casework.population import sessions_in
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike
-from voxweigh.tables import Table, column_key, name_key, read_table
+from voxweigh.tables import Table, column_key, first_spellings, name_key, read_table, unpadded_key
 
-MOST_FEATURES = 100
+MOST_FEATURES, MOST_TOKENS = 100, 2_000_000
 
-_SOURCE_COLUMNS = ("source", "speaker")
-_NOT_MEASUREMENTS = {*_SOURCE_COLUMNS, "", "sample", "session", "sex", "token", "repetition"}
-_NOT_MEASUREMENTS |= {"half", "file", "age"}
+_NOT_MEASUREMENTS = {*PEOPLE_COLUMNS, "", "sample", "session", "sex", "token", "repetition"}
+_NOT_MEASUREMENTS |= {"half", "file", "age", "gender", "_1"}  # readr calls an unnamed column ...1
 _BOOKKEEPING = re.compile(r"(^|[\W_])(id|index|row|unnamed|time|start|end|onset|offset)([\W_]|$)")
 _FEWEST_TO_SEE_A_COUNTER = 12
-_MISSING = {"na", "n/a", "nan", "--undefined--", "?", "-"}
-_LOOKS_NUMERIC = re.compile(r"[+\-−]?[.,]?\d[\d.,eE+-]*")
-_LARGEST = 1e100
+_LOOKS_NUMERIC = re.compile(r"[+\-−]?[.,]?\d[\d.,eE+\s'’-]*")
 
 
 @dataclass(frozen=True)
@@ -39,10 +37,8 @@ def read_measurements(
     samples: PathLike, background: PathLike, features: Sequence[str] | None, where: Sequence[str]
 ) -> tuple[Measurements, Measurements, list[str], list[str]]:
     """The samples, the background, the features' names, and notes on what was left out."""
-    tables = [
-        _filtered(table, where)
-        for table in (read_table(samples, ["sample"]), _read_background(background))
-    ]
+    tables = [read_table(samples, ["sample"], MOST_TOKENS)]
+    tables = filtered([*tables, read_table(background, [PEOPLE_COLUMNS], MOST_TOKENS)], where)
     notes: list[str] = []
     names = list(features) if features else _shared_features(tables[0], tables[1], notes)
     if len(names) > MOST_FEATURES or len({*map(column_key, names)}) < len(names):
@@ -56,48 +52,25 @@ def read_measurements(
     return own, others, names, notes
 
 
-def _read_background(path: PathLike) -> Table:
-    try:
-        return read_table(path, ["source"])
-    except InputError as error:
-        if "needs a column" not in str(error):
-            raise
-        return read_table(path, ["speaker"])
-
-
 def _source_column(table: Table) -> str:
-    return next(filter(table.has, _SOURCE_COLUMNS), "source")
-
-
-def _filtered(table: Table, where: Sequence[str]) -> Table:
-    kept = np.ones(len(table.rows), bool)
-    for condition in where:
-        found = re.fullmatch(r"(.+?)(!?)=(.+)", condition)
-        if not found or not table.has(found[1]):
-            raise InputError(
-                f"{table.path}: cannot filter by {condition!r}. Write COLUMN=VALUES, with a "
-                "column that both tables have."
-            )
-        values = [value.strip() for value in found[3].split(",")]
-        kept &= np.isin(table.column(found[1]), values) != bool(found[2])
-    if not kept.any():
-        raise InputError(f"{table.path}: no row has {' and '.join(where)}. Check the filter.")
-    rows = np.flatnonzero(kept).tolist()
-    return replace(
-        table, rows=[table.rows[at] for at in rows], lines=[table.lines[at] for at in rows]
-    )
-
-
-def _cells(table: Table, name: str) -> list[str]:
-    return ["" if cell.casefold() in _MISSING else cell for cell in table.column(name)]
+    present = [*filter(table.has, PEOPLE_COLUMNS)]
+    if len({tuple(map(name_key, table.column(name))) for name in present}) > 1:
+        raise InputError(
+            f"{table.path}: has both a source and a speaker column. Rename the one that does not "
+            "say who spoke."
+        )
+    return next(iter(present), "source")
 
 
 def _counts_up(table: Table, name: str) -> bool:
     """A row number or a running time would tell the sources apart perfectly."""
-    cells = _cells(table, name)
+    cells = table.column(name)
     if len(cells) < _FEWEST_TO_SEE_A_COUNTER or not all(map(_LOOKS_NUMERIC.fullmatch, cells)):
         return False
-    return bool((np.diff(table.numbers(name)) > 0).all())
+    try:
+        return bool((np.diff(table.numbers(name)) > 0).all())
+    except InputError:  # which is raised again if the column is used
+        return False
 
 
 def _shared_features(samples: Table, background: Table, notes: list[str]) -> list[str]:
@@ -106,15 +79,15 @@ def _shared_features(samples: Table, background: Table, notes: list[str]) -> lis
     for name in samples.header:
         if column_key(name) in _NOT_MEASUREMENTS or _BOOKKEEPING.search(column_key(name)):
             continue
-        cells = list(filter(None, _cells(background, name) + _cells(samples, name)))
-        numeric = 2 * sum(bool(_LOOKS_NUMERIC.fullmatch(cell)) for cell in cells) > len(cells)
+        filled = [list(filter(None, table.column(name))) for table in (background, samples)]
+        numeric = any(2 * sum(map(bool, map(_LOOKS_NUMERIC.fullmatch, c))) > len(c) for c in filled)
         if numeric and _counts_up(background, name):
             notes.append(f"The column {name!r} is not used: it only counts up.")
         elif numeric and background.has(name):
             names.append(name)
         elif numeric:
             notes.append(f"The column {name!r} is not used: the background lacks it.")
-        elif len(set(cells)) > 1:
+        elif len({*filled[0], *filled[1]}) > 1:
             notes.append(f"Tokens are pooled over the values of {name!r}; a filter can pick one.")
     if not names:
         raise InputError(
@@ -125,20 +98,34 @@ def _shared_features(samples: Table, background: Table, notes: list[str]) -> lis
 
 
 def _complete(table: Table, key: str, names: Sequence[str], notes: list[str]) -> Measurements:
-    columns = []
     for name in names:
-        if not table.has(name):
-            raise InputError(f"{table.path}: has no column {name!r}. Check the features' names.")
-        alone = replace(table, header=[name], rows=[[cell] for cell in _cells(table, name)])
-        columns.append(alone.numbers(name))
-    values = np.column_stack(columns)
-    for row in np.flatnonzero((np.abs(values) > _LARGEST).any(axis=1))[:1].tolist():
-        raise table.error(row, "a value is too large to be a measurement. Correct it.")
-    if "" in table.column(key):
-        raise table.error(table.column(key).index(""), f"the {key} is empty. Name it.")
+        table.written(name)  # raises where there is no such column
+    values = np.column_stack([table.numbers(name) for name in names])
+    sessions = sessions_in(table)
+    needed = {key: table.column(key)}
+    if key != "sample" and any(sessions):  # a gap would pass for a session of its own
+        needed["session"] = sessions
+    for name, cells in needed.items():
+        if "" in cells:
+            raise table.error(cells.index(""), f"the {name} is empty or NA. Fill it in.")
     rows = np.flatnonzero(np.isfinite(values).all(axis=1)).tolist()
     if len(rows) < len(values):
         notes.append(f"{table.path}: left out {len(values) - len(rows)} incomplete rows.")
-    sources = [*map(name_key, table.column(_source_column(table)))]
-    labels = table.column("sample"), sources, table.names("session"), sexes_in(table)
+    if len(names) > 1 and len(set(zip(*table.columns, strict=True))) * 2 <= len(table):
+        raise InputError(
+            f"{table.path}: half of its rows or more repeat others, as when a script appends to "
+            "an old file. Keep each token once."
+        )
+    people = table.names(_source_column(table))
+    keys = {name: unpadded_key(name) for name in set(people)}
+    labels = _samples(table), [keys[name] for name in people], sessions, sexes_in(table)
     return Measurements(values[rows], *([cells[at] for at in rows] for cells in labels))
+
+
+def _samples(table: Table) -> list[str]:
+    """Q1 and q1 may be one sample, but ann_i and ann_I are two."""
+    cells = table.column("sample")
+    for row, (cell, first) in enumerate(zip(cells, first_spellings(cells), strict=True)):
+        if cell != first:
+            raise table.error(row, f"the sample {cell!r} may or may not be {first!r}. Rename one.")
+    return cells

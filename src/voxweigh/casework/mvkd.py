@@ -20,7 +20,7 @@ from voxweigh.stats.crossvalidation import FOLDS, fold_blocks
 from voxweigh.stats.metrics import LN10
 from voxweigh.stats.mvkd import Mvkd, source_means
 from voxweigh.storage import PathLike, check_output
-from voxweigh.tables import read_table, write_table
+from voxweigh.tables import first_spellings, read_table, write_table
 
 INDEFINITE = ("keep", "zero", "refuse")
 MOST_PAIRS = 2_000_000
@@ -272,9 +272,10 @@ def _pairs(samples: PathLike, listed: PathLike | None, names: Sequence[str]) -> 
                 f"{samples}: has {len(names):,} sample(s). Give from 2 to 2,000, or name the pairs."
             )
         return np.column_stack(np.triu_indices(len(names), 1))
-    table = read_table(listed, COLUMNS[:2])
+    table = read_table(listed, COLUMNS[:2], MOST_PAIRS)
     numbers = {name: number for number, name in enumerate(names)}
-    pairs = np.array([[numbers.get(cell, -1) for cell in table.column(c)] for c in COLUMNS[:2]]).T
+    cells = first_spellings([*names, *table.column(COLUMNS[0]), *table.column(COLUMNS[1])])
+    pairs = np.array([numbers.get(cell, -1) for cell in cells[len(names) :]]).reshape(2, -1).T
     for row in np.flatnonzero((pairs < 0).any(axis=1) | (pairs[:, 0] == pairs[:, 1]))[:1].tolist():
         raise table.error(row, f"needs two different samples of {samples}. Check their names.")
     return pairs

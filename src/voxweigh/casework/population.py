@@ -7,19 +7,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxweigh.audio.source import SETTINGS, Source
-from voxweigh.casework.trial_lists import row_sources
+from voxweigh.audio.source import Source
+from voxweigh.casework.filters import filtered, sexes_in
+from voxweigh.casework.trial_lists import row_sources, setting_columns
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike
-from voxweigh.tables import Table, column_key, name_key, read_table
+from voxweigh.tables import Table, first_spellings, label_key, name_key, read_table, unpadded_key
 
 MAX_RECORDINGS, MAX_SPEAKERS = 200_000, 5000
 ROLES = ("questioned", "known")
 
 _ROLE_WORDS = {"q": "questioned", "offender": "questioned", "k": "known", "suspect": "known"}
-_SEXES = dict.fromkeys(("f", "female", "w", "woman"), "f") | dict.fromkeys(
-    ("m", "male", "man"), "m"
-)
 _NOT_AUDIO = re.compile(
     r"(?i)\.(txt|[ct]sv|json|md|pdf|textgrid|rttm|lab|db|ini|docx?|xlsx?|od[st]|rtf|jpg|png|xml)"
 )
@@ -51,34 +49,21 @@ def read_population(
     table = (
         _folder_table(Path(path)) if Path(path).is_dir() else read_table(path, ["path", "speaker"])
     )
-    rows = _filtered(table, where)
-    if limited and len(rows) > MAX_RECORDINGS:
+    [table] = filtered([table], where)
+    if limited and len(table) > MAX_RECORDINGS:
         raise InputError(f"{path}: lists over {MAX_RECORDINGS:,} recordings, the limit. Filter it.")
-    paths, roles = table.column("path"), _folded(table, "role")
-    speakers, sessions = table.names("speaker"), table.names("session")
-    groups = [_column(table, name) for name in by]
-    sexes = _speaker_sexes(table, speakers)
-    # `label` and `tier` may mean something else in a manifest that names no label files.
-    names = [name for name in SETTINGS if table.has("labels") or name not in ("tier", "label")]
-    settings = {name: table.column(name) for name in names}
-    if not all(cell.isdecimal() for cell in settings["voice"] if cell):  # such as "whisper"
-        del settings["voice"]
-    has_sessions = any(sessions[row] for row in rows)
+    paths, roles = table.column("path"), [*map(name_key, table.column("role"))]
+    speakers, sessions = table.names("speaker"), sessions_in(table)
+    groups = [_groups(table, name) for name in by]
+    sexes, settings = _speaker_sexes(table, speakers), setting_columns(table)
     sittings: dict[tuple[str, str, str, str, tuple[str, ...]], list[Source]] = defaultdict(list)
-    for row in rows:
-        if not (paths[row] and speakers[row] and (sessions[row] or not has_sessions)):
-            raise table.error(row, "its path, speaker or session is empty. Fill it in.")
+    has_sessions = any(sessions)
+    for row, (cell, speaker, session) in enumerate(zip(paths, speakers, sessions, strict=True)):
+        if not (cell and speaker and (session or not has_sessions)):
+            raise table.error(row, "its path, speaker or session is empty or NA. Fill it in.")
         role = _ROLE_WORDS.get(roles[row], roles[row])
-        key = (
-            speakers[row],
-            sessions[row],
-            sexes[speakers[row]],
-            role,
-            tuple(g[row] for g in groups),
-        )
-        sittings[key] += row_sources(
-            table, row, paths[row], {k: v[row] for k, v in settings.items()}
-        )
+        key = speaker, session, sexes[speaker], role, tuple(each[row] for each in groups)
+        sittings[key] += row_sources(table, row, cell, {k: v[row] for k, v in settings.items()})
     if limited and len({key[0] for key in sittings}) > MAX_SPEAKERS:
         raise InputError(f"{path}: lists over {MAX_SPEAKERS:,} speakers, the limit. Filter it.")
     return [Sitting(*key, tuple(sources)) for key, sources in sorted(sittings.items())]
@@ -93,42 +78,13 @@ def recordings_in(path: str) -> list[str]:
     raise InputError(f"{path}: holds no recordings. Check the folder.")
 
 
-def _filtered(table: Table, where: Sequence[str]) -> list[int]:
-    rows = list(range(len(table.rows)))
-    for condition in where:
-        found = re.fullmatch(r"([^=]+?)(!?)=(.*)", condition)
-        if not found:
-            raise InputError(
-                f"Cannot read the filter {condition!r}. Write it like sex=f or age!=70."
-            )
-        spelling: Mapping[str, str] = _SEXES if column_key(found[1]) == "sex" else {}
-        wanted = {spelling.get(v, v) for v in map(name_key, found[3].split(","))}
-        cells = [name_key(cell) for cell in _column(table, found[1])]
-        rows = [
-            row
-            for row in rows
-            if (spelling.get(cells[row], cells[row]) in wanted) != bool(found[2])
-        ]
-        if not rows:
-            raise InputError(f"{table.path}: no row is left after the filter {condition!r}.")
-    return rows
+def sessions_in(table: Table) -> list[str]:
+    """One session spelled in two ways would pass for two, and flatter the validation."""
+    return first_spellings(table.column("session"), unpadded_key)
 
 
-def _column(table: Table, name: str) -> list[str]:
-    if not table.has(name):
-        raise InputError(f"{table.path}: has no column {name!r}, only {', '.join(table.header)}.")
-    return table.column(name)
-
-
-def _folded(table: Table, name: str) -> list[str]:
-    return [name_key(cell) for cell in table.column(name)]
-
-
-def sexes_in(table: Table) -> list[str]:
-    """For each row ``f``, ``m`` or, where unknown, nothing."""
-    return [
-        _SEXES.get(cell, "") for cell in _folded(table, "sex" if table.has("sex") else "gender")
-    ]
+def _groups(table: Table, name: str) -> list[str]:
+    return first_spellings(table.written(name), label_key)
 
 
 def _speaker_sexes(table: Table, speakers: Sequence[str]) -> Mapping[str, str]:
@@ -157,9 +113,7 @@ def _folder_table(folder: Path) -> Table:
         ]
         for parts in files
     ]
-    return Table(
-        folder / "listing", ["path", "speaker", "session"], rows, [*range(1, len(rows) + 1)]
-    )
+    return Table.of(folder / "listing", ["path", "speaker", "session"], rows)
 
 
 def _audio_files(folder: Path) -> Iterator[tuple[str, ...]]:

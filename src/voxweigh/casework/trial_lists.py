@@ -10,7 +10,7 @@ import numpy as np
 from voxweigh.arrays import Integers
 from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source
 from voxweigh.storage import PathLike
-from voxweigh.tables import Table, read_table
+from voxweigh.tables import Table, name_key, read_table
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,14 @@ def read_trials(path: PathLike) -> TrialList:
     return TrialList(table, sides[0], sides[1], np.array(columns).T)
 
 
+def setting_columns(table: Table) -> dict[str, list[str]]:
+    """A manifest's settings, less the columns that only happen to have such a name."""
+    unused = [] if table.has("labels") else ["tier", "label"]
+    voices = filter(None, table.column("voice"))
+    unused += ["voice"] * (not all(name_key(cell).isdecimal() for cell in voices))  # "whisper"
+    return {name: table.column(name) for name in SETTINGS if table.has(name) and name not in unused}
+
+
 def row_sources(table: Table, row: int, cell: str, cells: Mapping[str, str]) -> Iterator[Source]:
     """The files that a cell names, with a row's settings. A setting may list one value a file."""
     paths: list[Path] = table.resolve_many(cell)
@@ -63,7 +71,7 @@ def row_sources(table: Table, row: int, cell: str, cells: Mapping[str, str]) -> 
 
 def _setting(table: Table, row: int, name: str, value: str) -> object:
     if SETTINGS[name] is int:
-        whole = value.replace(",", ".").removesuffix(".0")
+        whole = name_key(value)
         if not whole.isdecimal() or len(whole) > 9:
             raise table.error(row, f"{name} is {value[:40]!r}. Write a whole number.")
         return int(whole)

@@ -1,5 +1,6 @@
 """What the user says of a recording: its words and its speech sounds."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -44,12 +45,10 @@ def annotation_of(recording: Recording) -> Annotation:
 
 def within(intervals: Sequence[Interval], spans: Sequence[Span]) -> list[Interval]:
     """The intervals that lie inside a span, timed as if the spans were joined end to end."""
-    kept, used_s = [], 0.0
+    ordered = sorted(intervals, key=lambda each: each.start_s)
+    starts, kept, used_s = [each.start_s for each in ordered], [], 0.0
     for start, end in spans:
-        kept += [
-            each.shifted(used_s - start)
-            for each in intervals
-            if start <= each.start_s and each.end_s <= end
-        ]
+        begun = ordered[bisect_left(starts, start) : bisect_right(starts, end)]
+        kept += [each.shifted(used_s - start) for each in begun if each.end_s <= end]
         used_s += end - start
     return kept

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from voxweigh.tables import Table, name_key, read_table, write_table
 MAX_RESPONSES = 5_000_000
 
 _ANSWER_COLUMNS = ["listener", "trial", "response", "response_ms", "plays", "position", "time"]
-_MISSING = ("NA", "NaN", "None")  # as R, MATLAB and PsychoPy write a missed trial
 
 
 @dataclass(frozen=True)
@@ -53,11 +51,8 @@ class Responses:
             self.table, trials = _study_tables(path)
             self.others.append(trials)
         else:
-            self.table = read_table(path, ["listener", "trial", "response"])
-        if len(self.table.rows) > MAX_RESPONSES:
-            raise InputError(f"{path}: has over {MAX_RESPONSES:,} responses, the limit. Split it.")
-        # Trials keep their exact names: generated ones often differ in case alone.
-        self.listener, self.trial = self.column("listener"), Column.of(self.table.column("trial"))
+            self.table = read_table(path, ["listener", "trial", "response"], MAX_RESPONSES)
+        self.listener, self.trial = self.column("listener"), Column.of(_trials(self.table))
         for name, column in (("listener", self.listener), ("trial", self.trial)):
             if column.names[0] == "":
                 raise self.table.error(int(column.codes.argmin()), f"has no {name}. Fill it in.")
@@ -78,18 +73,14 @@ class Responses:
         """A number for each response, or NaN. `option` picks a table's rows for a or for b."""
         table = self.table if self.table.has(name) and not option else self._holder(name)
         if option:
-            kept = [row for row, cell in enumerate(table.column("option")) if cell == option]
-            table = _only(table, kept)
-        cells = Column.of(table.column(name))
-        first = np.unique(cells.codes, return_index=True)[1]
-        distinct = [["" if cell in _MISSING else cell] for cell in cells.names]
-        lines = [table.lines[row] for row in first]
-        values = Table(table.path, [name], distinct, lines).numbers(name)[cells.codes]
-        for row in np.flatnonzero(np.abs(values) > 1e100)[:1]:
-            raise table.error(int(row), f"{name} is too large. Write a plain, finite number.")
+            options = table.column("option")
+            table = table.only([n for n, cell in enumerate(options) if cell.casefold() == option])
+        values = table.numbers(name)
         if table is self.table:
             return values
-        return np.append(values, np.nan)[self._rows(table, cells.codes)]
+        return np.append(values, np.nan)[
+            self._rows(table, np.unique(values, return_inverse=True)[1])
+        ]
 
     def per_trial(self, name: str, values: Floats | Integers) -> Floats:
         """One value for each trial, from a value for each response."""
@@ -121,7 +112,7 @@ class Responses:
     def _rows(self, table: Table, codes: Integers) -> Integers:
         """For each response its trial's row in `table`, or -1. Repeated rows must agree."""
         rows: dict[str, int] = {}
-        for row, trial in enumerate(table.column("trial")):
+        for row, trial in enumerate(_trials(table)):
             if codes[rows.setdefault(trial, row)] != codes[row]:
                 raise table.error(row, f"trial {trial[:40]!r} is there twice. Keep one row.")
         found = np.array([rows.get(trial, -1) for trial in self.trial.names])
@@ -138,7 +129,14 @@ def export_responses(study: PathLike, output: PathLike) -> int:
     facts = {row[0]: row[1:] for row in trials.rows}
     rows = ([*row, *facts[row[1]]] for row in answers.rows)
     write_table(output, [*answers.header, *trials.header[1:]], rows)
-    return len(answers.rows)
+    return len(answers)
+
+
+def _trials(table: Table) -> list[str]:
+    """7.0 is 7, but other names stay exact: generated ones often differ in case alone."""
+    cells = table.written("trial")
+    keys = {cell: key if (key := name_key(cell)).isdecimal() else cell for cell in set(cells)}
+    return [keys[cell] for cell in cells]
 
 
 def _study_tables(path: PathLike) -> tuple[Table, Table]:
@@ -158,12 +156,4 @@ def _study_tables(path: PathLike) -> tuple[Table, Table]:
     header = [*_ANSWER_COLUMNS, *(f"listener_{name}" for name in QUESTIONS), *["first"] * is_xab]
     names = list(next(iter(trials.values())))
     facts = [[trial, *(each[name] for name in names)] for trial, each in trials.items()]
-    return _table(file, header, rows), _table(file, ["trial", *names], facts)
-
-
-def _table(path: Path, header: list[str], rows: list[list[str]]) -> Table:
-    return Table(path, header, rows, list(range(1, len(rows) + 1)))
-
-
-def _only(table: Table, rows: Sequence[int]) -> Table:
-    return replace(table, rows=[table.rows[r] for r in rows], lines=[table.lines[r] for r in rows])
+    return Table.of(file, header, rows), Table.of(file, ["trial", *names], facts)

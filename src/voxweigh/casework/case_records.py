@@ -1,0 +1,105 @@
+"""Reading a case file. It may come from the other side, so each part is checked before use."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from voxweigh.audio.source import SETTINGS
+from voxweigh.errors import InputError
+from voxweigh.storage import PathLike, read_text
+
+_MOST_BYTES = 50_000_000
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+
+class _Arguments(_Part):
+    """A part that is passed on by its names."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+_FIELDS: dict[str, Any] = {name: (kind | None, ...) for name, kind in SETTINGS.items()}
+_Settings = create_model("_Settings", __base__=_Arguments, **_FIELDS)
+
+
+class _Recording(_Part):
+    path: str
+    sha256: str
+    spans_s: list[tuple[float, float]]
+    labels_sha256: str | None
+    phones_sha256: str | None
+    settings: _Settings  # type: ignore[valid-type]
+
+
+class _Case(_Arguments):
+    identifier: str
+    examiner: str
+    same: str
+    different: str
+    scale: list[tuple[float | None, str]] = Field(min_length=1)
+
+
+class _Profile(_Part):
+    name: str
+    path: str | None
+    sha256: str
+
+
+class _Population(_Arguments):
+    manifest: str = Field(min_length=1)
+    where: list[str]
+    description: str | None
+    questioned_conditions: str | None
+    known_conditions: str | None
+    as_recorded: bool
+    case_noise: str | None
+    calibration: str
+    settings: dict[str, str]
+
+
+class _Validation(_Part):
+    cllr: float
+
+
+class _Result(_Part):
+    log10_lr: float | None
+    bounds: tuple[float, float] | None
+    validation: _Validation | None
+
+
+class _Record(_Part):
+    case: _Case
+    questioned: _Recording
+    known: list[_Recording] = Field(min_length=1)
+    profile: _Profile
+    systems: list[str]
+    weights_sha256: str | None
+    recognisers_sha256: list[str]
+    population: _Population | None
+    population_sha256: str | None
+    population_labels_sha256: str | None
+    versions: dict[str, str]
+    result: _Result
+
+
+def read_record(path: PathLike, kind: str, version: int) -> dict[str, Any]:
+    text, where = read_text(path, most_bytes=_MOST_BYTES), ""
+    try:
+        record: dict[str, Any] = json.loads(text)
+        if record["format"] == kind:
+            if record["version"] != version:
+                stated = repr(record["version"])[:20]
+                raise InputError(f"{path}: is a case file of version {stated}. Upgrade voxweigh.")
+            _Record.model_validate_json(text)
+            return record
+    except ValidationError as error:
+        where = f" at {'.'.join(map(str, error.errors()[0]['loc']))[:80]!r}"
+    except json.JSONDecodeError as error:
+        where = f" at line {error.lineno}"
+    except (KeyError, TypeError, ValueError, RecursionError):
+        pass
+    raise InputError(f"{path}: is damaged{where}, or is not a case file. Restore it from a copy.")

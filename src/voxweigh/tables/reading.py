@@ -1,0 +1,151 @@
+"""Reading delimited text as spreadsheets, R, Praat scripts and people really save it."""
+
+import csv
+import re
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from voxweigh.errors import InputError
+from voxweigh.storage import PathLike, read_text, text_lines
+from voxweigh.tables.names import column_key
+from voxweigh.tables.table import Table, listed
+
+MAX_ROWS, MAX_CELLS = 20_000_000, 120_000_000
+
+Title: TypeAlias = str | tuple[str, ...]  # a column's name, or its alternative names
+
+_SEPARATORS = ",;\t| "
+_HEADER_WITHIN_LINES = 50
+_CELLS_AT_ONCE = 50_000
+_PROTECTED = re.compile(r"""'([=+\-@\t\r].*)|="([^"]*)"|\ufeff"?(.*?)"?""", re.DOTALL)
+_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|st ?dev):?")
+_SUMMARY_WITHIN_ROWS = 5
+
+
+def read_table(path: PathLike, required: Sequence[Title], most_rows: int = MAX_ROWS) -> Table:
+    """Read a delimited text table. Its header is the first line that has the required columns."""
+    text = read_text(path, most_lines=MAX_ROWS + _HEADER_WITHIN_LINES)
+    skipped, separator = _find_header(path, text_lines(text), required)
+
+    def reader(*, strict: bool) -> Any:
+        lines = islice(text_lines(text), skipped, None)
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+    records = reader(strict=False)
+    try:
+        header = [_unescaped(cell) for cell in next(records)]
+        rows = _data_rows(path, records, header, skipped)
+        is_plain = not any(sign in text for sign in ("'", '="', "\ufeff"))
+        table = table_of(path, header, rows, most_rows, clean=str.strip if is_plain else _unescaped)
+        # A quotation mark that is never closed would swallow the rows after it.
+        if '"' in text and any("\n" in (s := "".join(c)) or "\r" in s for c in table.columns):
+            records = reader(strict=True)
+            for _ in records:
+                pass
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {skipped + records.line_num}: {error}. Look for a stray quotation mark "
+            "there or above."
+        ) from error
+    if not table:
+        raise InputError(f"{path}: has a header but no rows.")
+    _check_no_summary(table)
+    return table
+
+
+def table_of(
+    path: PathLike,
+    header: list[str],
+    rows: Iterable[tuple[int, list[str]]],
+    most_rows: int = MAX_ROWS,
+    *,
+    clean: Callable[[str], str] = str.strip,
+) -> Table:
+    """From numbered rows as wide as `header`. Equal cells near each other share their memory."""
+    width, rows, lines = len(header), iter(rows), array("I")
+    table = Table(Path(path), header, [[] for _ in header], lines)
+    most_rows = min(most_rows, MAX_CELLS // width)
+    while True:
+        cells: list[str] = []
+        for line, row in islice(rows, _CELLS_AT_ONCE // width + 1):
+            lines.append(line)
+            cells += row
+        if not cells:
+            return table
+        if len(lines) > most_rows:
+            raise InputError(f"{path}: has over {most_rows:,} rows, the limit. Use fewer.")
+        cells, shared = list(map(clean, cells)), dict[str, str]()
+        cells = list(map(shared.setdefault, cells, cells))
+        for at, column in enumerate(table.columns):
+            column += cells[at::width]
+
+
+def _find_header(path: PathLike, text: Iterable[str], required: Sequence[Title]) -> tuple[int, str]:
+    choices = [(title,) if isinstance(title, str) else title for title in required]
+    closest: list[str] = []
+    rank, lacking = (-1, 0), choices
+    for number, line in enumerate(islice(text, _HEADER_WITHIN_LINES)):
+        # Only a line without any other separator can be a header that spaces divide.
+        for separator in _SEPARATORS[: -1 if set(line) & set(_SEPARATORS[:-1]) else None]:
+            cells = next(
+                csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []
+            )
+            keys = {column_key(_unescaped(cell)) for cell in cells}
+            missing = [names for names in choices if keys.isdisjoint(map(column_key, names))]
+            if not missing:
+                return number, separator
+            if (found := (len(choices) - len(missing), len(cells))) > rank:
+                closest, rank, lacking = cells, found, missing
+    raise InputError(
+        f"{path}: needs a column named {' and '.join(map(' or '.join, lacking))}. "
+        f"Its header has {listed(closest) or 'nothing'}."
+    )
+
+
+def _data_rows(
+    path: PathLike, records: Any, header: list[str], skipped: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Without empty rows, comments and repeats of the header, and each as wide as the header."""
+    titles, width = [title.lower() for title in header], len(header)
+    named, doubtful = width - (header[-1] == ""), set(titles)
+    separator = records.dialect.delimiter
+
+    def error(message: str) -> InputError:
+        return InputError(f"{path}, line {skipped + records.line_num}: {message}")
+
+    for row in records:
+        if len(row) != width or row[0][:1] in "#\ufeff\t\xa0" or row[0].lower() in doubtful:
+            cells = [_unescaped(cell).lower() for cell in row]
+            is_comment = cells and cells[0].startswith("#") and not any(cells[1:])
+            if not any(cells) or cells == titles or is_comment or cells[0][:2] in ("#", "# "):
+                continue
+            if doubtful.issuperset(cells) and len(set(cells)) > 1:
+                raise error("repeats the header in another order. Give all rows one layout.")
+            if any(cells[width:]):
+                raise error(
+                    f"has more cells than the header. Quote any {separator!r}; from R, write "
+                    "with row.names=FALSE."
+                )
+            if separator == " " and sum(map(bool, cells)) < named and len(row) != width:
+                raise error("has fewer cells than the header. Write NA for a missing value.")
+            row = row[:width] + [""] * (width - len(row))
+        yield skipped + records.line_num, row
+
+
+def _check_no_summary(table: Table) -> None:
+    """A spreadsheet's row of totals or means would pass for one more speaker."""
+    for row in range(len(table))[-_SUMMARY_WITHIN_ROWS:]:
+        column = next((column for column in table.columns if column[row]), table.columns[0])
+        word = column[row]
+        if _SUMMARY.fullmatch(word.lower()) and column.count(word) == 1:
+            raise table.error(row, f"{word!r} looks like a row of totals. Remove or rename it.")
+
+
+def _unescaped(cell: str) -> str:
+    """Less what shields a cell from a spreadsheet, and the byte-order mark of a joined file."""
+    cell = cell.strip()
+    found = cell[:1] in "'=\ufeff" and _PROTECTED.fullmatch(cell)
+    return found[found.lastindex or 0] if found else cell

@@ -1,0 +1,147 @@
+"""A table's cells, and what they mean as names, numbers and paths."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers
+from voxweigh.errors import InputError
+from voxweigh.tables.names import column_key, first_spellings, unpadded_key
+
+# As R, pandas, MATLAB, Excel, databases and Praat write a missing value.
+_MISSING = {"NA", "N/A", "n/a", "<NA>", "NaN", "nan", "#N/A", "NULL", "--undefined--", "?"}
+_NO_NUMBER = {"", "na", "n/a", "nan", "none", "null", "-", "–", "—", "."}
+NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d++)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_THOUSANDS_SPACE = re.compile(r"(?<=\d)[ \xa0\u202f'’](?=\d{3}(?!\d))")
+_LARGEST = 1e100
+_ROUNDED_NAME = re.compile(r"\d[.,]\d+E\+\d\d")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of cells as text, with the line of the file on which each row ends."""
+
+    path: Path
+    header: list[str]
+    columns: list[list[str]]
+    lines: Sequence[int]
+
+    @classmethod
+    def of(cls, path: Path, header: list[str], rows: Sequence[Sequence[str]]) -> "Table":
+        columns = [[row[at] for row in rows] for at in range(len(header))]
+        return cls(path, header, columns, range(1, len(rows) + 1))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [list(row) for row in zip(*self.columns, strict=True)]
+
+    def only(self, rows: Sequence[int]) -> "Table":
+        columns = [[column[row] for row in rows] for column in self.columns]
+        return replace(self, columns=columns, lines=[self.lines[row] for row in rows])
+
+    def has(self, name: str) -> bool:
+        return column_key(name) in map(column_key, self.header)
+
+    def written(self, name: str) -> list[str]:
+        """The cells under `name` as they stand, whatever the title's letter case and spacing."""
+        key = column_key(name)
+        found = [at for at, title in enumerate(self.header) if column_key(title) == key]
+        if len(found) > 1:
+            raise InputError(f"{self.path}: has {len(found)} columns named {name!r}. Keep one.")
+        if not found:
+            raise InputError(f"{self.path}: has no column {name!r}, only {listed(self.header)}.")
+        return self.columns[found[0]]
+
+    def column(self, name: str) -> list[str]:
+        """As `written`, but empty for NA and its like, and where there is no such column."""
+        cells = self.written(name) if self.has(name) else [""] * len(self)
+        return cells if _MISSING.isdisjoint(cells) else [c * (c not in _MISSING) for c in cells]
+
+    def names(self, name: str) -> list[str]:
+        """A column in which names with one `name_key` all take their first spelling."""
+        cells, twins = first_spellings(self.column(name)), dict[str, str]()
+        for cell in dict.fromkeys(cells):
+            if _ROUNDED_NAME.fullmatch(cell):
+                problem = f"a spreadsheet has rounded the {name} to {cell}. Save it as text."
+                raise self.error(cells.index(cell), problem)
+            if (twin := twins.setdefault(unpadded_key(cell.removeprefix("#")), cell)) != cell:
+                problem = f"the {name} {cell!r} may or may not be {twin!r}. Rename one."
+                raise self.error(cells.index(cell), problem)
+        return cells
+
+    def numbers(self, name: str) -> Floats:
+        """A column of numbers with a decimal point or comma; NaN where a cell is empty or NA."""
+        cells, values = self.column(name), None
+        if "_" not in "".join(cells):  # which `float` would pass over
+            with suppress(ValueError):
+                values = np.fromiter((float(cell or "nan") for cell in cells), float, len(cells))
+        if values is None:
+            values = self._typed_numbers(name, cells)
+        for row in np.flatnonzero(np.abs(values) > _LARGEST)[:1].tolist():
+            raise self.error(row, f"{name} is too large. Write a plain, finite number.")
+        # Formants such as 1.534 beside 987 or 0,25, from a spreadsheet that groups thousands.
+        small = np.flatnonzero(values < 100)
+        if len(small) and ((values >= 100).any() or self._has_decimal_commas()):
+            self._check_not_grouped(small, cells, ".")
+        return values
+
+    def resolve(self, cell: str) -> Path:
+        """A path that is relative to the table, with either kind of slash."""
+        path = self.path.parent / cell
+        return path if os.path.lexists(path) else self.path.parent / cell.replace("\\", "/")
+
+    def resolve_many(self, cell: str) -> list[Path]:
+        """The paths in a cell that may list several, separated by ``;`` or ``|``."""
+        parts = [cell] if os.path.lexists(self.resolve(cell)) else re.split(r"[;|]", cell)
+        return [self.resolve(part.strip()) for part in parts if part.strip()]
+
+    def error(self, row: int, message: str) -> InputError:
+        return InputError(f"{self.path}, line {self.lines[row]}: {message}")
+
+    def _typed_numbers(self, name: str, cells: list[str]) -> Floats:
+        plain = {cell: _plain(cell) for cell in set(cells)}
+        if wrong := {cell for cell, text in plain.items() if text and not NUMBER.fullmatch(text)}:
+            row = next(n for n, cell in enumerate(cells) if cell in wrong)
+            raise self.error(row, f"{name} is {cells[row][:40]!r}. Write a plain, finite number.")
+        if commas := [row for row, cell in enumerate(cells) if "," in cell]:
+            self._check_not_grouped(commas, cells, ",")
+            if any("." in text for text in plain.values()):
+                raise self._ambiguous(commas[0], cells)
+        return np.array([float(plain[cell].replace(",", ".") or "nan") for cell in cells])
+
+    def _has_decimal_commas(self) -> bool:
+        first = (cell for column in self.columns for cell in column[:100])
+        return any("," in cell and NUMBER.fullmatch(cell) for cell in first)
+
+    def _check_not_grouped(
+        self, rows: Sequence[int] | Integers, cells: list[str], mark: str
+    ) -> None:
+        if all(mark in cells[row] and _GROUPED.fullmatch(_plain(cells[row])) for row in rows):
+            raise self._ambiguous(rows[0], cells)
+
+    def _ambiguous(self, row: int, cells: list[str]) -> InputError:
+        return self.error(
+            row,
+            f"the mark in {cells[row][:40]!r} could be for decimals or thousands. "
+            "Use decimal points and no thousands separator.",
+        )
+
+
+def _plain(cell: str) -> str:
+    if cell.casefold() in _NO_NUMBER:
+        return ""
+    return _THOUSANDS_SPACE.sub("", cell).replace("−", "-")
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """Some of the user's names, short enough for a message."""
+    return ", ".join(repr(name[:30]) for name in names[:most]) + ", ..." * (len(names) > most)

@@ -1,0 +1,58 @@
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import voxweigh
+from voxweigh.casework import case_files
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture(scope="module")
+def labelled(tmp_path_factory):
+    labels = tmp_path_factory.mktemp("case") / "turns.rttm"
+    labels.write_text("SPEAKER known 1 0 9 <NA> <NA> Ann <NA> <NA>\n")
+    known = voxweigh.Source(EXAMPLES / "known.wav", labels=labels)
+    return voxweigh.compare(EXAMPLES / "questioned.m4a", known, profile="classic"), labels
+
+
+def test_changed_labels_and_recognisers_are_named_after_a_move(labelled, tmp_path, monkeypatch):
+    comparison, labels = labelled
+    (tmp_path / "a" / "german").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "a")
+    Path("german/means").write_text("1")
+    Path("words.TextGrid").write_text("1")
+    Path("people.csv").write_text("path,speaker,phones\nx.wav,Bo,words.TextGrid\n")
+    population = voxweigh.Population("people.csv", settings={"recognisers": "german"})
+    voxweigh.save_case(replace(comparison, population=population), "case.json")
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree("a", "b")
+    monkeypatch.setattr(
+        case_files,
+        "compare",
+        lambda *_, population, **__: replace(comparison, population=population),
+    )
+    assert voxweigh.reproduce("b/case.json").reproduced
+    for path in (Path("b/german/means"), Path("b/words.TextGrid"), labels):
+        path.write_text(path.read_text() + "\n")
+    found = voxweigh.reproduce("b/case.json").differences
+    for text, part in zip(
+        found, ["label file of", "population's label", "recognisers"], strict=True
+    ):
+        assert part in text
+
+
+@pytest.mark.parametrize(
+    ("part", "key", "value"),
+    [("result", "log10_lr", float("nan")), ("case", "scale", []), ("questioned", "path", 7)],
+)
+def test_a_damaged_part_is_named(labelled, tmp_path, part, key, value):
+    voxweigh.save_case(labelled[0], path := tmp_path / "case.json")
+    record = json.loads(path.read_text())
+    record[part][key] = value
+    path.write_text(json.dumps(record))
+    with pytest.raises(voxweigh.InputError, match=f"damaged at '{part}.{key}'"):
+        voxweigh.reproduce(path)
