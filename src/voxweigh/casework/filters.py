@@ -22,7 +22,7 @@ def filtered(tables: Sequence[Table], where: Sequence[str]) -> list[Table]:
                 f"Cannot read the filter {condition!r}. Write it like sex=f or age!=70."
             )
         name, negated, values = found[1].strip(), bool(found[2]), found[3].split(",")
-        key = _key(name)
+        key = value_key(name)
         wanted = {key(value.strip()): value for value in values}
         cells = [cell for table in tables for cell in dict.fromkeys(table.written(name))]
         passes = {cell: (key(cell) in wanted) != negated for cell in cells}
@@ -51,7 +51,7 @@ def sexes_in(table: Table) -> list[str]:
     return [sexes[cell] or "" for cell in cells]
 
 
-def _key(name: str) -> Callable[[str], str]:
+def value_key(name: str) -> Callable[[str], str]:
     """What must be equal for two values of this column to count as one."""
     key = column_key(name)
     if key in _SEX_COLUMNS:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxweigh.audio.source import Source
-from voxweigh.casework.filters import filtered, sexes_in
+from voxweigh.casework.filters import filtered, sexes_in, value_key
 from voxweigh.casework.trial_lists import row_sources, setting_columns
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike
-from voxweigh.tables import Table, first_spellings, label_key, name_key, read_table, unpadded_key
+from voxweigh.tables import Table, first_spellings, name_key, read_table, unpadded_key
 
 MAX_RECORDINGS, MAX_SPEAKERS = 200_000, 5000
 ROLES = ("questioned", "known")
@@ -54,7 +54,7 @@ def read_population(
         raise InputError(f"{path}: lists over {MAX_RECORDINGS:,} recordings, the limit. Filter it.")
     paths, roles = table.column("path"), [*map(name_key, table.column("role"))]
     speakers, sessions = table.names("speaker"), sessions_in(table)
-    groups = [_groups(table, name) for name in by]
+    groups = [first_spellings(table.written(name), value_key(name)) for name in by]
     sexes, settings = _speaker_sexes(table, speakers), setting_columns(table)
     sittings: dict[tuple[str, str, str, str, tuple[str, ...]], list[Source]] = defaultdict(list)
     has_sessions = any(sessions)
@@ -81,10 +81,6 @@ def recordings_in(path: str) -> list[str]:
 def sessions_in(table: Table) -> list[str]:
     """One session spelled in two ways would pass for two, and flatter the validation."""
     return first_spellings(table.column("session"), unpadded_key)
-
-
-def _groups(table: Table, name: str) -> list[str]:
-    return first_spellings(table.written(name), label_key)
 
 
 def _speaker_sexes(table: Table, speakers: Sequence[str]) -> Mapping[str, str]:
