@@ -10,7 +10,7 @@ import pytest
 
 from tests.material import ROOT
 from tests.stand_ins import StandIns
-from voxweigh.cli.parser import build_parser
+from voxweigh.cli.parser import parse
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
@@ -66,7 +66,7 @@ def test_examples_run(page, cli, request, tmp_path, monkeypatch):
             stand_ins.provide(re.findall(r'"([^"]+)"', example))
             exec(compile(example, page, "exec"), names)
         elif any(mark in " ".join(example) for mark in NOT_RUN):
-            build_parser().parse_args(example[1:])
+            parse(example[1:])
         else:
             stand_ins.provide(example)
             cli(*example[1:])

@@ -23,6 +23,7 @@ _HOMES = {
     "casework.profile": ("Profile",),
     "casework.profile_files": ("load_profile",),
     "casework.score": ("score",),
+    "casework.spoof": ("spoof",),
     "casework.validate": ("train", "validate"),
     "casework.vocabulary": ("train_vocabulary",),
     "errors": ("InputError", "UnsuitableError", "VoxweighError"),
@@ -35,7 +36,6 @@ _HOMES = {
     "parallel": ("cluster",),
     "report.write": ("write_report",),
     "screening.screen_training": ("train_screen",),
-    "screening.synthetic": ("spoof",),
     "search.diarize": ("Diarization", "diarize"),
     "search.enroll": ("enroll", "enroll_manifest"),
     "search.gallery": ("Gallery",),
@@ -66,6 +66,7 @@ if TYPE_CHECKING:
     from voxweigh.casework.profile import Profile as Profile
     from voxweigh.casework.profile_files import load_profile as load_profile
     from voxweigh.casework.score import score as score
+    from voxweigh.casework.spoof import spoof as spoof
     from voxweigh.casework.validate import train as train
     from voxweigh.casework.validate import validate as validate
     from voxweigh.casework.vocabulary import train_vocabulary as train_vocabulary
@@ -81,7 +82,6 @@ if TYPE_CHECKING:
     from voxweigh.parallel import cluster as cluster
     from voxweigh.report.write import write_report as write_report
     from voxweigh.screening.screen_training import train_screen as train_screen
-    from voxweigh.screening.synthetic import spoof as spoof
     from voxweigh.search.diarize import Diarization as Diarization
     from voxweigh.search.diarize import diarize as diarize
     from voxweigh.search.enroll import enroll as enroll

@@ -59,7 +59,7 @@ def share_out(sittings: Sequence[Sitting]) -> Portions:
     speech = Item(read_audio((rest, RATE_HZ))).speech_indices if len(rest) else np.empty(0, int)
     if len(speech) < LEAST_SPEECH_S * FRAMES_PER_S:
         raise UnsuitableError(
-            f"{first.speaker}: has {len(speech) / FRAMES_PER_S:.0f} s of speech besides the "
+            f"{first.speaker}: has {len(speech) // FRAMES_PER_S} s of speech besides the "
             f"enrolment, and {LEAST_SPEECH_S} s is needed. Add recordings."
         )
     length = _UTTERANCE_S * FRAMES_PER_S

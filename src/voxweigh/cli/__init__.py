@@ -6,7 +6,8 @@ import threading
 from collections.abc import Sequence
 from typing import NoReturn
 
-from voxweigh.cli.parser import build_parser
+from voxweigh.cli import outputs
+from voxweigh.cli.parser import parse
 from voxweigh.errors import VoxweighError
 
 _INTERRUPTED = 130
@@ -25,7 +26,7 @@ def run() -> NoReturn:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(arguments)
+    args = parse(sys.argv[1:] if arguments is None else arguments)
     # The work is spread over files and windows; BLAS's own threads would only spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # OpenVINO's model converter is not needed, and takes half of the time of its import.
@@ -33,6 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from voxweigh.cli import show
 
     try:
+        outputs.check_all(args)
         status: int | None = args.run(args)
         sys.stdout.flush()
     except VoxweighError as error:

@@ -2,23 +2,25 @@
 
 import argparse
 
-from voxweigh.cli import options
+from voxweigh.cli import options, outputs
 from voxweigh.cli.options import Command
 
 
 def _spoof_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", help="recordings, or folders of them")
     parser.add_argument("--screen", metavar="F", help="a screen made by train-spoof")
-    options.selection(parser.add_argument_group("part of each recording"), "")
+    options.selection(
+        parser.add_argument_group("part of each recording"), without=options.SPOKEN_CONTENT
+    )
 
 
 def _spoof(args: argparse.Namespace) -> None:
-    from voxweigh.casework.exhibit import ear_for
+    from voxweigh.casework.spoof import spoof
     from voxweigh.cli import show
     from voxweigh.cli.searching import sources_given
-    from voxweigh.screening.synthetic import NO_FLAG, spoof
+    from voxweigh.screening.synthetic import NO_FLAG
 
-    found = spoof([*sources_given(args)], screen=args.screen, ear=ear_for({}, exact=True))
+    found = spoof([*sources_given(args)], screen=args.screen)
 
     def as_text() -> None:
         for each in found:
@@ -34,7 +36,13 @@ def _spoof(args: argparse.Namespace) -> None:
 
 def _training_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("manifest", metavar="MANIFEST", help="a table with path, speaker and label")
-    parser.add_argument("-o", "--output", metavar="F", required=True, help="the screen to write")
+    outputs.add(
+        parser,
+        outputs.stored("spoof screen"),
+        metavar="F",
+        required=True,
+        help="the screen to write",
+    )
 
 
 def _train(args: argparse.Namespace) -> None:
@@ -49,12 +57,22 @@ def _train(args: argparse.Namespace) -> None:
 def _audit_arguments(parser: argparse.ArgumentParser) -> None:
     options.manifest(parser)
     add = parser.add_argument
-    add("--attacks", metavar="a,b", help="conversion, parametric, unit-selection (default) or none")
+    add(
+        "--attacks",
+        metavar="a,b",
+        help="of conversion, parametric and unit-selection (default: all), or none",
+    )
     add("--recordings", metavar="TABLE", help="your own attacks: path, speaker, attack, source")
     add("--source", metavar="FILE", action="append", default=[], help="one source for all attacks")
     add("--insider", action="store_true", help="build the attacks from the enrolment itself")
-    add("--where", metavar="COL=VALUES", action="append", default=[], help="filter, as in sex=m")
-    add("--threshold", metavar="LOG10_LR", type=float, default=0.0, help="accept above it (0)")
+    options.where(parser, "filter the manifest, as in sex=m")
+    add(
+        "--threshold",
+        metavar="LOG10_LR",
+        type=float,
+        default=0.0,
+        help="accept above it; default: 0",
+    )
     add("--keep", metavar="FOLDER", help="store the attacks there, tagged as synthetic")
     options.method(parser)
     options.exact(parser)
@@ -66,9 +84,8 @@ def _audit(args: argparse.Namespace) -> None:
     from voxweigh.cli import given, show
     from voxweigh.report import audit_tables
 
-    given.check_outputs(args, [args.manifest, args.recordings or "", *args.source])
     names = ("attacks", "recordings", "source", "insider", "where", "keep", "exact")
-    settings = given.only({name: getattr(args, name) for name in names}) | given.method(args)
+    settings = given.stated(args, *names) | given.method(args)
     result = audit_systems(args.manifest, threshold_log10_lr=args.threshold, **settings)
 
     def as_text() -> None:
@@ -98,8 +115,7 @@ def _imitation(args: argparse.Namespace) -> None:
     from voxweigh.cli import given, show
     from voxweigh.report import audit_tables
 
-    given.check_outputs(args, [args.manifest, args.vowels or "", args.gallery or ""])
-    files = {name: getattr(args, name) for name in ("vowels", "vowels_out", "gallery")}
+    files = given.stated(args, "vowels", "vowels_out", "gallery")
     result = imitation(args.manifest, **files, **given.method(args))
 
     def as_text() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import voxweigh
 from voxweigh.cli import given, show
-from voxweigh.cli.options import SELECTION
+from voxweigh.cli.options import SELECTION, flag
 from voxweigh.errors import InputError
 
 _NOT_REPRODUCED = 1
@@ -15,18 +15,23 @@ _NOT_REPRODUCED = 1
 def compare(args: Namespace) -> None:
     from voxweigh.casework.wording import parse_scale
 
-    given.check_outputs(args, [args.questioned, *args.known], args.case_file)
-    words = {
-        "same": args.same_proposition,
-        "different": args.different_proposition,
-        "scale": args.verbal_scale and parse_scale(args.verbal_scale),
-    }
-    case = voxweigh.Case(identifier=args.case_id, examiner=args.examiner, **given.only(words))
+    words = given.stated(
+        args,
+        "examiner",
+        identifier="case_id",
+        same="same_proposition",
+        different="different_proposition",
+    )
+    if args.verbal_scale:
+        words["scale"] = parse_scale(args.verbal_scale)
     sources = given.source(args, args.questioned, "questioned_"), _known_sources(args)
     population, refused = given.population(args, args.population), None
     try:
         result = voxweigh.compare(
-            *sources, population=population, case=case, **given.method(args, offer=True)
+            *sources,
+            population=population,
+            case=voxweigh.Case(**words),
+            **given.method(args, offer=True),
         )
     except voxweigh.RefusedError as error:
         result, refused = error.comparison, error
@@ -34,9 +39,14 @@ def compare(args: Namespace) -> None:
         show.result(args, result.to_dict(), lambda: show.comparison(result))
     if args.case_file:
         voxweigh.save_case(result, args.case_file)
+        show.written("Case file", args.case_file)
     if args.export:
         voxweigh.export_case(result, args.export)
+        show.written("Audio and scores", args.export)
     given.write_reports(args, result)
+    if refused and (result.questioned.turns or any(each.turns for each in result.known)):
+        side = "questioned" if result.questioned.turns else "known"
+        raise voxweigh.UnsuitableError(f"{refused} Use --{side}-times or --{side}-voice.")
     if refused:
         raise refused
 
@@ -74,7 +84,6 @@ def score(args: Namespace) -> None:
 
 
 def validate(args: Namespace) -> None:
-    given.check_outputs(args, [args.manifest])
     # The population's options go with --population where there is one, else with the manifest.
     manifest = (
         args.manifest if args.population else given.population(args, args.manifest) or args.manifest
@@ -111,7 +120,6 @@ def train(args: Namespace) -> None:
 
 
 def evaluate(args: Namespace) -> None:
-    given.check_outputs(args, [args.scores])
     result = voxweigh.evaluate(
         args.scores, score=args.score, base=args.base, prior=args.prior, **_layout(args)
     )
@@ -120,22 +128,15 @@ def evaluate(args: Namespace) -> None:
 
 
 def calibrate(args: Namespace) -> None:
-    given.check_outputs(args, [args.scores])
-    options = {
-        "score": args.score,
-        "method": args.calibration,
-        "speakers": args.speakers,
-        "apply": args.apply,
-    }
-    result = voxweigh.calibrate(
-        args.scores, args.output, kappa=args.kappa, **given.only(options), **_layout(args)
-    )
+    options = given.stated(args, "score", "speakers", "apply", "kappa", method="calibration")
+    result = voxweigh.calibrate(args.scores, args.output, **options, **_layout(args))
     show.result(args, result.to_dict(), lambda: show.calibrated(result))
+    if args.output:
+        show.written("Scores", args.output)
     given.write_reports(args, result.metrics)
 
 
 def reproduce(args: Namespace) -> int:
-    given.check_outputs(args, [args.case_file])
     result = voxweigh.reproduce(args.case_file, tolerance=args.tolerance)
     show.result(args, result.to_dict(), lambda: show.reproduction(result))
     given.write_reports(args, result.comparison)
@@ -148,7 +149,7 @@ def models(args: Namespace) -> None:
     if args.action == "add":
         voxweigh.add_model(args.file)
     elif args.action == "download":
-        voxweigh.download_model(**given.only({"url": args.url}))
+        voxweigh.download_model(**given.stated(args, "url"))
     found = voxweigh.list_models()
     show.result(args, [asdict(model) for model in found], lambda: show.models(found))
 
@@ -159,7 +160,8 @@ def _known_sources(args: Namespace) -> list[Any]:
         values = getattr(args, f"known_{name}") or [None]
         if len(values) not in (1, len(args.known)):
             raise InputError(
-                f"Give --known-{name} once, or once for each of the {len(args.known)} known files."
+                f"Give {flag(f'known_{name}')} once, or once for each of the "
+                f"{len(args.known)} known files."
             )
         for number, each in enumerate(settings):
             value = values[number % len(values)]

@@ -6,22 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import voxweigh
 from voxweigh.cli import show
-from voxweigh.cli.options import SELECTION, SYSTEM_SETTINGS
+from voxweigh.cli.options import SELECTION, SYSTEM_SETTINGS, flag
 from voxweigh.errors import InputError
-from voxweigh.storage import check_output
 
 if TYPE_CHECKING:
     from voxweigh import Population, Source
 
-_POPULATION_OPTIONS = {
-    "where": "where",
-    "population_description": "description",
-    "questioned_conditions": "questioned_conditions",
-    "known_conditions": "known_conditions",
-    "as_recorded": "as_recorded",
-    "case_noise": "case_noise",
-    "calibration": "calibration",
-}
+_POPULATION_OPTIONS = (
+    "where",
+    "population_description",
+    "questioned_conditions",
+    "known_conditions",
+    "as_recorded",
+    "case_noise",
+    "calibration",
+)
 
 
 def method(args: Namespace, *, offer: bool = False) -> dict[str, Any]:
@@ -29,7 +28,7 @@ def method(args: Namespace, *, offer: bool = False) -> dict[str, Any]:
     from voxweigh.home import models_folder
     from voxweigh.systems.neural.weights import HOW_TO_INSTALL, URL, weights_installed
 
-    if not (args.profile or args.systems or weights_installed()):
+    if not (stated(args, "profile", "systems") or weights_installed()):
         declined = models_folder() / "download-declined"
         if (
             offer
@@ -44,36 +43,38 @@ def method(args: Namespace, *, offer: bool = False) -> dict[str, Any]:
                 "Using the classic profile. For the much stronger neural one, run "
                 f"{HOW_TO_INSTALL}."
             )
-    return {"profile": args.profile, "systems": args.systems}
+    return stated(args, "profile", "systems")
 
 
 def population(args: Namespace, manifest: str | None) -> "Population | None":
-    options = only({key: getattr(args, name, None) for name, key in _POPULATION_OPTIONS.items()})
-    settings = only({name: getattr(args, name, None) for name in SYSTEM_SETTINGS})
-    if manifest is None and (options or settings):
-        name = next(name for name in (*_POPULATION_OPTIONS, *settings) if getattr(args, name, None))
-        raise InputError(f"--{name.replace('_', '-')} needs --population.")
-    return None if manifest is None else voxweigh.Population(manifest, settings=settings, **options)
+    options, settings = stated(args, *_POPULATION_OPTIONS), stated(args, *SYSTEM_SETTINGS)
+    if manifest is None:
+        for name in options | settings:
+            raise InputError(f"{flag(name)} needs --population.")
+        return None
+    options = {name.removeprefix("population_"): value for name, value in options.items()}
+    return voxweigh.Population(manifest, settings=settings, **options)
 
 
-def source(args: Namespace, path: str, prefix: str) -> "Source":
-    return voxweigh.Source(path, **{name: getattr(args, prefix + name) for name in SELECTION})
+def source(args: Namespace, path: str, prefix: str = "") -> "Source":
+    return voxweigh.Source(path, **{name: getattr(args, prefix + name, None) for name in SELECTION})
 
 
-def only(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value}
+def stated(args: Namespace, *names: str, **renamed: str) -> dict[str, Any]:
+    """The options that the user gave, so that each default stands once, in the library.
 
-
-def check_outputs(args: Namespace, inputs: list[str], other: str | None = None) -> None:
-    for path in args.report:
-        from voxweigh.report.render import check_report_name
-
-        check_report_name(path)
-    for path in filter(None, [*args.report, other]):
-        check_output(path, inputs)
+    `renamed` maps a library's argument to the option that gives it.
+    """
+    keys = {name: name for name in names} | renamed
+    values = {key: getattr(args, name, None) for key, name in keys.items()}
+    return {
+        key: value
+        for key, value in values.items()
+        if value not in (None, "", []) and value is not False
+    }
 
 
 def write_reports(args: Namespace, result: Any) -> None:
     for path in args.report:
         voxweigh.write_report(result, path)
-        show.note(f"Report written to {path}")
+        show.written("Report", path)

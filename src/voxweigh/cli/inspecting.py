@@ -11,7 +11,7 @@ def _arguments(parser: argparse.ArgumentParser) -> None:
         "files", metavar="FILE", nargs="+", help="a recording, or one speaker's in order of time"
     )
     options.report(parser)
-    options.selection(parser.add_argument_group("part of each recording"), "")
+    options.selection(parser.add_argument_group("part of each recording"))
 
 
 def _inspect(args: argparse.Namespace) -> None:
@@ -19,8 +19,7 @@ def _inspect(args: argparse.Namespace) -> None:
     from voxweigh.cli import given, show
     from voxweigh.report import descriptions
 
-    given.check_outputs(args, [*args.files, *filter(None, (args.labels, args.phones))])
-    series = inspect_series([given.source(args, path, "") for path in args.files])
+    series = inspect_series([given.source(args, path) for path in args.files])
 
     def as_text() -> None:
         for number, inspection in enumerate(series.recordings):

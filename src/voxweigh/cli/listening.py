@@ -4,7 +4,7 @@ import argparse
 from dataclasses import asdict, fields
 from typing import Any
 
-from voxweigh.cli import options
+from voxweigh.cli import options, outputs
 from voxweigh.cli.options import Command
 from voxweigh.errors import InputError
 
@@ -28,47 +28,39 @@ _DESIGN_OPTIONS: dict[str, dict[str, tuple[type, str, str]]] = {
 }
 
 
-def _listen_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
-    for name, (summary, add_arguments, run) in _ACTIONS.items():
-        action = actions.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-        action.add_argument(
-            "--json", action="store_true", default=argparse.SUPPRESS, help="print only JSON"
-        )
-        action.set_defaults(act=run)
-        add_arguments(action)
-
-
 def _create_arguments(parser: argparse.ArgumentParser) -> None:
     options.manifest(parser)
     parser.add_argument("-o", "--output", metavar="STUDY", required=True, help="a new folder")
-    parser.add_argument("--design", choices=("verification", "xab"), default="verification")
+    parser.add_argument(
+        "--design",
+        choices=("verification", "xab"),
+        default="verification",
+        help="default: verification",
+    )
     parser.add_argument("--listeners", type=int, metavar="N", help="default: 16")
     parser.add_argument("--seed", type=int, metavar="N", help="default: 0")
-    parser.add_argument(
-        "--where", metavar="COL=VALUES", action="append", help="filter the manifest, as in sex=m"
-    )
+    options.where(parser, "filter the manifest, as in sex=m")
     parser.add_argument("--title", metavar="TEXT", help="shown to listeners")
     parser.add_argument("--consent", metavar="FILE", help="your own text for the consent page")
     parser.add_argument("--rest-s", type=float, metavar="S", help="the least rest; default: 30")
     for title, settings in _DESIGN_OPTIONS.items():
         group = parser.add_argument_group(title)
         for name, (kind, metavar, text) in settings.items():
-            group.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=text)
+            group.add_argument(options.flag(name), type=kind, metavar=metavar, help=text)
 
 
 def _create(args: argparse.Namespace) -> None:
-    from voxweigh.cli import show
+    from voxweigh.cli import given, show
     from voxweigh.listening.create import create_study
     from voxweigh.listening.verification import Verification
     from voxweigh.listening.xab import Xab
     from voxweigh.storage import read_text
 
     kind = Xab if args.design == "xab" else Verification
-    chosen = _stated(args, *(name for group in _DESIGN_OPTIONS.values() for name in group))
+    chosen = given.stated(args, *(name for group in _DESIGN_OPTIONS.values() for name in group))
     for name in chosen.keys() - {field.name for field in fields(kind)}:
-        raise InputError(f"--{name.replace('_', '-')} does not apply to --design {args.design}.")
-    settings = _stated(args, "listeners", "seed", "where", "title", "rest_s")
+        raise InputError(f"{options.flag(name)} does not apply to --design {args.design}.")
+    settings = given.stated(args, "listeners", "seed", "where", "title", "rest_s")
     if args.consent:
         settings["consent"] = read_text(args.consent)
     study = create_study(args.manifest, args.output, design=kind(**chosen), **settings)
@@ -106,8 +98,7 @@ def _analyse(args: argparse.Namespace) -> None:
     from voxweigh.cli import given, show
     from voxweigh.listening.analyse import analyse_listening
 
-    given.check_outputs(args, [args.responses, *(args.trials or ())])
-    settings = _stated(args, "trials", "score", "by", "same", "different", "threshold")
+    settings = given.stated(args, "trials", "score", "by", "same", "different", "threshold")
     result = analyse_listening(args.responses, **settings)
     show.result(args, result.to_dict(), lambda: show.facts(_analysis_rows(result)))
     given.write_reports(args, result)
@@ -141,8 +132,14 @@ def _analysis_rows(result: Any) -> list[tuple[str, str]]:
 
 
 def _export_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("study", metavar="STUDY")
-    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True)
+    parser.add_argument("study", metavar="STUDY", help="its folder")
+    outputs.add(
+        parser,
+        outputs.table("response_ms"),
+        metavar="OUT.csv",
+        required=True,
+        help="a row for each response",
+    )
 
 
 def _export(args: argparse.Namespace) -> None:
@@ -155,7 +152,7 @@ def _export(args: argparse.Namespace) -> None:
 
 
 def _withdraw_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("study", metavar="STUDY")
+    parser.add_argument("study", metavar="STUDY", help="its folder")
     parser.add_argument("listener", metavar="LISTENER", help="such as L07")
 
 
@@ -183,7 +180,7 @@ def _serve_arguments(parser: argparse.ArgumentParser) -> None:
 def _serve(args: argparse.Namespace) -> None:
     import sys
 
-    from voxweigh.cli import show
+    from voxweigh.cli import given, show
     from voxweigh.web.server import Addresses, serve
 
     def as_text(found: Addresses) -> None:
@@ -200,22 +197,20 @@ def _serve(args: argparse.Namespace) -> None:
     names = ("port", "max_upload_mb", "population", "gallery", "study", "host", "public_url")
     # With a study, a listener may be the next to sit at this browser.
     wanted = sys.stdout.isatty() and not (args.no_browser or args.json or args.study)
-    serve(open_browser=wanted, on_start=started, **_stated(args, *names))
-
-
-def _stated(args: argparse.Namespace, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(args, name)) is not None}
+    serve(open_browser=wanted, on_start=started, **given.stated(args, *names))
 
 
 _ACTIONS = {
     "create": Command("make a test from a manifest", _create_arguments, _create),
-    "analyse": Command("set listeners beside machines", _analyse_arguments, _analyse),
+    "analyse": Command("set listeners beside machines", _analyse_arguments, _analyse, ("analyze",)),
     "export": Command("write a study's responses as a table", _export_arguments, _export),
     "withdraw": Command("erase one listener's answers", _withdraw_arguments, _withdraw),
 }
 COMMANDS = {
     "listen": Command(
-        "make listening tests and analyse them", _listen_arguments, lambda args: args.act(args)
+        "make listening tests and analyse them",
+        lambda parser: options.add_commands(parser, "action", _ACTIONS),
+        None,
     ),
     "serve": Command("the browser workbench, and listening tests", _serve_arguments, _serve),
 }

@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from voxweigh.cli import options
+from voxweigh.cli import options, outputs
 from voxweigh.cli.options import Command
 
 _PAIRS_SHOWN = 10
@@ -18,15 +18,14 @@ def _mvkd_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="a table with speaker (or source), the features and perhaps session",
     )
-    add("-o", "--output", metavar="OUT.csv", help="write every pair's LRs")
-    add("--features", metavar="a,b", help="default: the numeric columns of both tables")
-    add(
-        "--where",
-        metavar="COL=VALUES",
-        action="append",
-        default=[],
-        help="filter both tables, as in vowel=i",
+    outputs.add(
+        parser,
+        outputs.table("calibrated_log10_lr"),
+        metavar="OUT.csv",
+        help="write every pair's LRs",
     )
+    add("--features", metavar="a,b", help="default: the numeric columns of both tables")
+    options.where(parser, "filter both tables, as in vowel=i")
     add("--pairs", metavar="TABLE", help="compare only its sample_a with its sample_b")
     add(
         "--indefinite",
@@ -71,32 +70,35 @@ def _mvkd(args: argparse.Namespace) -> None:
             ):
                 text += f", calibrated {found.calibrated_log10_lr[at]:+.2f}"
             rows.append((f"{found.samples[a][:20]} v {found.samples[b][:20]}", text))
-    elif not args.output:
-        show.note("Give -o OUT.csv for each pair's LRs.")
+    if args.output or len(found.pairs) > _PAIRS_SHOWN:
+        rows.append(("Output", args.output or "none; give -o OUT.csv for each pair's LRs"))
     show.result(args, found.to_dict(), lambda: show.facts(rows))
     for note in found.notes:
         show.note(note)
 
 
 def _phones_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
-    parser.add_argument("-o", "--output", metavar="OUT.TextGrid", required=True)
+    parser.add_argument("file", metavar="FILE", help="a recording")
+    outputs.add(
+        parser, outputs.TEXTGRID, metavar="OUT.TextGrid", required=True, help="to correct in Praat"
+    )
     parser.add_argument(
         "--sounds",
         metavar="a,b",
         default="sibilants",
         help="mark the tokens of sibilants (default), nasals, laterals, vowels or any labels",
     )
-    options.selection(parser.add_argument_group("part of the recording"), "")
+    options.selection(parser.add_argument_group("part of the recording"), without=["voice"])
 
 
 def _phones(args: argparse.Namespace) -> None:
     from voxweigh.casework.phones import find_phones
     from voxweigh.cli import given, show
 
-    found = find_phones(given.source(args, args.file, ""), args.output, sounds=args.sounds)
+    found = find_phones(given.source(args, args.file), args.output, sounds=args.sounds)
     rows = [("Sounds", f"{len(found.phones)}, {found.origin}")]
     rows += [(sound, f"{len(tokens)} tokens") for sound, tokens in found.tokens.items()]
+    rows += [("Output", args.output)]
     show.result(args, found.to_dict(), lambda: show.facts(rows))
     for note in found.notes:
         show.note(note)

@@ -1,16 +1,22 @@
 """Groups of options that several commands share. Imports nothing heavy."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
+
+from voxweigh.cli import outputs
 
 
 class Command(NamedTuple):
-    """`run` gives an exit status, or None for 0. It imports what it needs when it is called."""
+    """`run` gives an exit status, or None for 0. It imports what it needs when it is called.
+
+    A command that only holds further commands has none.
+    """
 
     summary: str
     add_arguments: Callable[[argparse.ArgumentParser], None]
-    run: Callable[[argparse.Namespace], int | None]
+    run: Callable[[argparse.Namespace], int | None] | None
+    aliases: tuple[str, ...] = ()
 
 
 SELECTION: dict[str, dict[str, Any]] = {
@@ -28,6 +34,7 @@ SELECTION: dict[str, dict[str, Any]] = {
     "phone_tier": {"metavar": "NAME", "help": "their tier"},
 }
 
+SPOKEN_CONTENT = ("text", "phones", "phone_tier")
 
 SYSTEM_SETTINGS = {
     "sounds": ("LIST", "for segmental: sibilants, nasals, laterals or any labels"),
@@ -39,13 +46,19 @@ SYSTEM_SETTINGS = {
 
 
 def report(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    outputs.add(
+        parser,
+        outputs.REPORT,
         "--report",
         metavar="F.html|F.pdf",
         action="append",
         default=[],
         help="write a report; may be repeated",
     )
+
+
+def where(parser: Any, meaning: str) -> None:
+    parser.add_argument("--where", metavar="COL=VALUES", action="append", default=[], help=meaning)
 
 
 def exact(parser: argparse.ArgumentParser) -> None:
@@ -93,13 +106,7 @@ def population(parser: argparse.ArgumentParser) -> Any:
 
 
 def matching(group: Any) -> None:
-    group.add_argument(
-        "--where",
-        metavar="COL=VALUES",
-        action="append",
-        default=[],
-        help="filter it, as in sex=m or speaker!=a,b",
-    )
+    where(group, "filter it, as in sex=m or speaker!=a,b")
     group.add_argument("--population-description", metavar="TEXT", help="who these people are")
     for side in ("questioned", "known"):
         group.add_argument(
@@ -109,7 +116,7 @@ def matching(group: Any) -> None:
         )
     calibration(group)
     for name, (metavar, meaning) in SYSTEM_SETTINGS.items():
-        group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
+        group.add_argument(flag(name), metavar=metavar, help=meaning)
 
 
 def calibration(parser: Any) -> None:
@@ -118,6 +125,25 @@ def calibration(parser: Any) -> None:
     )
 
 
-def selection(group: Any, prefix: str, **more: Any) -> None:
+def selection(group: Any, prefix: str = "", without: Collection[str] = (), **more: Any) -> None:
     for name, options in SELECTION.items():
-        group.add_argument(f"--{prefix}{name.replace('_', '-')}", **options, **more)
+        if name not in without:
+            group.add_argument(flag(prefix + name), **options, **more)
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def add_commands(parser: argparse.ArgumentParser, dest: str, every: Mapping[str, Command]) -> None:
+    choices = parser.add_subparsers(dest=dest, required=True, metavar=dest.upper())
+    for name, (summary, add_arguments, run, aliases) in every.items():
+        command = choices.add_parser(
+            name, aliases=aliases, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
+        # No default, which would undo the --json of an enclosing command.
+        command.add_argument(
+            "--json", action="store_true", default=argparse.SUPPRESS, help="print only JSON"
+        )
+        command.set_defaults(run=run, parser=command)
+        add_arguments(command)

@@ -1,13 +1,27 @@
 """Every command's arguments. Imports nothing heavy, so that --help is instant."""
 
 import argparse
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
-from voxweigh.cli import auditing, inspecting, listening, measuring, options, searching
+from voxweigh.cli import auditing, inspecting, listening, measuring, options, outputs, searching
 from voxweigh.cli.options import Command
 
 
+class _Help(argparse.HelpFormatter):
+    def add_usage(
+        self, usage: str | None, actions: Iterable[argparse.Action], *rest: Any, **more: Any
+    ) -> None:
+        """Only what is required: `compare` has fifty options."""
+        if shown := [each for each in actions if each.required or not each.option_strings]:
+            shown.append(argparse.Action([], "options", nargs="?"))
+        super().add_usage(usage, shown, *rest, **more)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(formatter_class=_Help, **settings)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
@@ -23,22 +37,31 @@ class _Version(argparse.Action):
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="voxweigh",
-        description="Weigh the evidence that two recordings hold the same speaker.",
-        epilog="Exit status: 0 done; 2 bad usage or unreadable input; 3 unsuitable for comparison.",
+        description="Weigh the evidence that two recordings hold the same speaker. Start with "
+        "`voxweigh compare QUESTIONED KNOWN --report case.pdf`, or with `voxweigh serve`.",
+        epilog="`voxweigh COMMAND --help` lists a command's options. Exit status: 0 done; "
+        "2 bad usage or unreadable input; 3 unsuitable for comparison.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    parser.set_defaults(json=False)
     every = {name: Command(*parts, _casework) for name, parts in _COMMANDS.items()}
     for area in (inspecting, measuring, searching, auditing, listening):
         every |= area.COMMANDS
-    for name, (summary, add_arguments, run) in every.items():
-        command = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-        )
-        command.add_argument("--json", action="store_true", help="print only JSON")
-        command.set_defaults(run=run)
-        add_arguments(command)
+    options.add_commands(parser, "command", every)
     return parser
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = build_parser()
+    if not arguments:
+        parser.exit(2, parser.format_help())
+    args, left = parser.parse_known_args(arguments)
+    if left:  # options between the files, or a mistake that the command's own parser should name
+        start = argparse.Namespace(command=args.command, json=False)
+        args = args.parser.parse_intermixed_args(
+            arguments[len(args.parser.prog.split()) - 1 :], start
+        )
+    return args
 
 
 def _casework(args: argparse.Namespace) -> int | None:
@@ -58,9 +81,17 @@ def _compare(parser: argparse.ArgumentParser) -> None:
         "known", metavar="KNOWN", nargs="+", help="one or more recordings of the known speaker"
     )
     options.report(parser)
-    parser.add_argument("--case-file", metavar="F.json", help="record the case for `reproduce`")
+    outputs.add(
+        parser,
+        outputs.stored("case", ".json"),
+        "--case-file",
+        metavar="F.json",
+        help="record the case for `reproduce`",
+    )
     parser.add_argument(
-        "--export", metavar="FOLDER", help="write the audio analysed and the validation scores"
+        "--export",
+        metavar="FOLDER",
+        help="a new folder for the audio analysed and the validation scores",
     )
     options.method(parser)
     options.scheduler(parser)
@@ -70,8 +101,8 @@ def _compare(parser: argparse.ArgumentParser) -> None:
         help="take noise from the case's pauses; keep what is made with it only here",
     )
     words = parser.add_argument_group("the examiner's words")
-    words.add_argument("--case-id", metavar="TEXT", default="")
-    words.add_argument("--examiner", metavar="NAME", default="")
+    words.add_argument("--case-id", metavar="TEXT", default="", help="the case's number or name")
+    words.add_argument("--examiner", metavar="NAME", default="", help="who signs the report")
     words.add_argument("--same-proposition", metavar="CLAUSE", help='such as "the caller is Mr A"')
     words.add_argument(
         "--different-proposition",
@@ -92,7 +123,13 @@ def _score(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "trials", metavar="TRIALS", help="a table with the columns questioned and known"
     )
-    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True)
+    outputs.add(
+        parser,
+        outputs.table("log10_lr.*refused"),
+        metavar="OUT.csv",
+        required=True,
+        help="the table with log10_lr and refused",
+    )
     options.exact(parser)
     options.method(parser)
     options.scheduler(parser)
@@ -118,10 +155,13 @@ def _calibrate(parser: argparse.ArgumentParser) -> None:
         metavar="COL",
         nargs="+",
         action="extend",
-        help="one column to calibrate, or several to fuse",
+        help="one column to calibrate, or several to fuse; default: score",
     )
-    parser.add_argument(
-        "-o", "--output", metavar="OUT.csv", help="the table with a calibrated log10_lr"
+    outputs.add(
+        parser,
+        outputs.table(r"log10_lr\r?\n"),
+        metavar="OUT.csv",
+        help="the table with a calibrated log10_lr",
     )
     parser.add_argument(
         "--speakers", metavar="COL", nargs=2, help="each trial's two speakers, to cross-validate"
@@ -155,7 +195,13 @@ def _validate(parser: argparse.ArgumentParser) -> None:
 
 def _train(parser: argparse.ArgumentParser) -> None:
     options.manifest(parser)
-    parser.add_argument("-o", "--output", metavar="PROFILE", required=True)
+    outputs.add(
+        parser,
+        outputs.stored("profile"),
+        metavar="PROFILE",
+        required=True,
+        help="the file to write",
+    )
     parser.add_argument(
         "--lexicon", metavar="FILE", help="words and their phones: train hmm on the manifest's text"
     )
@@ -165,13 +211,13 @@ def _train(parser: argparse.ArgumentParser) -> None:
 
 
 def _models(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", choices=("download", "add", "list"))
+    parser.add_argument("action", choices=("download", "add", "list"), nargs="?", default="list")
     parser.add_argument("file", metavar="FILE", nargs="?", help="for add: the makers' checkpoint")
     parser.add_argument("--url", help="for download: a mirror of the makers' file")
 
 
 def _reproduce(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("case_file", metavar="CASEFILE")
+    parser.add_argument("case_file", metavar="CASEFILE", help="from `compare --case-file`")
     parser.add_argument("--tolerance", type=float, default=0.01, help="in log10 LR; default: 0.01")
     options.report(parser)
 

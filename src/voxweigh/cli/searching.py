@@ -7,10 +7,10 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import voxweigh
-from voxweigh.cli import options
+from voxweigh.cli import options, outputs
 from voxweigh.cli.options import Command
 from voxweigh.errors import InputError, VoxweighError
 
@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 # Each action, with the fewest and the most names that it takes.
 _ACTIONS = {"list": (0, 0), "rename": (2, 2), "remove": (1, 10**6), "export": (1, 1)}
-_PICTURES = (".svg", ".png")
+_GALLERY_ENDINGS = (".db", ".gallery", ".sqlite")
+_EXPORTS = {".csv": rb"\A[^\n]*sha256,speech_s,added", ".npz": rb"vectors\.npy"}
+_PICTURES = dict.fromkeys((".svg", ".png"), rb"voxweigh")
+_TURNS = {".rttm": rb" speaker_\d+ <NA> <NA>\n", **outputs.TEXTGRID, **_PICTURES}
 
 
 def _enroll_arguments(parser: ArgumentParser) -> None:
@@ -29,9 +32,7 @@ def _enroll_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--manifest", metavar="M", help="a table with path and speaker, or a folder of speakers"
     )
-    parser.add_argument(
-        "--where", metavar="COL=VALUES", action="append", default=[], help="filter the manifest"
-    )
+    options.where(parser, "filter the manifest, as in split=known")
     parser.add_argument(
         "--trust-names", action="store_true", help="enrol even what sounds like another speaker"
     )
@@ -42,21 +43,20 @@ def _batch_arguments(parser: ArgumentParser) -> None:
     options.method(parser)
     options.exact(parser)
     options.scheduler(parser)
-    options.selection(parser.add_argument_group("part of each recording"), "")
+    options.selection(parser.add_argument_group("part of each recording"))
 
 
 def _enroll(args: Namespace) -> None:
     from voxweigh.cli import given, show
 
-    selected = any(getattr(args, name) is not None for name in options.SELECTION)
-    misused = (args.name or selected) if args.manifest else (args.where or not args.files)
-    if misused:
-        raise InputError("Give a NAME and its files, or --manifest with its columns and filters.")
-    if args.name and os.path.isfile(args.name):  # noqa: PTH113
-        raise InputError(f"{args.name}: is a file. Give the speaker's NAME before the files.")
-    settings: dict[str, Any] = {"profile": args.profile, "systems": args.systems}
-    settings = settings if Path(args.gallery).exists() else given.method(args)
-    settings |= {name: getattr(args, name) for name in ("trust_names", "exact", "scheduler")}
+    selected = given.stated(args, *options.SELECTION)
+    if (args.name or selected) if args.manifest else (args.where or not args.files):
+        raise InputError("Use `enroll GALLERY NAME FILE...`, or `enroll GALLERY --manifest M`.")
+    if args.name and (os.path.isfile(args.name) or args.name.lower().endswith(_GALLERY_ENDINGS)):  # noqa: PTH113
+        raise InputError(f"{args.name}: is a file, not a name. Use `enroll GALLERY NAME FILE...`.")
+    exists = Path(args.gallery).exists()
+    settings = given.stated(args, "profile", "systems") if exists else given.method(args)
+    settings |= given.stated(args, "trust_names", "exact", "scheduler")
     if args.manifest:
         result = voxweigh.enroll_manifest(args.gallery, args.manifest, where=args.where, **settings)
     else:
@@ -69,7 +69,7 @@ def _enroll(args: Namespace) -> None:
 
 
 def _gallery_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("gallery", metavar="GALLERY")
+    parser.add_argument("gallery", metavar="GALLERY", help="a file made by `enroll`")
     parser.add_argument(
         "action",
         metavar="ACTION",
@@ -77,7 +77,8 @@ def _gallery_arguments(parser: ArgumentParser) -> None:
         default="list",
         help="list (the default); rename OLD NEW; remove NAME...; export F.csv|F.npz",
     )
-    parser.add_argument("names", metavar="NAME", nargs="*")
+    parser.add_argument("names", metavar="NAME", nargs="*", help="what the action needs")
+    outputs.add_overwrite(parser)
 
 
 def _gallery(args: Namespace) -> None:
@@ -91,6 +92,8 @@ def _gallery(args: Namespace) -> None:
         raise InputError(
             "After the gallery, give list, rename OLD NEW, remove NAME or export FILE."
         )
+    if action == "export":
+        outputs.check(args.names[0], _EXPORTS, [path], overwrite=args.overwrite)
     with voxweigh.Gallery(path) as gallery:
         if action != "list":
             getattr(gallery, action)(*args.names)
@@ -106,13 +109,20 @@ def _gallery(args: Namespace) -> None:
             show.table([["Name", "Recordings", "Speech"], *rows])
 
     show.result(args, about | {"voices": [asdict(each) for each in voices]}, as_text)
+    if action == "export":
+        show.written("Export", args.names[0])
 
 
 def _identify_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("gallery", metavar="GALLERY")
+    parser.add_argument("gallery", metavar="GALLERY", help="a file made by `enroll`")
     parser.add_argument("files", metavar="FILE", nargs="+", help="recordings, or folders of them")
     parser.add_argument("--top", type=int, default=10, metavar="N", help="candidates; default: 10")
-    parser.add_argument("-o", "--output", metavar="OUT.csv", help="write a row for each candidate")
+    outputs.add(
+        parser,
+        {".csv": rb"\A[^\n]*rank,candidate"},
+        metavar="OUT.csv",
+        help="write a row for each candidate",
+    )
     _batch_arguments(parser)
     options.resume(parser)
     options.population(parser)
@@ -120,22 +130,14 @@ def _identify_arguments(parser: ArgumentParser) -> None:
 
 def _identify(args: Namespace) -> None:
     from voxweigh.cli import given, show
-    from voxweigh.search.identify import check_table_name, write_identifications
-    from voxweigh.storage import check_output
+    from voxweigh.search.identify import write_identifications
 
     sources, population = sources_given(args), given.population(args, args.population)
-    if args.output:
-        check_table_name(args.output)
-        files = (file for source in sources for file in source.files)
-        check_output(
-            args.output, filter(None, [args.gallery, args.population, args.profile, *files])
-        )
-    settings = ("top", "profile", "systems", "exact", "scheduler", "resume")
-    found = voxweigh.identify(
-        args.gallery, *sources, population=population, **{k: getattr(args, k) for k in settings}
-    )
+    settings = given.stated(args, "top", "profile", "systems", "exact", "scheduler", "resume")
+    found = voxweigh.identify(args.gallery, *sources, population=population, **settings)
     if args.output:
         write_identifications(args.output, found)
+        show.written("Candidates", args.output)
     show.result(args, [each.to_dict() for each in found], lambda: _show_identified(found))
     _report_errors([each.error for each in found])
 
@@ -162,10 +164,10 @@ def _show_identified(found: Sequence[Identification]) -> None:
 
 
 def _diarize_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
-    parser.add_argument(
-        "-o",
-        "--output",
+    parser.add_argument("file", metavar="FILE", help="a recording")
+    outputs.add(
+        parser,
+        _TURNS,
         metavar="OUT",
         action="append",
         default=[],
@@ -173,30 +175,26 @@ def _diarize_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--speakers", type=int, metavar="N", help="their number, if it is known")
     parser.add_argument("--gallery", metavar="G", help="name the speakers that it holds")
-    parser.add_argument("--profile", choices=("neural", "classic"), help="default: the best there")
+    parser.add_argument(
+        "--profile",
+        choices=("neural", "classic"),
+        help="default: neural, if its weights are installed",
+    )
     options.exact(parser)
     group = parser.add_argument_group("part of the recording")
-    for name in (name for name in options.SELECTION if name != "voice"):
-        group.add_argument(f"--{name.replace('_', '-')}", **options.SELECTION[name])
-    parser.set_defaults(systems=None, voice=None)
+    options.selection(group, without=["voice", *options.SPOKEN_CONTENT])
 
 
 def _diarize(args: Namespace) -> None:
     from voxweigh.cli import given, show
     from voxweigh.screening.findings import clock
-    from voxweigh.search.turn_files import SUFFIXES
-    from voxweigh.storage import check_output
 
-    for path in args.output:
-        if Path(path).suffix.lower() not in SUFFIXES + _PICTURES:
-            raise InputError(f"{path}: its name must end in .rttm, .TextGrid, .svg or .png.")
-        check_output(path, filter(None, [args.file, args.gallery, args.labels, args.phones]))
     found = voxweigh.diarize(
-        given.source(args, args.file, ""),
+        given.source(args, args.file),
         speakers=args.speakers,
         gallery=args.gallery,
-        profile=given.method(args)["profile"],
         exact=args.exact,
+        **given.method(args),
     )
     for path in args.output:
         if Path(path).suffix.lower() in _PICTURES:
@@ -205,6 +203,7 @@ def _diarize(args: Namespace) -> None:
             write_timeline(found, path)
         else:
             found.write(path)
+        show.written("Turns", path)
 
     def as_text() -> None:
         rows = [("File", args.file), ("Profile", found.profile), ("Speakers", len(found.speakers))]
@@ -225,7 +224,7 @@ def sources_given(args: Namespace) -> list[voxweigh.Source]:
     from voxweigh.cli import given
 
     paths = [found for path in args.files for found in recordings_in(path)]
-    return [given.source(args, path, "") for path in paths]
+    return [given.source(args, path) for path in paths]
 
 
 def _report_errors(errors: Sequence[VoxweighError | None]) -> None:
@@ -242,7 +241,7 @@ def _report_errors(errors: Sequence[VoxweighError | None]) -> None:
 
 
 COMMANDS = {
-    "enroll": Command("add voices to a gallery", _enroll_arguments, _enroll),
+    "enroll": Command("add voices to a gallery", _enroll_arguments, _enroll, ("enrol",)),
     "gallery": Command("list, rename, remove or export voices", _gallery_arguments, _gallery),
     "identify": Command("which enrolled speaker this is, if any", _identify_arguments, _identify),
     "diarize": Command("who spoke when", _diarize_arguments, _diarize),

@@ -41,6 +41,10 @@ def note(text: str) -> None:
     _write(printable(text), sys.stderr)
 
 
+def written(what: str, path: str) -> None:
+    note(f"{what} written to {path}")
+
+
 def facts(rows: Iterable[tuple[str, object]]) -> None:
     rows = list(rows)
     indent = max(len(label) for label, _ in rows) + 2
@@ -173,7 +177,8 @@ def reproduction(found: Reproduction) -> None:
 def models(found: Sequence[Model]) -> None:
     for model in found:
         state = f"installed at {model.path}" if model.installed else "not installed"
-        facts([(model.name, state), ("Credit", model.credit), ("SHA-256", model.sha256)])
+        rows = [(model.name, state), ("Credit", model.credit), ("Address", model.url)]
+        facts([*rows, ("SHA-256", model.sha256)])
 
 
 def offer_download(url: str, declined: Path) -> None:

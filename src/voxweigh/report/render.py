@@ -9,19 +9,13 @@ from voxweigh.errors import InputError
 from voxweigh.report.document import Document, as_data, printable
 from voxweigh.storage import PathLike, atomic_write
 
-SUFFIXES = (".html", ".htm", ".pdf")
-
 _FOLDER = Path(__file__).parent
 _MISSING_GLYPHS = re.compile(r'the text [`"]+(.+?)[`"]+ could not be displayed')
 
 
-def check_report_name(path: PathLike) -> None:
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path}: a report's name must end in .html or .pdf.")
-
-
 def write_document(document: Document, path: PathLike) -> None:
-    check_report_name(path)
+    if Path(path).suffix.lower() not in (".html", ".pdf"):
+        raise InputError(f"{path}: a report's name must end in .html or .pdf.")
     content = _pdf(document) if Path(path).suffix.lower() == ".pdf" else _html(document).encode()
     with atomic_write(path) as file:
         file.write(content)

@@ -2,7 +2,7 @@
 #let report = json(bytes(sys.inputs.report))
 #let (ink, faint, rule, wash) = (rgb("#1d3557"), luma(90), luma(190), rgb("#f1f4f8"))
 
-#set document(title: report.title, date: datetime.today())
+#set document(title: report.title, keywords: "voxweigh", date: datetime.today())
 #set text(font: "Libertinus Serif", size: 10.5pt, lang: "en")
 #set par(leading: 0.58em, spacing: 0.9em)
 #set page(

@@ -41,10 +41,8 @@ def _drawn(found: Diarization, kind: str) -> bytes:
     axes.xaxis.set_major_locator(ticker.MaxNLocator(steps=[1, 3, 6, 10]))
     axes.xaxis.set_major_formatter(lambda seconds, _: clock(seconds).removesuffix(".0"))
     axes.tick_params(axis="y", length=0)
-    picture = io.BytesIO()
+    picture, metadata = io.BytesIO(), {"Creator": "voxweigh", "Date": None}
     # A script that the font lacks is drawn as boxes; the number before the name still tells.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        drawing.savefig(
-            picture, format=kind, dpi=200, metadata={"Date": None} if kind == "svg" else {}
-        )
+        drawing.savefig(picture, format=kind, dpi=200, metadata=metadata)
     return picture.getvalue()

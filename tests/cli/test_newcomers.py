@@ -1,0 +1,88 @@
+"""The mistakes of a first day."""
+
+import shutil
+
+import pytest
+
+from tests.material import KNOWN, OTHER, QUESTIONED, ROOT
+
+CLASSIC = "--profile", "classic"
+COMPARE = "compare", QUESTIONED, KNOWN, *CLASSIC
+SCORE = "score", ROOT / "examples" / "trials.csv", *CLASSIC
+DIARIZE = "diarize", KNOWN, *CLASSIC
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        (*COMPARE, "--report", "own.pdf"),
+        (*COMPARE, "--report", "own.html"),
+        (*COMPARE, "--case-file", "own.json"),
+        (*SCORE, "-o", "own.csv"),
+        (*DIARIZE, "-o", "own.rttm"),
+        (*DIARIZE, "-o", "own.png"),
+        (*DIARIZE, "-o", "own.TextGrid"),
+        ("phones", KNOWN, "-o", "own.TextGrid"),
+        ("train", "people.csv", "-o", "own.wav"),
+        ("train-spoof", "clips.csv", "-o", "own.wav"),
+        ("calibrate", "scores.csv", "-o", "own.csv"),
+        ("mvkd", "a.csv", "--background", "b.csv", "-o", "own.csv"),
+        ("identify", "voices.db", KNOWN, "-o", "own.csv"),
+        ("gallery", "voices.db", "export", "own.csv"),
+        ("listen", "export", "study", "-o", "own.csv"),
+    ],
+    ids=lambda command: f"{command[0]} {command[-1]}",
+)
+def test_an_output_never_replaces_the_users_own_file(cli, tmp_path, command):
+    (own := tmp_path / command[-1]).write_text("path,speaker\nlog10_lr,refused\n")
+    assert "may hold other work" in cli(*command, status=2).err
+    assert own.read_text() == "path,speaker\nlog10_lr,refused\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        (*COMPARE, "--report", "r.pdf", "--report", "r.html", "--case-file", "case.json"),
+        (*SCORE, "-o", "out.csv"),
+        (*DIARIZE, "-o", "out.rttm", "-o", "out.png", "-o", "out.svg"),
+    ],
+    ids=lambda command: command[0],
+)
+def test_a_command_may_replace_its_own_earlier_result(cli, command):
+    assert cli(*command).out == cli(*command).out != ""
+
+
+def test_overwrite_replaces_anything_but_an_input(cli, tmp_path):
+    (own := tmp_path / "own.TextGrid").write_text("corrected")
+    cli(*DIARIZE, "-o", own, "--overwrite")
+    assert "IntervalTier" in own.read_text()
+    refused = cli(*DIARIZE, "--labels", own, "-o", own, "--overwrite", status=2)
+    assert "one of the inputs" in refused.err
+
+
+def test_an_output_with_the_wrong_ending_is_refused_before_the_work(cli):
+    assert "must end in .csv" in cli("score", "unread.csv", "-o", "out.xlsx", status=2).err
+    assert "must end in .json" in cli(*COMPARE, "--case-file", "people.csv", status=2).err
+
+
+def test_a_swapped_gallery_and_name_make_no_gallery(cli, tmp_path):
+    assert "GALLERY NAME FILE" in cli("enroll", "Ann", "voices.db", KNOWN, status=2).err
+    assert not list(tmp_path.iterdir())
+
+
+def test_options_may_stand_between_the_files(cli):
+    shutil.copy(OTHER, "b.flac")
+    assert cli("enrol", "voices.db", *CLASSIC, "Bo", "--json", "b.flac").data["enrolled"] == 1
+
+
+def test_a_mistake_points_to_its_own_commands_help(cli):
+    assert "`voxweigh serve --help`" in cli("serve", "study", status=2).err
+    assert "`voxweigh listen analyse --help`" in cli("listen", "analyze", "a", "b", status=2).err
+    assert "who spoke when" in cli(status=2).err
+    usage = cli("compare", "--help").out.splitlines()[0]
+    assert usage == "usage: voxweigh compare QUESTIONED KNOWN [KNOWN ...] [options]"
