@@ -89,7 +89,7 @@ def held_out_trials(
 
     Later stages are smaller, so their trials are classed without regard to length.
     """
-    everyone = stages[0][1]
+    everyone = [member for _, members in stages for member in members]
     ordered = sorted({(m.speaker in background, m.domain, m.sex, m.speaker) for m in everyone})
     speaker_number = {speaker: number for number, (*_, speaker) in enumerate(ordered)}
     session_number = {name: n for n, name in enumerate(sorted({m.session for m in everyone}))}
@@ -103,7 +103,9 @@ def held_out_trials(
                 group = [m for m in members if m.speaker in held and m.domain == domain]
                 kind = 2 if left_out else int(domain != CROSS_SESSION_DOMAIN)
                 numbers = speaker_number, session_number
-                if part := _trials(systems, group, *numbers, rng, small=members is not everyone):
+                if part := _trials(
+                    systems, group, *numbers, rng, small=members is not stages[0][1]
+                ):
                     found[[*SHARES][kind]].append(part)
     return [
         _joined([part for kind, group in found.items() for part in _shared_out(group, kind)])
