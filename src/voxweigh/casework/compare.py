@@ -18,7 +18,7 @@ from voxweigh.casework.weighing import weigh
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.parallel import map_parallel
 from voxweigh.screening.findings import Finding, refusal
-from voxweigh.screening.synthetic import ASSUMPTION
+from voxweigh.screening.synthetic import ASSUMPTION, load_screen
 from voxweigh.stats.calibration import StackedCalibration
 from voxweigh.storage import PathLike
 
@@ -57,6 +57,7 @@ class Comparison:
             and `findings` say why.
         population: The settings of the examiner's population, if one was given.
         asked: The systems asked for; `profile.chosen` are those that were fused.
+        screen: The file of the spoof screen, unless it was the built-in one.
     """
 
     log10_lr: float | None
@@ -70,6 +71,7 @@ class Comparison:
     systems: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     validation: Validation | None = None
     asked: Sequence[str] = ()
+    screen: PathLike | None = None
 
     @property
     def refused(self) -> str | None:
@@ -143,12 +145,14 @@ def compare(
     population: Population | PathLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    screen: PathLike | None = None,
     case: Case | None = None,
 ) -> Comparison:
     """How strong the evidence is that the known speaker spoke the questioned recording.
 
     Each recording is a path, a ``(samples, rate)`` pair or a `Source`. Several known recordings
     make one speaker model. With a `population`, the LR is calibrated and validated on it.
+    A `screen` made by `train_screen` takes the place of the built-in spoof screen.
 
     Raises:
         InputError: A file cannot be read, or needs a choice.
@@ -157,12 +161,15 @@ def compare(
     sources = [questioned, *(known if isinstance(known, list) else [known]), *more_known]
     if not 2 <= len(sources) <= MAX_KNOWN + 1:
         raise InputError(f"Give from 1 to {MAX_KNOWN} known recordings.")
-    base = load_profile(profile, systems)
+    base, spoof_screen = load_profile(profile, systems), load_screen(screen)
     settings = None if population is None else as_population(population)
     basis = make_basis(base, settings, exact=True, bulk=False)
     first, *others = map_parallel(
         lambda at: examine(
-            sources[at], basis.base.active, side="known" if at else "questioned", spoof=True
+            sources[at],
+            basis.base.active,
+            side="known" if at else "questioned",
+            screen=spoof_screen,
         ),
         range(len(sources)),
     )
@@ -170,7 +177,7 @@ def compare(
     used, findings = weighed.profiles[0] or base, weighed.findings[0]
     facts = first, others, findings, case or Case(), settings, used
     if reason := refusal(findings):
-        raise RefusedError(reason, Comparison(None, None, *facts, asked=base.chosen))
+        raise RefusedError(reason, Comparison(None, None, *facts, asked=base.chosen, screen=screen))
     known_conditions = pooled_conditions([each.voice.sample.conditions for each in others])
     lower, upper = weighed.bounds[0].tolist()
     return Comparison(
@@ -180,6 +187,7 @@ def compare(
         systems=_each_system(used, base.chosen, first, others),
         validation=used.validation(first.voice.sample.conditions, known_conditions),
         asked=base.chosen,
+        screen=screen,
     )
 
 

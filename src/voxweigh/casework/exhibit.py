@@ -19,7 +19,7 @@ from voxweigh.screening.findings import Finding, refusal
 from voxweigh.screening.same_audio import check_same_audio
 from voxweigh.screening.speech import check_length, check_phones, check_speech
 from voxweigh.screening.style import check_styles
-from voxweigh.screening.synthetic import Screened, screen_item
+from voxweigh.screening.synthetic import Screen, Screened, screen_item
 from voxweigh.screening.turns import Turn
 from voxweigh.screening.voices import Ear, check_voices, read_voice
 from voxweigh.systems import READ_PHONE_LABELS
@@ -85,20 +85,20 @@ def examine(
     *,
     exact: bool = True,
     side: str = "",
-    spoof: bool = False,
+    screen: Screen | None = None,
 ) -> Exhibit:
     """Read and screen a source and, if it is fit, extract each system's features.
 
-    With `spoof`, it is also screened for synthetic speech.
+    With a `screen`, it is also screened for synthetic speech.
     """
     try:
         item = Item(read_voice(as_source(source), ear_for(systems, exact=exact)))
     except ChoiceError as error:
         raise ChoiceError(error.file, error.advice, side) from None
     exhibit = examine_item(item, systems, exact=exact)
-    if not (spoof and exhibit.usable):
+    if not (screen and exhibit.usable):
         return exhibit
-    screened = screen_item(item)
+    screened = screen_item(item, screen)
     return replace(exhibit, findings=[*exhibit.findings, *screened.findings], spoof=screened)
 
 

@@ -183,8 +183,8 @@ def check_voices(item: Item, ear: Ear) -> tuple[list[Finding], list[Turn]]:
     ]
     message = (
         f"{name}: holds several voices: {'; '.join(listed)}"
-        f"{'; and more' * (len(lengths_s) > _LISTED_VOICES)}. Listen, then select times, or give "
-        "a number to --questioned-voice, --known-voice or --voice (0 if it is all one voice)."
+        f"{'; and more' * (len(lengths_s) > _LISTED_VOICES)}. Listen, then select times, or set "
+        "its voice to one of these numbers (0 if it is all one voice)."
     )
     return [Finding("several_voices", message, refuses=True)], turns
 

@@ -16,15 +16,14 @@ from voxweigh.errors import ChoiceError, VoxweighError
 from voxweigh.parallel import watch_progress
 
 _NICENESS = 10  # pages and listeners come first
-_VOICE_SETTING = ("--questioned-voice, --known-voice or --voice", "Voice, under More settings")
 
 _reports: TextIO | None = None
 _reporting = threading.Lock()
 
 
 def report(**state: Any) -> None:
-    """Add to what the page sees of this job, with its own name for the command line's options."""
-    line = json.dumps(state, allow_nan=False).replace(*_VOICE_SETTING)
+    """Add to what the page sees of this job."""
+    line = json.dumps(state, allow_nan=False)
     with _reporting:
         print(line, file=_reports, flush=True)
 
