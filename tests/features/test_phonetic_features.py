@@ -43,6 +43,13 @@ def test_silence_and_scraps_have_no_sounds_or_voicing(length):
     assert recognise(silence) == []
 
 
+def test_a_constant_offset_changes_neither_envelopes_nor_formants():
+    speech = samples(OTHER, 2)
+    for measure in (formant_track, lambda audio: lpc_cepstra(audio, (60, 7600), 18)):
+        plain, shifted = measure(speech), measure(speech + 0.1)
+        assert np.nanmedian(np.abs(shifted / plain - 1)) < 1e-3
+
+
 def test_lpc_cepstra_are_those_of_the_all_pole_spectrum():
     frame = np.random.default_rng(0).standard_normal(400)
     emphasised = np.convolve(frame * np.hamming(400), [1, -0.97])

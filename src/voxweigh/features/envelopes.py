@@ -55,7 +55,9 @@ def lpc_cepstra(samples: Floats, band: Band, order: int, count: int = COEFFICIEN
     bins = np.arange(first, last)
     cosines = np.cos(np.pi * np.outer(np.arange(order + 1), bins - first + 0.5) / len(bins))
     cosines *= np.abs(1 - 0.97 * np.exp(2j * np.pi * bins / _FFT_SIZE)) ** 2  # pre-emphasis
-    frames = sliding_window_view(samples.astype(np.float32, copy=False), WINDOW)[::HOP]
+    # A recorder's constant offset would leak through the window into the lowest bins.
+    centred = np.subtract(samples, samples.mean(), dtype=np.float32)
+    frames = sliding_window_view(centred, WINDOW)[::HOP]
     window = np.hamming(WINDOW).astype(np.float32)
     pieces = []
     for start in range(0, len(frames), _FRAMES_AT_ONCE):

@@ -53,7 +53,8 @@ def _resampled(samples: Floats, rate_hz: float, floor_hz: float) -> Floats:
     """Praat's own resampling has the same brick wall, and takes as long as its analysis."""
     seconds = len(samples) // RATE_HZ + 1
     seconds += -seconds % (1 << max(0, seconds.bit_length() - 4))  # a large prime would be slow
-    spectrum = np.fft.rfft(samples, seconds * RATE_HZ, norm="forward")
+    centred = samples - samples.sum() / max(len(samples), 1)  # an offset would take up a pole
+    spectrum = np.fft.rfft(centred, seconds * RATE_HZ, norm="forward")
     if floor_hz:
         spectrum *= np.clip((np.arange(len(spectrum)) / seconds - floor_hz) / _SKIRT_HZ + 1, 0, 1)
     resampled = np.fft.irfft(spectrum, round(seconds * rate_hz), norm="forward")
