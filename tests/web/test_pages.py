@@ -101,6 +101,43 @@ def test_several_voices_and_synthetic_speech_are_announced_above_the_result(
         button(page, f"Remove {path.name}").click()
 
 
+def test_a_label_file_is_drawn_and_the_work_survives_a_reload(page, server, tmp_path):
+    call = write_audio(
+        tmp_path / "call.wav", np.column_stack([samples(OTHER, 6), samples(QUESTIONED, 6)])
+    )
+    turns = tmp_path / "call.rttm"
+    turns.write_text("SPEAKER call 1 0 1 <NA> <NA> A\nSPEAKER call 1 1 5 <NA> <NA> B\n")
+    page.goto(server.workbench)
+    questioned = added(page, "Questioned recording", call)
+    added(page, "Known speaker", KNOWN)
+    questioned.get_by_label("Channel").select_option("2")
+    questioned.get_by_text("More settings").click()
+    questioned.get_by_label("Labels").set_input_files(turns)
+    expect(questioned.get_by_role("alert").filter(has_text="several labels")).to_be_visible()
+    questioned.get_by_label("Label", exact=True).fill("B")
+    questioned.get_by_label("Stretches to use").fill("0-5.5")
+    expect(questioned).to_contain_text("Labels from call.rttm: 4.5 s are used")
+    page.get_by_label("gmm").check()
+    with page.expect_response(lambda each: '"comparison":{"id"' in (each.request.post_data or "")):
+        button(page, "Compare").click()
+    source = voxweigh.Source(call, channel=2, labels=turns, label="B", times="0-5.5")
+    expected = wording.written(voxweigh.compare(source, KNOWN, systems="gmm").log10_lr)
+    expect(page.locator(".finding strong")).to_have_text(expected)
+
+    outdated = page.get_by_text("have changed since this result")
+    page.reload()
+    expect(page.locator(".finding strong")).to_have_text(expected)
+    expect(questioned).to_contain_text("Labels from call.rttm: 4.5 s are used")
+    expect(questioned.get_by_label("Channel")).to_have_value("2")
+    expect(page.get_by_label("gmm")).to_be_checked()
+    expect(outdated).to_have_count(0)
+    with page.expect_response(lambda each: "have changed" in (each.request.post_data or "")):
+        button(questioned, "Remove the labels").click()
+    page.reload()
+    expect(outdated).to_be_visible()
+    assert page.evaluate("Object.keys({...sessionStorage, ...localStorage})") == ["tab"]
+
+
 def test_a_recording_is_inspected_and_a_broken_one_explained(page, server):
     page.goto(server.workbench + "#inspect")
     name = "<img src=x onerror=alert(1)>.wav"

@@ -64,7 +64,7 @@ class Order(BaseModel):
 
 
 class Look(Order):
-    task: Literal["view"]
+    task: Literal["view", "stretches"]
     source: Chosen
 
 

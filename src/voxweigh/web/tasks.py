@@ -68,6 +68,10 @@ def inspect(sources: Sequence[Form]) -> Result:
     return _reported(inspection_document(found))
 
 
+def stretches(source: Form) -> Result:
+    return {"spans": Source(**source).spans()}
+
+
 def turns(source: Form, speakers: int | None, gallery: str) -> Result:
     found = voxweigh.diarize(Source(**source), speakers=speakers, gallery=gallery or None)
     spans: dict[str, list[Span]] = {each.speaker: [] for each in found.speakers}

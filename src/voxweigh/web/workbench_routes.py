@@ -27,6 +27,7 @@ _Time = Annotated[float, Query(ge=0, le=10**6)]
 
 def workbench_routes(desk: Desk, jobs: Jobs, offered: Mapping[str, Any]) -> APIRouter:
     routes = APIRouter()
+    tabs: dict[str, dict[str, Any]] = {}
 
     @routes.get("/settings")
     def settings() -> dict[str, Any]:
@@ -37,6 +38,15 @@ def workbench_routes(desk: Desk, jobs: Jobs, offered: Mapping[str, Any]) -> APIR
             "max_upload_mb": desk.max_upload_mb,
             "missing_weights": None if weights_installed() else HOW_TO_INSTALL,
         }
+
+    @routes.get("/tabs/{tab}")
+    def recall(tab: str) -> dict[str, Any]:
+        """What a tab held before it was reloaded."""
+        return tabs.get(tab, {})
+
+    @routes.post("/tabs/{tab}")
+    def keep(tab: str, held: dict[str, Any]) -> None:
+        tabs[tab] = held
 
     @routes.put("/uploads")
     async def upload(name: str, request: Request) -> dict[str, str]:

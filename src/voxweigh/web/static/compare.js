@@ -2,6 +2,7 @@
 
 import { button, el, field, fill, input, problemBox } from "./dom.js";
 import { Runner, settings } from "./jobs.js";
+import { keep, keepControls } from "./kept.js";
 import { Tray } from "./recording.js";
 import { resultPanel, showReport } from "./report.js";
 
@@ -29,12 +30,22 @@ export function comparePage() {
     case: values(words),
   });
 
-  async function compare() {
+  function compare() {
+    runner.cancel();
     result.hidden = true;
     fill(outdated);
+    follow(order);
+  }
+
+  async function follow(order) {
     const job = await runner.run(order, "Starting");
     if (job) showReport(result, "Result", job, outdated, job.alerts.map((text) => fill(problemBox(), text)));
   }
+
+  keepControls("method", [...systems, profile, ...Object.values(people), filters, asRecorded, ...Object.values(words)]);
+  const earlier = keep("comparison", () => ({ id: runner.id, outdated: outdated.textContent }));
+  fill(outdated, earlier?.outdated);
+  if (earlier?.id) follow(() => ({ id: earlier.id }));
 
   return [
     el("h1", {}, "Compare voices"),

@@ -18,18 +18,21 @@ export const discard = (path) => call(path, "DELETE").catch(() => {});
 // One piece of work at a time. Starting another, or cancelling, deletes the last and its files.
 export class Slot {
   #current;
+  id;
 
   cancel() {
     this.#current?.then(({ id }) => discard(`jobs/${id}`), () => {});
-    this.#current = undefined;
+    this.#current = this.id = undefined;
   }
 
-  // Gives the finished job, or null if it was cancelled.
+  // Gives the finished job, or null if it was cancelled. An order with an `id` rejoins that job.
   async run(order, watch = () => {}) {
     this.cancel();
-    const mine = (this.#current = call("jobs", "POST", order));
+    this.id = order.id;
+    const mine = (this.#current = order.id ? call(`jobs/${order.id}`) : call("jobs", "POST", order));
     try {
       for (let job = await mine, wait = 40; mine === this.#current; wait = Math.min(wait + 5, 400)) {
+        this.id = job.id;
         if (job.status === "failed") throw new Error(job.error);
         watch(job);
         if (job.status === "done") return job;
@@ -58,6 +61,10 @@ export class Runner {
   constructor() {
     this.node = el("div", {}, el("div", { className: "row middle" }, this.#bar, this.#status, this.#stop), this.#problem);
     this.#idle();
+  }
+
+  get id() {
+    return this.#slot.id;
   }
 
   get busy() {

@@ -2,6 +2,7 @@
 
 import { button, el, field, fill, input, options, problemBox, select } from "./dom.js";
 import { Runner, Slot, discard, settings, upload } from "./jobs.js";
+import { keep } from "./kept.js";
 import { play, stop } from "./player.js";
 import { clock, merged, parsed, without, written } from "./times.js";
 import { SPEAKER_COLOURS, Viewer } from "./viewer.js";
@@ -13,6 +14,11 @@ const numbered = (count) => Array.from({ length: count }, (_, at) => [at + 1, `$
 export class Recording {
   #upload;
   #labels;
+  #labelled = null;
+  #labelSlot = new Slot();
+  #labelsName = el("bdi");
+  #labelsProblem = problemBox();
+  #dropLabels = button("Remove the labels", () => this.#addLabels(), { className: "quiet", hidden: true });
   #view = {};
   #slot = new Slot();
   #turns = new Runner();
@@ -28,13 +34,14 @@ export class Recording {
     times: input({ placeholder: "All of it", oninput: () => this.#readTimes() }),
     text: input(),
     voice: input({ type: "number", min: 0 }),
-    tier: input(),
-    label: input(),
+    tier: input({ onchange: () => this.#readLabels() }),
+    label: input({ onchange: () => this.#readLabels() }),
     rate: input({ type: "number", min: 4000, onchange: () => this.#open() }),
     encoding: select([["", "From its header"], ...settings.encodings.map((name) => [name, name])], { onchange: () => this.#open() }),
   };
   #speakerCount = input({ type: "number", min: 1, placeholder: "Unknown" });
 
+  // `file` is a File, or the `state` from before a reload.
   // `gallery()` gives the gallery that names the speakers, if any.
   constructor(file, { changed, removed, gallery = () => "" }) {
     Object.assign(this, { name: file.name, changed, gallery });
@@ -45,7 +52,7 @@ export class Recording {
       fail: (error) => this.#complain(error),
     });
     const { channel, track, times, text, voice, tier, label, rate, encoding } = this.#inputs;
-    const labels = el("input", { type: "file", onchange: () => this.#addLabels(labels.files[0]) });
+    const labels = el("input", { type: "file", onchange: () => { this.#addLabels(labels.files[0]); labels.value = ""; } });
     const stretches = Object.assign(field("Stretches to use", times), { className: "field grow" });
     this.tools = el("div", { className: "row", hidden: true }, this.#play,
       button("+", () => this.viewer.zoom(2), { "aria-label": "Zoom in" }),
@@ -62,11 +69,31 @@ export class Recording {
     const remove = button("Remove", () => { this.remove(); removed(); }, { className: "quiet", "aria-label": `Remove ${file.name}` });
     this.node = el("article", { className: "recording", oninput: changed },
       el("div", { className: "row middle" }, el("h3", {}, el("bdi", {}, file.name)), this.#status, remove),
-      this.#problem, this.viewer.node, this.tools, this.#turns.node, this.#speakers, this.more);
-    upload(file).then(({ id }) => {
+      this.#problem, this.viewer.node, this.tools, this.#turns.node, this.#speakers, this.more,
+      el("div", { className: "row middle" }, this.#labelsName, this.#dropLabels), this.#labelsProblem);
+    if (file.upload) this.#restore(file);
+    else upload(file).then(({ id }) => {
       this.#upload = id;
-      return this.#removed ? this.remove() : this.#open();
+      if (this.#removed) return this.remove();
+      this.#open();
+      this.#readLabels();
     }, (error) => { fill(this.#status); this.#complain(error); });
+  }
+
+  get state() {
+    const values = Object.entries(this.#inputs).map(([name, { value }]) => [name, value]);
+    return { name: this.name, upload: this.#upload, labels: this.#labels, values, view: this.#slot.id, turns: this.#turns.id };
+  }
+
+  #restore({ upload, labels, values, view, turns }) {
+    [this.#upload, this.#labels] = [upload, labels];
+    for (const [name, value] of values) {
+      // The channels and tracks are listed only once the file has been read.
+      if (this.#inputs[name].length === 0) fill(this.#inputs[name], options([[value, value]]));
+      this.#inputs[name].value = value;
+    }
+    this.#open(view, turns);
+    this.#readLabels();
   }
 
   // The settings of a Source, for the server.
@@ -78,7 +105,7 @@ export class Recording {
 
   get #settings() {
     const values = Object.entries(this.#inputs).map(([name, { value }]) => [name, value.trim() || null]);
-    return { audio: this.#upload, labels: this.#labels, ...Object.fromEntries(values) };
+    return { audio: this.#upload, labels: this.#labels?.id, ...Object.fromEntries(values) };
   }
 
   remove() {
@@ -86,7 +113,8 @@ export class Recording {
     if (this.#playing) stop();
     this.#slot.cancel();
     this.#turns.cancel();
-    for (const id of [this.#upload, this.#labels]) if (id) discard(`uploads/${id}`);
+    this.#labelSlot.cancel();
+    for (const id of [this.#upload, this.#labels?.id]) if (id) discard(`uploads/${id}`);
     this.node.remove();
   }
 
@@ -123,7 +151,8 @@ export class Recording {
     fill(this.#problem, error.message);
   }
 
-  async #open() {
+  // With the identifiers of earlier jobs, it takes up their results.
+  async #open(viewId, turnsId) {
     if (!this.#upload) return;
     const { audio, track, rate, encoding } = this.#settings;
     if (this.#playing) stop();
@@ -133,8 +162,9 @@ export class Recording {
     Object.assign(this.viewer, { duration: 0, range: null, cursor: 0 });
     this.viewer.node.hidden = this.tools.hidden = true;
     try {
-      const done = await this.#slot.run({ task: "view", source: { audio, track, rate, encoding } }, (job) => this.#update(job));
-      if (done) this.#findSpeakersIfQuick();
+      const done = await this.#slot.run({ id: viewId, task: "view", source: { audio, track, rate, encoding } }, (job) => this.#update(job));
+      if (done && turnsId) this.#findSpeakers(turnsId);
+      else if (done) this.#findSpeakersIfQuick();
     } catch (error) {
       fill(this.#status);
       this.#complain(error);
@@ -148,7 +178,9 @@ export class Recording {
     if (!view.duration_s) return;
     for (const [control, count] of [[channel, view.channels], [track, view.tracks]]) {
       control.parentNode.hidden = count < 2;
-      if (control.length !== count + 1) fill(control, options([["", "Not chosen (showing 1)"], ...numbered(count)]));
+      if (control.length === count + 1) continue;
+      const value = control.value <= count ? control.value : "";
+      fill(control, options([["", "Not chosen (showing 1)"], ...numbered(count)])).value = value;
     }
     this.viewer.node.hidden = this.tools.hidden = false;
     Object.assign(this.viewer, { duration: view.duration_s, speech: view.speech?.[this.#channel - 1] ?? [] });
@@ -169,7 +201,11 @@ export class Recording {
 
   #readTimes() {
     const text = this.#inputs.times.value;
-    this.viewer.chosen = parsed(text, this.viewer.duration);
+    const { duration } = this.viewer, typed = parsed(text, duration);
+    const untyped = typed.length ? without([[0, duration]], typed) : [];
+    this.viewer.chosen = this.#labelled ? without(this.#labelled, untyped) : typed;
+    const used = this.#labelled ? `: ${total(this.viewer.chosen).toFixed(1)} s are used` : "";
+    fill(this.#labelsName, this.#labels && `Labels from ${this.#labels.name}${used}`);
     for (const each of this.#speakers.querySelectorAll("button")) each.ariaPressed = each.value === text;
     this.viewer.draw();
   }
@@ -181,9 +217,29 @@ export class Recording {
   }
 
   async #addLabels(file) {
-    if (this.#labels) discard(`uploads/${this.#labels}`);
+    if (this.#labels) discard(`uploads/${this.#labels.id}`);
     this.#labels = file && null; // null until they have arrived
-    if (file) this.#labels = (await upload(file).catch((error) => this.#complain(error)))?.id ?? null;
+    if (file) this.#labels = (await upload(file).catch((error) => this.#complain(error))) ?? null;
+    else this.#inputs.tier.value = this.#inputs.label.value = "";
+    this.changed();
+    this.#readLabels();
+  }
+
+  async #readLabels() {
+    const { audio, labels, tier, label } = this.#settings;
+    this.#dropLabels.hidden = this.#labels === undefined;
+    this.#labelSlot.cancel();
+    this.#labelled = null;
+    fill(this.#labelsProblem);
+    this.#readTimes();
+    if (!audio || !labels) return;
+    try {
+      const job = await this.#labelSlot.run({ task: "stretches", source: { audio, labels, tier, label } });
+      if (job) this.#labelled = job.spans;
+    } catch (error) {
+      fill(this.#labelsProblem, error.message);
+    }
+    this.#readTimes();
   }
 
   #findSpeakersIfQuick() {
@@ -194,16 +250,16 @@ export class Recording {
     }
   }
 
-  async #findSpeakers() {
+  async #findSpeakers(id) {
     const { audio, channel, track, rate, encoding } = this.#settings;
-    const order = { task: "turns", source: { audio, channel, track, rate, encoding }, speakers: this.#speakerCount.value || null, gallery: this.gallery() };
+    const order = { id, task: "turns", source: { audio, channel, track, rate, encoding }, speakers: this.#speakerCount.value || null, gallery: this.gallery() };
     const job = await this.#turns.run(() => order, "Finding who speaks when");
     if (job) this.#showSpeakers(job.speakers, job.notes);
   }
 
   // A speaker's button chooses their turns, less any moment at which someone else also talks.
   #showSpeakers(speakers, notes = []) {
-    this.#turns.cancel();
+    if (!speakers.length) this.#turns.cancel();
     this.viewer.speakers = speakers;
     const buttons = speakers.map(({ name, spans }, at) => {
       const alone = without(merged(spans), speakers.flatMap((other, place) => (place === at ? [] : other.spans)));
@@ -233,6 +289,8 @@ export class Tray {
     this.node.ondragover = (event) => { event.preventDefault(); this.drop.classList.add("over"); };
     this.node.ondragleave = () => this.drop.classList.remove("over");
     this.node.ondrop = (event) => { this.node.ondragleave(); this.#add([...event.dataTransfer.files]); };
+    const earlier = keep(title, () => this.recordings.map(({ state }) => state).filter(({ upload }) => upload));
+    if (earlier?.length) this.#add(earlier);
   }
 
   get sources() {

@@ -2,6 +2,7 @@
 
 import { button, el, field, fill, input } from "./dom.js";
 import { Runner, settings } from "./jobs.js";
+import { keepControls } from "./kept.js";
 import { Tray } from "./recording.js";
 import { blocks, resultPanel, showResult, table } from "./report.js";
 
@@ -63,7 +64,8 @@ export function voicesPage() {
 
   samples.node.append(el("div", { className: "row" }, field("Name", name), button("Enrol", enrol, { className: "main" })), enrolling.node, outcome);
   probes.node.append(el("div", { className: "row" }, button("Identify", identify, { className: "main" })), searching.node);
-  if (settings.gallery) refresh();
+  keepControls("gallery", [path, name]);
+  if (path.value) refresh();
   return [
     el("h1", {}, "Enrol and identify"),
     el("section", { className: "panel" }, el("h2", {}, "Gallery"),

@@ -4,6 +4,7 @@ import { comparePage } from "./compare.js";
 import { el, fill } from "./dom.js";
 import { inspectPage } from "./inspect.js";
 import { settings } from "./jobs.js";
+import { startKeeping } from "./kept.js";
 import { stop } from "./player.js";
 import { practicePage } from "./practice.js";
 import { voicesPage } from "./voices.js";
@@ -37,4 +38,5 @@ fill(document.querySelector("footer"),
 // A file dropped beside a tray would otherwise replace the page, and all the work on it.
 for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
 addEventListener("hashchange", show);
+startKeeping();
 show();
