@@ -119,7 +119,10 @@ def imitation(
     corrected = None if vowels is None else measuring.read_vowels(vowels, names)
     own = [source for stage, source in zip(stages, sources, strict=True) if stage == NATURAL]
     ranking = None if gallery is None else rank_targets(gallery, own)
-    inputs = [*map(str, (manifest, vowels, gallery)), *(str(f) for s in sources for f in s.files)]
+    inputs = [
+        *map(str, filter(None, (manifest, vowels, gallery))),
+        *(str(f) for s in sources for f in s.files),
+    ]
     if ranking and TARGET not in stages:
         return Imitation(ranking.profile, [], [], {}, ranking, ranking.notes, inputs)
 

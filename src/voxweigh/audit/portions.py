@@ -9,10 +9,12 @@ import numpy as np
 from voxweigh.arrays import Floats
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.audio.source import Source
+from voxweigh.casework.exhibit import ear_for
 from voxweigh.casework.population import Sitting
 from voxweigh.errors import UnsuitableError
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP
 from voxweigh.features.item import Item
+from voxweigh.screening.voices import read_voice
 
 LEAST_SPEECH_S = 12
 
@@ -71,8 +73,8 @@ def share_out(sittings: Sequence[Sitting]) -> Portions:
 def _joined(sources: Sequence[Source], longest_s: float) -> Floats:
     pieces, seen = [], set()
     for source in sources:
-        recording = read_audio(source)
-        if (key := (recording.sha256, recording.mix, recording.spans)) not in seen:
+        recording = read_voice(source, ear_for({}, exact=True))
+        if (key := (recording.sha256, recording.track, recording.mix, recording.spans)) not in seen:
             seen.add(key)
             pieces.append(recording.samples(longest_s))
             if (longest_s := longest_s - len(pieces[-1]) / RATE_HZ) < 1:

@@ -1,7 +1,6 @@
 """Praat's linear-prediction vocoder, with the envelope as mel cepstra that can be averaged."""
 
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -36,10 +35,6 @@ class Speech:
 
     cepstra: Floats
     f0_hz: Floats
-
-
-def joined(parts: Sequence[Speech]) -> Speech:
-    return Speech(np.vstack([p.cepstra for p in parts]), np.concatenate([p.f0_hz for p in parts]))
 
 
 def analyse(samples: Floats) -> Speech:

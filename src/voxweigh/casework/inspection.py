@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,10 +21,13 @@ MAX_SERIES = 100
 
 @dataclass(frozen=True)
 class Inspection(Exhibit):
-    @cached_property
+    @property
     def acoustics(self) -> Acoustics | None:
         """None without speech. It is slow, so the audio is read again for it on first use."""
-        return acoustics_of(Item(self.recording)) if self.conditions else None
+        kept = vars(self)  # on Python 3.11, all instances would wait for one `cached_property`
+        if self.conditions and "acoustics" not in kept:
+            kept["acoustics"] = acoustics_of(Item(self.recording))
+        return kept.get("acoustics")
 
     def to_dict(self) -> dict[str, Any]:
         unmeasured = {"analysed_s": 0.0} | dict.fromkeys(("f0", "formants", "prosody", "pattern"))

@@ -32,10 +32,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # OpenVINO's model converter is not needed, and takes half of the time of its import.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     from voxweigh.cli import show
+    from voxweigh.parallel import cluster
 
     try:
         outputs.check_all(args)
-        status: int | None = args.run(args)
+        with cluster(getattr(args, "scheduler", None)):
+            status: int | None = args.run(args)
         sys.stdout.flush()
     except VoxweighError as error:
         sys.stdout.flush()

@@ -16,11 +16,10 @@ def _spoof_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _spoof(args: argparse.Namespace) -> None:
     from voxweigh.casework.spoof import spoof
-    from voxweigh.cli import show
-    from voxweigh.cli.searching import sources_given
+    from voxweigh.cli import given, show
     from voxweigh.screening.synthetic import NO_FLAG
 
-    found = spoof([*sources_given(args)], screen=args.screen)
+    found = spoof([*given.sources(args)], screen=args.screen)
 
     def as_text() -> None:
         for each in found:

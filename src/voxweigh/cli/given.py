@@ -60,6 +60,13 @@ def source(args: Namespace, path: str, prefix: str = "") -> "Source":
     return voxweigh.Source(path, **{name: getattr(args, prefix + name, None) for name in SELECTION})
 
 
+def sources(args: Namespace) -> list["Source"]:
+    """The `files`, with each folder's recordings in its place."""
+    from voxweigh.casework.population import recordings_in
+
+    return [source(args, path) for name in args.files for path in recordings_in(name)]
+
+
 def stated(args: Namespace, *names: str, **renamed: str) -> dict[str, Any]:
     """The options that the user gave, so that each default stands once, in the library.
 

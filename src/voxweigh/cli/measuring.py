@@ -38,6 +38,7 @@ def _mvkd_arguments(parser: argparse.ArgumentParser) -> None:
 def _mvkd(args: argparse.Namespace) -> None:
     from voxweigh.casework.mvkd import mvkd
     from voxweigh.cli import show
+    from voxweigh.report.phrases import cllr_text
 
     found = mvkd(
         args.samples,
@@ -54,10 +55,9 @@ def _mvkd(args: argparse.Namespace) -> None:
         ("Pairs", f"{len(found.pairs):,}"),
     ]
     if checked := found.validation:
-        low, high = checked.cllr_interval
         rows += [
             ("Calibrated on", f"the {checked.calibrated_on}, cross-validated"),
-            ("Cllr", f"{checked.metrics.cllr:.3f} (95%: {low:.3f} to {high:.3f})"),
+            ("Cllr", cllr_text(checked.metrics.cllr, checked.cllr_interval)),
             ("Cllr, raw", f"{checked.raw_cllr:.3f}"),
             ("EER", f"{checked.metrics.eer:.1%}"),
             ("Bounds", "log10 LR {:+.2f} to {:+.2f}".format(*checked.bounds)),

@@ -56,11 +56,11 @@ def _enroll(args: Namespace) -> None:
         raise InputError(f"{args.name}: is a file, not a name. Use `enroll GALLERY NAME FILE...`.")
     exists = Path(args.gallery).exists()
     settings = given.stated(args, "profile", "systems") if exists else given.method(args)
-    settings |= given.stated(args, "trust_names", "exact", "scheduler")
+    settings |= given.stated(args, "trust_names", "exact")
     if args.manifest:
         result = voxweigh.enroll_manifest(args.gallery, args.manifest, where=args.where, **settings)
     else:
-        result = voxweigh.enroll(args.gallery, args.name, *sources_given(args), **settings)
+        result = voxweigh.enroll(args.gallery, args.name, *given.sources(args), **settings)
     data = result.to_dict()
     labels = {"gallery": "Gallery", "profile": "Profile", "voices": "Voices"}
     labels |= {"enrolled": "Files enrolled", "already": "Already there", "refused": "Refused"}
@@ -132,8 +132,8 @@ def _identify(args: Namespace) -> None:
     from voxweigh.cli import given, show
     from voxweigh.search.identify import write_identifications
 
-    sources, population = sources_given(args), given.population(args, args.population)
-    settings = given.stated(args, "top", "profile", "systems", "exact", "scheduler", "resume")
+    sources, population = given.sources(args), given.population(args, args.population)
+    settings = given.stated(args, "top", "profile", "systems", "exact", "resume")
     found = voxweigh.identify(args.gallery, *sources, population=population, **settings)
     if args.output:
         write_identifications(args.output, found)
@@ -143,21 +143,15 @@ def _identify(args: Namespace) -> None:
 
 
 def _show_identified(found: Sequence[Identification]) -> None:
-    from voxweigh.casework.wording import written
     from voxweigh.cli import show
+    from voxweigh.report.candidates import CANDIDATES_HEADER, candidate_row
     from voxweigh.search.identify import shared_notes
 
     shared = shared_notes(found)
     for each in (each for each in found if not each.error):
         facts = [("File", each.path), ("Speaker", each.speaker or "none"), ("", each.decision)]
         show.facts(facts + [("Note", note) for note in each.notes if note not in shared])
-        rows = [["Candidate", "LR", "log10", ""]]
-        for candidate in each.candidates:
-            name, value = candidate.speaker, candidate.log10_lr
-            limit = "at the bound" * (value in (candidate.bounds or ()))
-            numbers = ["", ""] if value is None else [written(value), f"{value:+.2f}"]
-            rows.append([name, *numbers, candidate.refused or limit])
-        show.table(rows)
+        show.table([CANDIDATES_HEADER, *map(candidate_row, each.candidates)])
         print()
     if shared:
         show.facts(("All files" if len(found) > 1 else "Note", note) for note in shared)
@@ -217,14 +211,6 @@ def _diarize(args: Namespace) -> None:
             show.table([["From", "To", "Speaker"], *turns])
 
     show.result(args, found.to_dict(), as_text)
-
-
-def sources_given(args: Namespace) -> list[voxweigh.Source]:
-    from voxweigh.casework.population import recordings_in
-    from voxweigh.cli import given
-
-    paths = [found for path in args.files for found in recordings_in(path)]
-    return [given.source(args, path) for path in paths]
 
 
 def _report_errors(errors: Sequence[VoxweighError | None]) -> None:

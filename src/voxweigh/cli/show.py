@@ -97,9 +97,7 @@ def comparison(found: voxweigh.Comparison) -> None:
         ("Misleads in", phrases.misleading_text(validation)),
         (
             "Cllr",
-            "{:.2f} (95% interval {:.2f} to {:.2f})".format(
-                validation.cllr, *validation.cllr_interval
-            )
+            phrases.cllr_text(validation.cllr, validation.cllr_interval, 2)
             + f", EER {validation.eer:.1%}",
         ),
     ]
@@ -111,13 +109,7 @@ def performance(found: Validation | Metrics) -> None:
 
 
 def validated(found: Validated) -> None:
-    rows = [
-        ("Profile", found.profile),
-        ("Population", found.population),
-        ("Conditions", found.overall.conditions),
-    ]
-    rows += phrases.performance_rows(found.overall)
-    rows += [("Supported LRs", phrases.bounds_text(found.bounds))] if found.bounds else []
+    rows = phrases.basis_rows(found) + phrases.performance_rows(found.overall)
     facts(rows + [("Note", text) for text in found.notes])
     for column, groups in found.breakdown.items():
         lines = [[value, *phrases.breakdown_row(each)] for value, each in groups.items()]

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Mask
+from voxweigh.arrays import Floats, Mask, rows_by
 from voxweigh.stats.panels import Ratings, hull_of
 
 
@@ -29,11 +29,10 @@ class Listener:
 
 
 def each_listener(ratings: Ratings, threshold: float, times_ms: Floats) -> list[Listener]:
-    order = np.argsort(ratings.listener, kind="stable")
     same = ratings.same[ratings.trial]
     return [
         _listener(ratings.value[rows], same[rows], threshold, times_ms[rows])
-        for rows in np.split(order, np.cumsum(np.bincount(ratings.listener))[:-1])
+        for rows in rows_by(ratings.listener)
     ]
 
 

@@ -9,13 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from voxweigh.arrays import Floats, Mask, Seconds, runs
-from voxweigh.audio.recording import RATE_HZ, read_audio
-from voxweigh.audio.source import SETTINGS
+from voxweigh.audio.recording import RATE_HZ, Recording, read_audio
+from voxweigh.audio.source import SETTINGS, Source
+from voxweigh.casework.exhibit import ear_for
 from voxweigh.casework.population import Sitting, read_population
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP
 from voxweigh.features.item import Item
 from voxweigh.listening import sounds
 from voxweigh.parallel import map_parallel
+from voxweigh.screening.voices import read_voice
 from voxweigh.storage import PathLike, atomic_write
 from voxweigh.tables import column_key, read_table
 
@@ -125,13 +127,17 @@ def _condition_columns(manifest: PathLike) -> list[str]:
     return [name for name in names if 1 < len(set(table.column(name))) <= most]
 
 
+def _read(source: Source) -> Recording:
+    return read_voice(source, ear_for({}, exact=True))
+
+
 def _tape(sitting: Sitting) -> _Tape:
     tape = _Tape()
     for source in sitting.sources:
         left_s = _LONGEST_READ_S - sum(map(len, tape.kept)) / FRAMES_PER_S
         if left_s <= 1:
             break
-        speech = Item(read_audio((read_audio(source).samples(left_s), RATE_HZ))).speech
+        speech = Item(read_audio((_read(source).samples(left_s), RATE_HZ))).speech
         kept, half = np.ones(len(speech), bool), _LONGEST_PAUSE_FRAMES // 2
         for start, end in runs(~speech).tolist():
             first = start + half if start else 0
@@ -145,6 +151,6 @@ def _tape(sitting: Sitting) -> _Tape:
 def _frames(sitting: Sitting, tape: _Tape) -> Floats:
     pieces = []
     for source, kept in zip(sitting.sources, tape.kept, strict=False):
-        samples = read_audio(source).samples(len(kept) / FRAMES_PER_S)
+        samples = _read(source).samples(len(kept) / FRAMES_PER_S)
         pieces.append(samples.reshape(-1, HOP)[kept])
     return np.concatenate(pieces)

@@ -1,7 +1,6 @@
 """The report on an audit: for each system, what it accepted and whom it named."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 
 import numpy as np
 from matplotlib.figure import Figure as Plot
@@ -11,6 +10,7 @@ from voxweigh.audit.vulnerability import GENUINE, IMPOSTOR, Audit, Outcome
 from voxweigh.report import audit_tables
 from voxweigh.report.document import Block, Bullets, Document, Figure, Figures, Heading, Paragraph
 from voxweigh.report.figures import DIFFERENT, GREY, INK, SAME, as_svg, styled
+from voxweigh.report.phrases import shortened
 
 _LONGEST_LABEL, _LAST_DRAWN = 20, "\u017f"
 
@@ -28,14 +28,14 @@ def audit_document(result: Audit) -> Document:
         figure = Figure(_strips(outcomes, result.threshold_log10_lr), caption)
         title = f"Fusion of {system.replace('+', ', ')}" if "+" in system else f"System {system}"
         blocks += [Heading(title), table, Figures([figure])]
-    return Document("Audit against attacks", f"voxweigh {version('voxweigh')}", blocks)
+    return Document("Audit against attacks", blocks)
 
 
 def _label(attack: str) -> str:
     """A name that the plot's font cannot draw stands only in the caption."""
     if not attack.isprintable() or max(attack) > _LAST_DRAWN:
         return ""
-    return attack if len(attack) <= _LONGEST_LABEL else f"{attack[: _LONGEST_LABEL - 1]}…"
+    return shortened(attack, _LONGEST_LABEL)
 
 
 @styled

@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from voxweigh.report.document import Facts, Table
+from voxweigh.report.phrases import MISSING, number
 
 if TYPE_CHECKING:
     from voxweigh.audit.imitation import Imitation
     from voxweigh.audit.targets import Ranking
     from voxweigh.audit.vulnerability import Audit, Outcome
-
-_MISSING = "–"
 
 
 def audit_facts(result: Audit) -> Facts:
@@ -56,10 +55,10 @@ def stage_table(result: Imitation) -> Table:
         [
             each.stage,
             str(len(each.paths)),
-            _number(each.f0_mean_hz, ".1f"),
-            _number(each.f0_deviation_hz, ".1f"),
-            _number(each.score, "+.2f"),
-            *(_number(value if at else None, ".0f") for value in each.deviation_mel.values()),
+            number(each.f0_mean_hz, ".1f"),
+            number(each.f0_deviation_hz, ".1f"),
+            number(each.score, "+.2f"),
+            *(number(value if at else None, ".0f") for value in each.deviation_mel.values()),
         ]
         for at, each in enumerate(result.stages)
     ]
@@ -80,7 +79,7 @@ def correlation_table(result: Imitation) -> Table:
             str(found.recordings),
         ]
         if found
-        else [name.upper(), _MISSING, _MISSING, "under 5 that differ"]
+        else [name.upper(), MISSING, MISSING, "under 5 that differ"]
         for name, found in result.correlations.items()
     ]
     return Table(["Deviation", "Correlation with score", "95% interval", "Recordings"], rows)
@@ -101,14 +100,10 @@ def _outcome(found: Outcome) -> list[str]:
     return [
         found.attack,
         f"{found.accepted}/{found.trials - found.refused}",
-        _number(found.rate, ".0%"),
-        reach or _MISSING,
+        number(found.rate, ".0%"),
+        reach or MISSING,
         str(found.unflagged),
         str(found.refused),
-        _number(found.median_log10_lr, "+.1f"),
+        number(found.median_log10_lr, "+.1f"),
         *map(str, (found.names_target, found.names_source, found.names_other)),
     ]
-
-
-def _number(value: float | None, style: str) -> str:
-    return _MISSING if value is None else format(value, style)

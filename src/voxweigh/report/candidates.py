@@ -6,6 +6,8 @@ from voxweigh.casework import wording
 from voxweigh.report.document import Block, Bullets, Heading, Paragraph, Table
 from voxweigh.search.identify import Candidate, Identification, shared_notes
 
+CANDIDATES_HEADER = ("Candidate", "LR", "log10 LR", "Note")
+
 
 def candidate_blocks(found: Sequence[Identification]) -> Iterator[Block]:
     shared = shared_notes(found)
@@ -13,7 +15,7 @@ def candidate_blocks(found: Sequence[Identification]) -> Iterator[Block]:
         yield Heading(each.path)
         yield Paragraph(f"{each.decision} {each.error or ''}".strip())
         if each.candidates:
-            yield Table(["Candidate", "LR", "log10 LR", "Note"], [*map(_row, each.candidates)])
+            yield Table(CANDIDATES_HEADER, [*map(candidate_row, each.candidates)])
         if own := [note for note in each.notes if note not in shared]:
             yield Bullets(own)
     if shared:
@@ -21,7 +23,7 @@ def candidate_blocks(found: Sequence[Identification]) -> Iterator[Block]:
         yield Bullets(shared)
 
 
-def _row(candidate: Candidate) -> list[str]:
+def candidate_row(candidate: Candidate) -> list[str]:
     if (value := candidate.log10_lr) is None:
         return [candidate.speaker, "", "", candidate.refused or ""]
     limit = "at the bound" * (value in (candidate.bounds or ()))

@@ -18,14 +18,14 @@ from voxweigh.report.document import (
     Facts,
     Figure,
     Figures,
-    Finding,
     Heading,
+    Outcome,
     PageBreak,
     Paragraph,
     Signature,
     Table,
 )
-from voxweigh.report.inspection import pattern_blocks
+from voxweigh.report.inspection import pattern_blocks, recording_figure
 from voxweigh.report.performance import performance_blocks
 from voxweigh.screening.synthetic import NO_FLAG
 from voxweigh.stats.crossvalidation import FOLDS
@@ -54,7 +54,7 @@ def case_document(comparison: Comparison) -> Document:
         blocks += [Heading("Assumptions and limits"), Bullets(_LIMITS)]
     blocks += _settings(comparison)
     reference = " · ".join(filter(None, ["Voice comparison", comparison.case.identifier]))
-    return Document("Forensic voice comparison", reference, blocks)
+    return Document("Forensic voice comparison", blocks, reference)
 
 
 def _first_page(comparison: Comparison) -> Iterator[Block]:
@@ -79,13 +79,13 @@ def _first_page(comparison: Comparison) -> Iterator[Block]:
     )
     yield Heading("The result")
     if comparison.log10_lr is None or not comparison.bounds or not validation:
-        yield Finding("Likelihood ratio", "None given", "", comparison.refused or "")
+        yield Outcome("Likelihood ratio", "None given", "", comparison.refused or "")
         yield Paragraph(
             "A number would mislead here. This says nothing for or against either proposition."
         )
     else:
         value = wording.written(comparison.log10_lr)
-        yield Finding(
+        yield Outcome(
             "Likelihood ratio", value, comparison.verbal or "", comparison.statement or ""
         )
         caption = f"The validation supports values from {phrases.bounds_text(comparison.bounds)}."
@@ -167,10 +167,7 @@ def _items(comparison: Comparison) -> Iterator[Block]:
             ]
         )
         if number < _MOST_DRAWN:
-            caption = (
-                "Waveform and spectrogram. Blue marks the speech; anything faded was left out."
-            )
-            yield Figures([Figure(figures.recording(exhibit), caption)])
+            yield recording_figure(exhibit)
 
 
 def _conditions(comparison: Comparison) -> Iterator[Block]:
@@ -212,10 +209,9 @@ def _population(comparison: Comparison) -> Iterator[Block]:
     if not match:
         yield Paragraph(
             f"The built-in profile {profile.name} was trained on {profile.population}. Its "
-            "calibration "
-            "allows for each side's measured conditions, and weakens the LR the further a "
-            "recording "
-            "lies from that speech. Its same-speaker trials are all from audiobooks."
+            "calibration allows for each side's measured conditions, and weakens the LR the "
+            "further a recording lies from that speech. Its same-speaker trials are all from "
+            "audiobooks."
         )
         return
     method = "regularised logistic regression" + ", bi-Gaussianized" * (
@@ -282,9 +278,8 @@ def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
     if parts := weigh_parts(comparison):
         caption = (
             f"The LR of {len(parts)} equal parts, each with about {parts[0].speech_s:.0f} s of "
-            "speech. Short "
-            "parts tend to give weaker values. They show consistency only, and must not be "
-            "multiplied."
+            "speech. Short parts tend to give weaker values. They show consistency only, and "
+            "must not be multiplied."
         )
         yield Figures(
             [Figure(figures.parts(parts, comparison.log10_lr, comparison.bounds), caption)]

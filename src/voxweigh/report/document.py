@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 # Direction overrides could make a file name read as another; joiners belong to some scripts.
@@ -53,7 +53,7 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Outcome:
     """The boxed result."""
 
     label: str
@@ -73,15 +73,21 @@ class PageBreak:
 
 
 Block: TypeAlias = (
-    Heading | Paragraph | Bullets | Facts | Table | Figures | Finding | Signature | PageBreak
+    Heading | Paragraph | Bullets | Facts | Table | Figures | Outcome | Signature | PageBreak
 )
+
+
+def _release() -> str:
+    from importlib.metadata import version
+
+    return f"voxweigh {version('voxweigh')}"
 
 
 @dataclass(frozen=True)
 class Document:
     title: str
-    reference: str
     blocks: Sequence[Block]
+    reference: str = field(default_factory=_release)
 
 
 def as_data(part: Any, clean: Callable[[str], str]) -> Any:

@@ -1,7 +1,6 @@
 """The report on an imitation study."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 
 import numpy as np
 
@@ -10,9 +9,9 @@ from voxweigh.features.sounds import VOWELS
 from voxweigh.report import audit_tables
 from voxweigh.report.document import Block, Bullets, Document, Figure, Figures, Heading, Paragraph
 from voxweigh.report.figures import DIFFERENT, GREY, INK, SAME, finish, half_width, styled
+from voxweigh.report.voice_figures import DIPHTHONGS
 
 _LOOKS = {"Target": (SAME, "s"), "Natural": (GREY, "^"), "Imitation": (DIFFERENT, "o")}
-_DIPHTHONGS = ("AY", "AW", "OY")
 
 
 def imitation_document(result: Imitation) -> Document:
@@ -41,7 +40,7 @@ def imitation_document(result: Imitation) -> Document:
             if (points := scatter(result.recordings, name))
         ]
         blocks += [Figures(drawn[:1]), *(Figures(drawn[at:][:2]) for at in range(1, len(drawn), 2))]
-    return Document("Analysis of a voice imitation", f"voxweigh {version('voxweigh')}", blocks)
+    return Document("Analysis of a voice imitation", blocks)
 
 
 def _role(stage: str) -> str:
@@ -64,7 +63,7 @@ def _plane(stages: Sequence[Measured]) -> str:
         {
             vowel: (found["f2"], found["f1"])
             for vowel, found in each.vowels_hz.items()
-            if found["f1"] and found["f2"] and vowel not in _DIPHTHONGS
+            if found["f1"] and found["f2"] and vowel not in DIPHTHONGS
         }
         for each in stages
     ]

@@ -1,10 +1,10 @@
 """The report on inspected recordings, and the spectral patterns of a case."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 from pathlib import Path
 
 from voxweigh.casework.compare import Comparison
+from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.inspection import Inspection, Likeness, Series
 from voxweigh.features.acoustics import Acoustics
 from voxweigh.features.quartertones import EPOCH_S, PERCENTILES
@@ -47,7 +47,7 @@ def inspection_document(result: Inspection | Series) -> Document:
                 patterns = [("Recording 1", first.pattern_db), (f"Recording {number + 1}", own)]
                 blocks.append(_compared(voice_figures.spectral_patterns(patterns), likeness))
     title = "Inspection of a series of recordings" if several else "Inspection of a recording"
-    return Document(title, f"voxweigh {version('voxweigh')}", blocks)
+    return Document(title, blocks)
 
 
 def pattern_blocks(comparison: Comparison) -> Iterator[Block]:
@@ -108,9 +108,13 @@ def _change(series: Series) -> Iterator[Block]:
         yield Figures([Figure(voice_figures.change_by_frequency(series), caption)])
 
 
-def _drawn(inspection: Inspection) -> Iterator[Block]:
+def recording_figure(exhibit: Exhibit) -> Figures:
     caption = "Waveform and spectrogram. Blue marks the speech; anything faded was left out."
-    yield Figures([Figure(figures.recording(inspection), caption)])
+    return Figures([Figure(figures.recording(exhibit), caption)])
+
+
+def _drawn(inspection: Inspection) -> Iterator[Block]:
+    yield recording_figure(inspection)
     if not (acoustics := inspection.acoustics):
         return
     if acoustics.f0:

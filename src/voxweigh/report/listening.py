@@ -1,7 +1,6 @@
 """The report on a listening test."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.metadata import version
 
 from voxweigh.listening.agreement import XabAnalysis
 from voxweigh.listening.analyse import ListeningAnalysis
@@ -20,6 +19,7 @@ from voxweigh.report.document import (
     Paragraph,
     Table,
 )
+from voxweigh.report.phrases import number
 from voxweigh.stats.panels import FOLDS
 
 _MOST_LISTED, _MOST_DRAWN = 100, 8
@@ -29,7 +29,7 @@ def listening_document(result: ListeningAnalysis | XabAnalysis) -> Document:
     blocks: list[Block] = [Facts(phrases.summary_rows(result))]
     blocks += [Bullets(result.notes)] * bool(result.notes)
     blocks += _xab(result) if isinstance(result, XabAnalysis) else _verification(result)
-    return Document("Listening test", f"voxweigh {version('voxweigh')}", blocks)
+    return Document("Listening test", blocks)
 
 
 def _verification(result: ListeningAnalysis) -> Iterator[Block]:
@@ -56,8 +56,8 @@ def _verification(result: ListeningAnalysis) -> Iterator[Block]:
     for column, groups in result.by.items():
         yield from _groups(f"By {column}", column, groups)
     yield from _groups("Same speaker against other kinds of trial", "truth", result.against)
-    for number, space in enumerate(result.scaling, 1):
-        yield from _space(number, space)
+    for place, space in enumerate(result.scaling, 1):
+        yield from _space(place, space)
     yield from _listeners(result)
 
 
@@ -111,9 +111,6 @@ def _space(number: int, space: Space) -> Iterator[Block]:
 
 
 def _listeners(result: ListeningAnalysis) -> Iterator[Block]:
-    def cell(value: float | None, form: str) -> str:
-        return "" if value is None else format(value, form)
-
     yield Heading("Each listener")
     yield Paragraph(
         f"A response above {result.threshold:g} counts as same. A bias above 0 is strict, and one "
@@ -125,8 +122,12 @@ def _listeners(result: ListeningAnalysis) -> Iterator[Block]:
     yield Figures([Figure(figures.listeners(people), "Each listener's error against their bias.")])
     rows = [
         [name, f"{each.responses:,}"]
-        + [cell(rate, ".1%") for rate in (each.error, each.miss, each.false_alarm, each.eer)]
-        + [cell(each.d_prime, ".2f"), cell(each.bias, "+.2f"), cell(each.median_response_ms, ".0f")]
+        + [number(rate, ".1%") for rate in (each.error, each.miss, each.false_alarm, each.eer)]
+        + [
+            number(each.d_prime, ".2f"),
+            number(each.bias, "+.2f"),
+            number(each.median_response_ms, ".0f"),
+        ]
         for name, each in list(result.listeners.items())[:_MOST_LISTED]
     ]
     header = ["Listener", "Responses", "Error", "Misses", "False alarms", "EER", "d’", "Bias", "ms"]

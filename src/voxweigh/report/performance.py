@@ -1,7 +1,5 @@
 """Reports on a set of trials: an evaluation of scores, or a validation on a population."""
 
-from importlib.metadata import version
-
 from voxweigh.arrays import Floats, Mask
 from voxweigh.casework.evaluate import Evaluation
 from voxweigh.casework.validate import Validated
@@ -58,19 +56,12 @@ def performance_blocks(
 def scores_document(result: Evaluation) -> Document:
     blocks: list[Block] = [Facts([("Scores", result.source)]), Heading("Performance")]
     blocks += performance_blocks(result, result.ln_lr / LN10, result.same)
-    return Document("Evaluation of likelihood ratios", f"voxweigh {version('voxweigh')}", blocks)
+    return Document("Evaluation of likelihood ratios", blocks)
 
 
 def validation_document(result: Validated) -> Document:
-    facts = [
-        ("Profile", result.profile),
-        ("Population", result.population),
-        ("Conditions", result.overall.conditions),
-    ]
-    if result.bounds:
-        facts.append(("Supported LRs", phrases.bounds_text(result.bounds)))
     blocks: list[Block] = [
-        Facts(facts),
+        Facts(phrases.basis_rows(result)),
         *[Bullets(result.notes)] * bool(result.notes),
         Heading("Performance"),
     ]
@@ -85,4 +76,4 @@ def validation_document(result: Validated) -> Document:
             Paragraph("In galleries of one sex, drawn at random from the trials above."),
             Table(phrases.IDENTIFICATION_HEADER, rates),
         ]
-    return Document("Validation of voice comparison", f"voxweigh {version('voxweigh')}", blocks)
+    return Document("Validation of voice comparison", blocks)

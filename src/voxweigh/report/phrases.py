@@ -1,6 +1,7 @@
 """Figures as words, shared by the reports and the command line."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from voxweigh.arrays import Span
 from voxweigh.audio.recording import Recording
@@ -10,6 +11,11 @@ from voxweigh.features.conditions import Conditions
 from voxweigh.screening.findings import clock
 from voxweigh.stats.identification import IdentificationRates
 from voxweigh.stats.metrics import Metrics
+
+if TYPE_CHECKING:
+    from voxweigh.casework.validate import Validated
+
+MISSING = "–"
 
 _MOST_SPANS = 12
 
@@ -68,10 +74,31 @@ def condition_rows(conditions: Conditions) -> dict[str, str]:
     }
 
 
+def number(value: float | None, style: str) -> str:
+    return MISSING if value is None else format(value, style)
+
+
+def shortened(label: str, longest: int) -> str:
+    return label if len(label) <= longest else f"{label[: longest - 1]}…"
+
+
+def cllr_text(cllr: float, interval: Sequence[float], digits: int = 3) -> str:
+    return f"{cllr:.{digits}f} (95% interval {interval[0]:.{digits}f} to {interval[1]:.{digits}f})"
+
+
+def basis_rows(found: "Validated") -> list[tuple[str, str]]:
+    rows = [
+        ("Profile", found.profile),
+        ("Population", found.population),
+        ("Conditions", found.overall.conditions),
+    ]
+    return rows + ([("Supported LRs", bounds_text(found.bounds))] if found.bounds else [])
+
+
 def performance_rows(found: Validation | Metrics) -> list[tuple[str, str]]:
     cllr, trials = f"{found.cllr:.3f}", f"{found.same_trials:,} same-speaker"
     if isinstance(found, Validation):
-        cllr += " (95% interval {:.3f} to {:.3f})".format(*found.cllr_interval)
+        cllr = cllr_text(found.cllr, found.cllr_interval)
         trials += f" from {found.speakers} speakers"
     rows = [
         ("Cllr", cllr),

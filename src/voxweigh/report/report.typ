@@ -53,7 +53,7 @@
       ..part.figures.map(each => image(bytes(each.svg), format: "svg", width: 100%, alt: each.caption)),
       ..part.figures.map(each => text(8.5pt, faint, each.caption)),
     ))
-  } else if part.kind == "Finding" {
+  } else if part.kind == "Outcome" {
     block(width: 100%, fill: wash, stroke: (left: 3pt + ink), inset: 13pt, breakable: false)[
       #text(9.5pt, faint, part.label) \
       #v(-0.1em)

@@ -8,6 +8,7 @@ from matplotlib import figure, ticker
 
 from voxweigh.report.document import printable
 from voxweigh.report.figures import styled
+from voxweigh.report.phrases import shortened
 from voxweigh.screening.findings import clock
 from voxweigh.search.diarize import Diarization
 from voxweigh.storage import PathLike, atomic_write
@@ -32,8 +33,7 @@ def _drawn(found: Diarization, kind: str) -> bytes:
     for row, each in enumerate(found.speakers):
         own = [(t.start_s, t.end_s - t.start_s) for t in found.turns if t.label == each.speaker]
         axes.broken_barh(own, (row - 0.35, 0.7), color=_COLOURS[row % len(_COLOURS)], linewidth=0)
-        name = printable(each.speaker)
-        name = name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+        name = shortened(printable(each.speaker), _LONGEST_LABEL)
         labels.append(f"{each.number}. {name} ({each.speech_s:.0f} s)")
     axes.set_yticks(range(len(labels)), labels, parse_math=False)
     axes.set(xlim=(0, found.recording.format.duration_s), ylim=(rows - 0.5, -0.5))

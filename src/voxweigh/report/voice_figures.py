@@ -25,7 +25,7 @@ from voxweigh.report.figures import (
 )
 
 _MOST_POINTS, _MOST_TOKENS = 3000, 40
-_DIPHTHONGS = ("EY", "OW", "AY", "AW", "OY")
+DIPHTHONGS = ("EY", "OW", "AY", "AW", "OY")
 _SMOOTHED_BANDS = 9
 
 
@@ -64,7 +64,7 @@ def vowel_space(acoustics: Acoustics) -> str:
     reach = np.percentile(frames, (2, 97), axis=0) * [[0.85], [1.1]]
     frames = frames[:: 1 + len(frames) // (_MOST_POINTS // 2)]
     axes.plot(*frames.T[1::-1], ".", color="#c4c4c4", markersize=2, label="Voiced frames", mew=0)
-    vowels = [vowel for vowel in acoustics.vowels if vowel.label not in _DIPHTHONGS]
+    vowels = [vowel for vowel in acoustics.vowels if vowel.label not in DIPHTHONGS]
     if vowels:
         each = np.concatenate([vowel.tokens_hz[:_MOST_TOKENS] for vowel in vowels])
         axes.plot(*each.T[1::-1], ".", color=SAME, markersize=4, alpha=0.6, label="Vowels", mew=0)

@@ -18,7 +18,7 @@ const BLOCKS = {
   Figures: ({ figures }) => el("div", { className: "figures" }, figures.map(({ svg, caption }) =>
     el("figure", {}, el("img", { alt: caption, src: `data:image/svg+xml,${encodeURIComponent(svg)}` }),
       el("figcaption", { "aria-hidden": "true" }, caption)))),
-  Finding: ({ label, value, words, sentence }) => el("div", { className: "finding" },
+  Outcome: ({ label, value, words, sentence }) => el("div", { className: "finding" },
     el("div", { className: "soft" }, label), el("strong", {}, value), el("span", {}, words), el("p", {}, sentence)),
 };
 

@@ -1,0 +1,215 @@
+"""Comparing recordings, one case or a table of them, and the weights for that."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from typing import Any
+
+import voxweigh
+from voxweigh.cli import options, outputs
+from voxweigh.cli.options import SELECTION, Command, flag
+from voxweigh.errors import InputError
+
+_NOT_REPRODUCED = 1
+
+
+def _compare_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "questioned", metavar="QUESTIONED", help="the recording whose speaker is in question"
+    )
+    parser.add_argument(
+        "known", metavar="KNOWN", nargs="+", help="one or more recordings of the known speaker"
+    )
+    options.report(parser)
+    outputs.add(
+        parser,
+        outputs.stored("case", ".json"),
+        "--case-file",
+        metavar="F.json",
+        help="record the case for `reproduce`",
+    )
+    parser.add_argument(
+        "--export",
+        metavar="FOLDER",
+        help="a new folder for the audio analysed and the validation scores",
+    )
+    options.method(parser)
+    options.scheduler(parser)
+    options.population(parser).add_argument(
+        "--case-noise",
+        metavar="FOLDER",
+        help="take noise from the case's pauses; keep what is made with it only here",
+    )
+    words = parser.add_argument_group("the examiner's words")
+    words.add_argument("--case-id", metavar="TEXT", default="", help="the case's number or name")
+    words.add_argument("--examiner", metavar="NAME", default="", help="who signs the report")
+    words.add_argument("--same-proposition", metavar="CLAUSE", help='such as "the caller is Mr A"')
+    words.add_argument(
+        "--different-proposition",
+        metavar="CLAUSE",
+        help='such as "the caller is another local man"',
+    )
+    words.add_argument(
+        "--verbal-scale", metavar="BANDS", help="such as 2=no,10=weak,100=moderate,strong"
+    )
+    options.selection(parser.add_argument_group("part of the questioned recording"), "questioned-")
+    known = parser.add_argument_group(
+        "part of the known recordings", "Give each option once for all, or once for each."
+    )
+    options.selection(known, "known-", action="append")
+
+
+def _compare(args: Namespace) -> None:
+    from voxweigh.casework.wording import parse_scale
+    from voxweigh.cli import given, show
+
+    words = given.stated(
+        args,
+        "examiner",
+        identifier="case_id",
+        same="same_proposition",
+        different="different_proposition",
+    )
+    if args.verbal_scale:
+        words["scale"] = parse_scale(args.verbal_scale)
+    sources = given.source(args, args.questioned, "questioned_"), _known_sources(args)
+    population, refused = given.population(args, args.population), None
+    try:
+        result = voxweigh.compare(
+            *sources,
+            population=population,
+            case=voxweigh.Case(**words),
+            **given.method(args, offer=True),
+        )
+    except voxweigh.RefusedError as error:
+        result, refused = error.comparison, error
+    if args.json or not refused:
+        show.result(args, result.to_dict(), lambda: show.comparison(result))
+    if args.case_file:
+        voxweigh.save_case(result, args.case_file)
+        show.written("Case file", args.case_file)
+    if args.export:
+        voxweigh.export_case(result, args.export)
+        show.written("Audio and scores", args.export)
+    given.write_reports(args, result)
+    if refused and (result.questioned.turns or any(each.turns for each in result.known)):
+        side = "questioned" if result.questioned.turns else "known"
+        raise voxweigh.UnsuitableError(f"{refused} Use --{side}-times or --{side}-voice.")
+    if refused:
+        raise refused
+
+
+def _score_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "trials", metavar="TRIALS", help="a table with the columns questioned and known"
+    )
+    outputs.add(
+        parser,
+        outputs.table("log10_lr.*refused"),
+        metavar="OUT.csv",
+        required=True,
+        help="the table with log10_lr and refused",
+    )
+    options.exact(parser)
+    options.method(parser)
+    options.scheduler(parser)
+    options.resume(parser)
+    options.population(parser)
+
+
+def _score(args: Namespace) -> None:
+    from voxweigh.cli import given, show
+
+    population = given.population(args, args.population)
+    result = voxweigh.score(
+        args.trials,
+        args.output,
+        population=population,
+        exact=args.exact,
+        resume=args.resume,
+        **given.method(args),
+    )
+    reasons = list(filter(None, result.refused))
+    summary = {
+        "trials": len(result.refused),
+        "refused": len(reasons),
+        "profile": result.profile,
+        "output": args.output,
+    }
+    show.result(
+        args,
+        summary,
+        lambda: show.facts((key.capitalize(), value) for key, value in summary.items()),
+    )
+    if reasons:
+        show.note(f"The first refusal: {reasons[0]}")
+    flagged: dict[str, dict[int, str]] = {}
+    for row, findings in enumerate(result.notes, 1):
+        for finding in findings:
+            flagged.setdefault(finding.code, {})[row] = finding.message
+    for rows in flagged.values():
+        show.note(f"{len(rows):,} trial(s) have a note like row {min(rows)}'s: {rows[min(rows)]}")
+
+
+def _reproduce_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("case_file", metavar="CASEFILE", help="from `compare --case-file`")
+    parser.add_argument("--tolerance", type=float, default=0.01, help="in log10 LR; default: 0.01")
+    options.report(parser)
+
+
+def _reproduce(args: Namespace) -> int:
+    from voxweigh.cli import given, show
+
+    result = voxweigh.reproduce(args.case_file, tolerance=args.tolerance)
+    show.result(args, result.to_dict(), lambda: show.reproduction(result))
+    given.write_reports(args, result.comparison)
+    return 0 if result.reproduced else _NOT_REPRODUCED
+
+
+def _models_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("action", choices=("download", "add", "list"), nargs="?", default="list")
+    parser.add_argument("file", metavar="FILE", nargs="?", help="for add: the makers' checkpoint")
+    parser.add_argument("--url", help="for download: a mirror of the makers' file")
+
+
+def _models(args: Namespace) -> None:
+    from voxweigh.cli import given, show
+
+    if (args.action == "add") != bool(args.file):
+        raise InputError("Use `models add FILE`, `models download` or `models list`.")
+    if args.action == "add":
+        voxweigh.add_model(args.file)
+    elif args.action == "download":
+        voxweigh.download_model(**given.stated(args, "url"))
+    found = voxweigh.list_models()
+    show.result(args, [asdict(model) for model in found], lambda: show.models(found))
+
+
+def _known_sources(args: Namespace) -> list[Any]:
+    settings: list[dict[str, Any]] = [{} for _ in args.known]
+    for name in SELECTION:
+        values = getattr(args, f"known_{name}") or [None]
+        if len(values) not in (1, len(args.known)):
+            raise InputError(
+                f"Give {flag(f'known_{name}')} once, or once for each of the "
+                f"{len(args.known)} known files."
+            )
+        for number, each in enumerate(settings):
+            value = values[number % len(values)]
+            each[name] = None if value == "" else value
+    return [voxweigh.Source(path, **each) for path, each in zip(args.known, settings, strict=True)]
+
+
+COMMANDS = {
+    "compare": Command(
+        "the likelihood ratio for a questioned recording and a known speaker",
+        _compare_arguments,
+        _compare,
+    ),
+    "score": Command(
+        "the likelihood ratio for each row of a table of trials", _score_arguments, _score
+    ),
+    "reproduce": Command(
+        "run a case file again, and name whatever differs", _reproduce_arguments, _reproduce
+    ),
+    "models": Command("install or list the neural weights", _models_arguments, _models),
+}

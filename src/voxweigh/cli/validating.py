@@ -1,0 +1,175 @@
+"""Validating and training on a population; evaluating and calibrating anyone's scores."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from typing import Any
+
+import voxweigh
+from voxweigh.cli import options, outputs
+from voxweigh.cli.options import Command
+from voxweigh.errors import InputError
+
+
+def _validate_arguments(parser: ArgumentParser) -> None:
+    options.manifest(parser)
+    parser.add_argument(
+        "--by",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="break the results down by these columns",
+    )
+    parser.add_argument(
+        "--no-adapt", action="store_true", help="test the profile as it is, without adapting it"
+    )
+    options.report(parser)
+    options.exact(parser)
+    options.method(parser)
+    options.scheduler(parser)
+    options.population(parser)
+
+
+def _validate(args: Namespace) -> None:
+    from voxweigh.cli import given, show
+
+    # The population's options go with --population where there is one, else with the manifest.
+    manifest = (
+        args.manifest if args.population else given.population(args, args.manifest) or args.manifest
+    )
+    population = args.population and given.population(args, args.population)
+    result = voxweigh.validate(
+        manifest,
+        by=args.by,
+        population=population,
+        adapt=not args.no_adapt,
+        exact=args.exact,
+        **given.method(args),
+    )
+    show.result(args, result.to_dict(), lambda: show.validated(result))
+    given.write_reports(args, result)
+
+
+def _train_arguments(parser: ArgumentParser) -> None:
+    options.manifest(parser)
+    outputs.add(
+        parser,
+        outputs.stored("profile"),
+        metavar="PROFILE",
+        required=True,
+        help="the file to write",
+    )
+    parser.add_argument(
+        "--lexicon", metavar="FILE", help="words and their phones: train hmm on the manifest's text"
+    )
+    options.method(parser)
+    options.scheduler(parser)
+    options.matching(parser.add_argument_group("population"))
+
+
+def _train(args: Namespace) -> None:
+    from voxweigh.cli import given, show
+
+    listed = given.population(args, args.manifest) or args.manifest
+    if not args.lexicon:
+        profile = voxweigh.train(listed, args.output, **given.method(args))
+    elif args.profile or args.systems not in (None, "hmm"):
+        raise InputError("--lexicon trains only hmm. Leave out --profile and --systems.")
+    else:
+        profile = voxweigh.train_vocabulary(listed, args.lexicon, args.output)
+    (validation,) = profile.fusion.validations.values()
+    summary = {
+        "profile": profile.name,
+        "output": args.output,
+        "sha256": profile.sha256,
+        "validation": asdict(validation),
+    }
+    show.result(args, summary, lambda: show.trained(profile, validation))
+
+
+def _evaluate_arguments(parser: ArgumentParser) -> None:
+    _table_arguments(parser)
+    parser.add_argument("--score", metavar="COL", default="log10_lr", help="default: log10_lr")
+    parser.add_argument(
+        "--base", choices=("10", "e"), default="10", help="of the scores' logarithm; default: 10"
+    )
+    parser.add_argument(
+        "--prior", type=float, default=0.01, help="of the detection cost; default: 0.01"
+    )
+
+
+def _evaluate(args: Namespace) -> None:
+    from voxweigh.cli import given, show
+
+    result = voxweigh.evaluate(
+        args.scores, score=args.score, base=args.base, prior=args.prior, **_layout(args)
+    )
+    show.result(args, result.to_dict(), lambda: show.performance(result))
+    given.write_reports(args, result)
+
+
+def _calibrate_arguments(parser: ArgumentParser) -> None:
+    _table_arguments(parser)
+    parser.add_argument(
+        "--score",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        help="one column to calibrate, or several to fuse; default: score",
+    )
+    outputs.add(
+        parser,
+        outputs.table(r"log10_lr\r?\n"),
+        metavar="OUT.csv",
+        help="the table with a calibrated log10_lr",
+    )
+    parser.add_argument(
+        "--speakers", metavar="COL", nargs=2, help="each trial's two speakers, to cross-validate"
+    )
+    parser.add_argument("--apply", metavar="TABLE", help="calibrate this table's scores instead")
+    parser.add_argument(
+        "--kappa", type=float, help="regularisation: up to 0.1 steadies, from 1 shrinks"
+    )
+    options.calibration(parser)
+
+
+def _calibrate(args: Namespace) -> None:
+    from voxweigh.cli import given, show
+
+    options = given.stated(args, "score", "speakers", "apply", "kappa", method="calibration")
+    result = voxweigh.calibrate(args.scores, args.output, **options, **_layout(args))
+    show.result(args, result.to_dict(), lambda: show.calibrated(result))
+    if args.output:
+        show.written("Scores", args.output)
+    given.write_reports(args, result.metrics)
+
+
+def _table_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("scores", metavar="SCORES", help="a table, or a NIST or Kaldi score file")
+    parser.add_argument(
+        "--label", metavar="COL", default="same_speaker", help="default: same_speaker"
+    )
+    parser.add_argument("--key", metavar="FILE", help="the NIST or Kaldi key of the score file")
+    parser.add_argument("--same", metavar="WORD", help="the label of same-speaker trials")
+    parser.add_argument(
+        "--different",
+        metavar="WORD",
+        help="the label of the others; with both, other rows stay out",
+    )
+    options.report(parser)
+
+
+def _layout(args: Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in ("label", "key", "same", "different")}
+
+
+COMMANDS = {
+    "validate": Command(
+        "cross-validated performance on a population", _validate_arguments, _validate
+    ),
+    "train": Command("a reusable profile from a population", _train_arguments, _train),
+    "evaluate": Command(
+        "EER, Cllr and detection costs of anyone's scores", _evaluate_arguments, _evaluate
+    ),
+    "calibrate": Command("calibrate or fuse anyone's scores", _calibrate_arguments, _calibrate),
+}
