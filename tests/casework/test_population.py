@@ -9,7 +9,10 @@ from tests.material import read_rows, samples, write_audio, write_rows
 from voxweigh import Population, RefusedError, Source
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.casework import matching
+from voxweigh.casework.basis import make_basis
+from voxweigh.casework.exhibit import examine
 from voxweigh.casework.population import read_population
+from voxweigh.casework.weighing import weigh
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +72,26 @@ def test_the_cases_own_audio_is_found_in_the_population(case, people, result, ma
         voxweigh.compare(*case, population=changed(people, tmp_path, lambda rows: [*rows, row]))
 
 
+def test_each_batch_is_checked_for_audio_in_the_population(people, man):
+    """The second exhibit takes the first one's place in memory."""
+    brief = Population(people, questioned_conditions="speech=2.5", as_recorded=True)
+    basis = make_basis(voxweigh.load_profile("classic"), brief, exact=True)
+    known = examine(Source(man[1][0], times="0-3"), basis.base.active)
+    for path, shared in ((man[0][0], False), (read_rows(people)[0]["path"], True)):
+        probes = [examine(Source(path, times="1-4"), basis.base.active)]
+        (findings,) = weigh(basis, probes, [[known]], np.zeros((1, 2), int)).findings
+        assert any(each.code == "case_audio_in_population" for each in findings) == shared
+        del probes
+
+
+def test_a_session_that_is_listed_twice_is_refused(case, people, result, tmp_path):
+    def again(rows):
+        return [*rows, rows[0] | {"session": "again", "times": "1-6"}]
+
+    with pytest.raises(RefusedError, match=r"The sessions .*again.* hold the same audio"):
+        voxweigh.compare(*case, population=changed(people, tmp_path, again))
+
+
 def test_the_known_speaker_is_found_in_the_population(case, people, result, man, tmp_path):
     row = {"path": man[1][1], "speaker": "him", "session": "1", "sex": "m", "times": "0-7"}
     with pytest.raises(RefusedError, match="speaker!=him"):
@@ -109,6 +132,17 @@ def test_what_is_made_with_case_noise_stays_in_the_case_folder(case, people, hom
     before = set(home.rglob("*"))
     assert voxweigh.compare(*case, population=population, profile="classic").bounds[1] <= 1.3
     assert set(home.rglob("*")) == before and len(list(tmp_path.rglob("*.zip"))) >= 52
+
+
+def test_a_file_without_pauses_for_case_noise_refuses_only_its_rows(case, people, man, tmp_path):
+    unbroken = write_audio(tmp_path / "unbroken.wav", samples(case[0], 3.2))
+    quiet = write_audio(tmp_path / "quiet.wav", samples(man[0][1], 6))
+    rows = [{"questioned": each, "known": case[1]} for each in (unbroken, quiet)]
+    population = Population(people, case_noise=tmp_path / "case")
+    scored = voxweigh.score(
+        write_rows(tmp_path / "t.csv", rows), population=population, profile="classic", exact=True
+    )
+    assert "pauses to take noise" in scored.refused[0] and not scored.refused[1]
 
 
 def test_stated_conditions_and_bigaussian_calibration(case, people, result):

@@ -90,12 +90,26 @@ def test_a_close_rival_or_a_useless_method_names_nobody():
     assert not names_best(np.array([3.0, 0]), 2, 0)
 
 
+def rates_of(log10_lr, pairs, bound=9):
+    outcomes = np.column_stack([log10_lr, np.full(len(pairs), bound), np.minimum(log10_lr, bound)])
+    return identification_rates(pairs[:, 0], pairs, outcomes)
+
+
 def test_rank_one_is_a_matter_of_chance_for_scores_that_are():
     pairs = np.argwhere(np.ones((150, 150)))
-    rates = identification_rates(pairs[:, 0], pairs, np.random.default_rng(0).random(len(pairs)))
+    rates = rates_of(np.random.default_rng(0).random(len(pairs)), pairs)
     assert [each.speakers for each in rates] == [2, 5, 10, 20, 50, 100]
     assert [each.rank1 for each in rates] == pytest.approx(
         [1 / r.speakers for r in rates], abs=0.06
     )
-    perfect = identification_rates(pairs[:, 0], pairs, 6.0 * (pairs[:, 0] == pairs[:, 1]) - 3)
+    perfect = rates_of(6.0 * (pairs[:, 0] == pairs[:, 1]) - 3, pairs)
     assert {tuple(vars(each).values())[1:] for each in perfect} == {(1, 1, 0, 0)}
+
+
+def test_the_rates_look_past_the_bound_as_identify_does():
+    """Everyone has one double, whose LR of 1,000 is shown as 20: too little to name one of 20."""
+    pairs = np.argwhere(np.ones((41, 41)))
+    distance = (pairs[:, 1] - pairs[:, 0]) % 41
+    twenty = rates_of(np.select([distance == 0, distance == 1], [6.0, 3], -3), pairs, 1.3)[-1]
+    assert twenty.speakers == 20 and twenty.named_rightly == 1
+    assert twenty.strangers_named == pytest.approx(20 / 40, abs=0.05)

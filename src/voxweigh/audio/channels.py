@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import fft
@@ -64,9 +65,11 @@ def simulate(
     if math.isfinite(channel.snr_db):
         if noise is None and channel.babble_voices:
             noise = babble(voices, channel.babble_voices, size, rng)
-        elif noise is None:
-            noise = steady_noise(channel.noise_slope_db, size, rng)
-        added = fft.rfft(np.resize(noise, size).astype(np.float32)) * response
+        added = response * (
+            _steady_spectrum(channel.noise_slope_db, size, rng)
+            if noise is None
+            else fft.rfft(np.resize(noise, size).astype(np.float32))
+        )
         band = (hertz >= SPEECH_BAND_HZ[0]) & (hertz <= SPEECH_BAND_HZ[1])
         speech_level = np.linalg.norm(spectrum[band]) / math.sqrt(_active_share(speech, size))
         noise_level = max(float(np.linalg.norm(added[band])), 1e-12)
@@ -94,10 +97,14 @@ def room_response(rt60_s: Seconds, direct_db: float, rng: np.random.Generator) -
 
 def steady_noise(slope_db: float, length: int, rng: np.random.Generator) -> Floats:
     """Gaussian noise that tilts by `slope_db` per octave above 100 Hz."""
+    noise: Floats = fft.irfft(_steady_spectrum(slope_db, length, rng), length)
+    return noise
+
+
+def _steady_spectrum(slope_db: float, length: int, rng: np.random.Generator) -> Any:
     hertz = fft.rfftfreq(length, 1 / RATE_HZ).astype(np.float32)
     gain = (1 + (hertz / 100) ** 2) ** np.float32(slope_db / (40 * math.log10(2)))
-    noise: Floats = fft.irfft(fft.rfft(rng.standard_normal(length, np.float32)) * gain, length)
-    return noise
+    return fft.rfft(rng.standard_normal(length, np.float32)) * gain
 
 
 def babble(voices: Sequence[Floats], count: int, length: int, rng: np.random.Generator) -> Floats:

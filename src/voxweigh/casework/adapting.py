@@ -2,32 +2,30 @@
 
 import hashlib
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
-from functools import partial
-from itertools import compress
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers, Mask, numbered, unit_length
+from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.casework.likeness import centred, doubles, kinship, same_person_cosine
 from voxweigh.casework.matching import Matched, Target, selection
 from voxweigh.casework.population import ROLES
 from voxweigh.casework.population_fusion import FEWEST_RETURNING, PopulationCalibrator
+from voxweigh.casework.population_trials import enrolment_groups, examples, trial_pairs
 from voxweigh.casework.profile import Fusion, Match, Profile, Subset
 from voxweigh.errors import UnsuitableError
 from voxweigh.features.conditions import Conditions
 from voxweigh.stats.adaptation import VARIANTS, Adaptation, Vectors
 from voxweigh.stats.crossvalidation import adapted_vectors, assign_folds, held_out_scorer
-from voxweigh.stats.normalisation import group_means
+from voxweigh.stats.pairs import paired_scores
 from voxweigh.systems import GUIDE
 from voxweigh.systems.adapted import AdaptedSystem
 from voxweigh.systems.protocol import Indexable, Member, Sample, System, is_indexable
 
 FEWEST_SPEAKERS = 20
-
-_MOST_TRIALS = 40_000  # of each kind
-_SAME_PERSON_DEVIATIONS = 4.7
 
 
 @dataclass(frozen=True)
@@ -43,30 +41,20 @@ class Recipe:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class _Examples:
-    """One side's samples. An `occasion` is a session or, for want of two, a part of one."""
-
-    samples: list[Sample]
-    sittings: Integers
-    speakers: Integers
-    occasions: Integers
-
-    def vectors(self, system: System) -> Vectors:
-        return Vectors(np.stack([system.probe(s)["vector"] for s in self.samples]), self.speakers)
-
-
 def adapt_profile(
     base: Profile, matched: Sequence[Matched], targets: tuple[Target, Target], recipe: Recipe
-) -> Profile:
-    """Raises UnsuitableError where the population cannot support a likelihood ratio."""
+) -> tuple[Profile, Floats]:
+    """The profile, and the log10 LR of each of its validation trials before bounding.
+
+    Raises UnsuitableError where the population cannot support a likelihood ratio.
+    """
     matched = [each for each in matched if any(each.samples.get(target) for target in targets)]
     names = sorted({each.sitting.speaker for each in matched})
     _require(len(names), FEWEST_SPEAKERS, "speakers who are usable in these conditions", recipe)
-    questioned, known = _examples(matched, names, targets, recipe.within_session)
+    questioned, known = examples(matched, names, targets, recipe.within_session)
     sexes = _sexes(base.guide, matched, names)
-    groups = _enrolments(known, recipe.known_counts)
-    pairs = _pairs(questioned, known, groups, sexes)
+    groups = enrolment_groups(known, recipe.known_counts)
+    pairs = trial_pairs(questioned, known, groups, sexes)
     firsts = np.array([group[0] for group in groups], int)
     rows = pairs[:, 0], firsts[pairs[:, 1]]
     speakers = np.column_stack([questioned.speakers[rows[0]], known.speakers[rows[1]]])
@@ -76,7 +64,6 @@ def adapt_profile(
 
     folds = assign_folds(list(zip(returning.tolist(), sexes.tolist(), strict=True)))
     enrolments = [[known.samples[i] for i in group] for group in groups]
-    owners = questioned.speakers, known.speakers[firsts]
     members = [
         Member(sample, str(speaker), str(occasion), sexes[speaker], role=role)
         for side, role in zip((questioned, known), ROLES, strict=True)
@@ -88,12 +75,15 @@ def adapt_profile(
     for name, system in base.active.items():
         if is_indexable(system):
             vectors[name] = questioned.vectors(system), known.vectors(system)
-            models = np.stack([system.enrol(samples)["vector"] for samples in enrolments])
-            matrices = adapted_vectors(*vectors[name], Vectors(models, owners[1]))
+            models = vectors[name][1].rows[firsts]
+            for at, group in enumerate(enrolments):
+                if len(group) > 1:
+                    models[at] = system.enrol(group)["vector"]
+            held_out = adapted_vectors(*vectors[name], Vectors(models, known.speakers[firsts]))
         else:
-            matrices = partial(_refitted, system, members, questioned.samples, enrolments, owners)
+            held_out = partial(_refitted, system, members, questioned.samples, enrolments)
         retention = _retention(base, name, len(names)) if recipe.within_session else None
-        scorers[name] = held_out_scorer(matrices, owners, pairs, folds, retention)
+        scorers[name] = held_out_scorer(held_out, pairs, speakers, folds, retention)
     calibrator = PopulationCalibrator(
         scorers,
         vectors=set(vectors),
@@ -109,7 +99,8 @@ def adapt_profile(
         (name,): fusion for name in vectors if (fusion := calibrator((name,)))
     }
     first_questioned, first_known = vectors[base.guide.name]
-    same_person = _same_person(first_known, known.occasions, sexes, recipe.within_session)
+    voices = centred(first_known)
+    same_person = same_person_cosine(voices, known.occasions, sexes, recipe.within_session)
     adaptations = {name: [*VARIANTS][calibrator.variants[name]] for name in vectors}
     match = Match(
         sittings=[[each.sitting.speaker, each.sitting.session] for each in matched],
@@ -121,9 +112,9 @@ def adapt_profile(
         stated=recipe.stated,
         method=recipe.method,
         adaptations={name: adaptations.get(name, "trained anew") for name in base.active},
-        notes=[*recipe.notes, *_doubles(first_known, same_person, names)],
+        notes=[*recipe.notes, *doubles(voices, same_person, names)],
         same_person=same_person,
-        kinship=np.array([_kinship(side) for side in (first_questioned, first_known)]),
+        kinship=np.array([kinship(side) for side in (first_questioned, first_known)]),
         trials=np.column_stack([questioned.sittings[rows[0]], known.sittings[rows[1]]]),
         members=first_known.rows,
         member_sittings=known.sittings,
@@ -145,12 +136,14 @@ def adapt_profile(
         match=match,
         calibrate=calibrator,
     )
-    if not profile.fused(profile.chosen):
+    if not (fused := profile.fused(profile.chosen)):
         raise UnsuitableError(
             f"Too few of the population's trials could be scored by {', '.join(base.chosen)}. "
             "Use another system, or recordings with more of what it needs."
         )
-    return profile
+    # The calibrator holds every fold's scores, and one system has no further subset to ask for.
+    further = calibrator if len(base.chosen) > 1 else None
+    return replace(profile, calibrate=further), calibrator.unbounded[fused]
 
 
 def _refitted(
@@ -158,16 +151,18 @@ def _refitted(
     members: Sequence[Member],
     probes: Sequence[Sample],
     enrolments: Sequence[Sequence[Sample]],
-    owners: tuple[Integers, Integers],
     held: Mask,
+    pairs: Integers,
 ) -> Floats:
     """The held-out speakers' scores, from the system trained on everyone else."""
     fitted = system.fit([member for member in members if not held[int(member.speaker)]])
-    scores = fitted.score(
-        [fitted.probe(sample) for sample in compress(probes, held[owners[0]])],
-        [fitted.enrol(samples) for samples in compress(enrolments, held[owners[1]])],
-    )
-    return np.stack([*scores.values()], axis=-1)[..., None]
+    model = cache(lambda at: fitted.enrol(enrolments[at]))
+
+    def matrices(rows: Integers, columns: Integers) -> Floats:
+        scores = fitted.score([fitted.probe(probes[at]) for at in rows], [*map(model, columns)])
+        return np.stack([*scores.values()], axis=-1)
+
+    return paired_scores(matrices, pairs)[..., None]
 
 
 def _digest(matched: Sequence[Matched]) -> str:
@@ -200,36 +195,6 @@ def _require(found: int, needed: int, what: str, recipe: Recipe) -> None:
         )
 
 
-def _examples(
-    matched: Sequence[Matched],
-    names: Sequence[str],
-    targets: Sequence[Target],
-    within_session: bool,
-) -> list[_Examples]:
-    numbers = {name: number for number, name in enumerate(names)}
-    occasions: dict[object, int] = {}
-    sides = []
-    for target in targets:
-        samples, rows = [], []
-        for index, each in enumerate(matched):
-            for part, sample in each.samples.get(target, {}).items():
-                where = (
-                    (index, part)
-                    if within_session
-                    else (each.sitting.speaker, each.sitting.session)
-                )
-                samples.append(sample)
-                rows.append(
-                    (
-                        index,
-                        numbers[each.sitting.speaker],
-                        occasions.setdefault(where, len(occasions)),
-                    )
-                )
-        sides.append(_Examples(samples, *np.array(rows, int).reshape(-1, 3).T))
-    return sides
-
-
 def _sexes(system: Indexable, matched: Sequence[Matched], names: Sequence[str]) -> Floats:
     """As stated or, failing that, as heard: pairs across the sexes would flatter the system."""
     stated, heard = {}, dict.fromkeys(names, 0.0)
@@ -239,42 +204,6 @@ def _sexes(system: Indexable, matched: Sequence[Matched], names: Sequence[str]) 
             samples = (sample for parts in each.samples.values() for sample in parts.values())
             heard[each.sitting.speaker] += sum(map(system.apparent_sex, samples))
     return np.array([stated[name] or ("f" if heard[name] > 0 else "m") for name in names])
-
-
-def _enrolments(known: _Examples, counts: Sequence[int]) -> list[list[int]]:
-    """Models of up to each count of samples, which leave the speaker one occasion for probes."""
-    by_speaker = defaultdict(list)
-    for index, speaker in enumerate(known.speakers.tolist()):
-        by_speaker[speaker].append(index)
-    groups = {}
-    for count in counts:
-        for index, speaker in enumerate(known.speakers.tolist()):
-            own = known.occasions[index]
-            others = sorted({int(known.occasions[i]) for i in by_speaker[speaker]} - {own})
-            spared = others[index % len(others)] if others else -1
-            peers = [i for i in by_speaker[speaker] if i != index and known.occasions[i] != spared]
-            peers.sort(key=lambda i: bool(known.occasions[i] == own))
-            group = [index, *peers[: count - 1]]
-            groups[frozenset(group)] = group
-    return list(groups.values())
-
-
-def _pairs(
-    questioned: _Examples, known: _Examples, groups: Sequence[list[int]], sexes: Floats
-) -> Integers:
-    """Same-sex trials, of which the same-speaker ones span two occasions."""
-    rng = np.random.default_rng(0)
-    share = min(1, 2 * _MOST_TRIALS / max(1, len(groups) * len(questioned.samples)))
-    probe_sexes, same, different = sexes[questioned.speakers], [], []
-    for model, group in enumerate(groups):
-        speaker = known.speakers[group[0]]
-        own = questioned.speakers == speaker
-        fresh = own & ~np.isin(questioned.occasions, known.occasions[group])
-        strangers = ~own & (probe_sexes == sexes[speaker]) & (rng.random(len(own)) < share)
-        same += [(probe, model) for probe in np.flatnonzero(fresh).tolist()]
-        different += [(probe, model) for probe in np.flatnonzero(strangers).tolist()]
-    kept = rng.permutation(np.array(same, int).reshape(-1, 2))[:_MOST_TRIALS]
-    return np.concatenate([kept, np.array(different, int).reshape(-1, 2)])
 
 
 def _retention(base: Profile, system: str, speakers: int) -> Floats:
@@ -295,44 +224,5 @@ def _adapted(
 
 
 def _median(samples: Sequence[Sample]) -> Conditions:
-    return Conditions(
-        *np.median([astuple(sample.conditions) for sample in samples], axis=0).tolist()
-    )
-
-
-def _cosines(side: Vectors) -> Floats:
-    centred = unit_length(side.rows - side.rows.mean(axis=0))
-    return centred @ centred.T
-
-
-def _same_person(known: Vectors, occasions: Integers, sexes: Floats, within_session: bool) -> float:
-    """A cosine that strangers all but never reach, and that most returning speakers do."""
-    cosines, same = _cosines(known), known.speakers[:, None] == known.speakers
-    strangers = cosines[~same & (sexes[known.speakers][:, None] == sexes[known.speakers])]
-    beyond_strangers = float(strangers.mean() + _SAME_PERSON_DEVIATIONS * strangers.std())
-    returns = cosines[same & (occasions[:, None] != occasions)]
-    if within_session or not len(returns):
-        return beyond_strangers
-    return max(beyond_strangers, float(np.quantile(returns, 0.1)))
-
-
-def _doubles(known: Vectors, threshold: float, names: Sequence[str]) -> list[str]:
-    alike = np.argwhere((_cosines(known) > threshold) & (known.speakers[:, None] < known.speakers))
-    found = [f"{names[a]} and {names[b]}" for a, b in np.unique(known.speakers[alike], axis=0)]
-    if not found:
-        return []
-    return [
-        f"The population's speakers {'; '.join(found[:5])}{' and others' * (len(found) > 5)} may "
-        "be "
-        "one person. They count as different, which can only weaken support for one speaker."
-    ]
-
-
-def _kinship(side: Vectors) -> tuple[float, float]:
-    own = numbered(side.speakers)
-    counts = np.bincount(own)[own, None]
-    others = (side.rows.sum(axis=0) - group_means(side.rows, own)[own] * counts) / (
-        len(own) - counts
-    )
-    closeness = np.vecdot(side.rows, others)
-    return float(closeness.mean()), float(closeness.std())
+    values = [[*vars(sample.conditions).values()] for sample in samples]
+    return Conditions(*np.median(values, axis=0).tolist())

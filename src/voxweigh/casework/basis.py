@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from itertools import combinations
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +18,18 @@ from voxweigh.casework.evidence import Side, pooled_conditions
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.fitness import check_fit, holds_case_audio
 from voxweigh.casework.matching import LONGEST_SITTING_S, Matched, Matcher, Target
-from voxweigh.casework.population import ROLES, read_population
+from voxweigh.casework.population import ROLES, Sitting, read_population
 from voxweigh.casework.population_fusion import FEWEST_RETURNING
+from voxweigh.casework.population_trials import some_of
 from voxweigh.casework.profile import Profile
+from voxweigh.casework.repeats import Repeats
 from voxweigh.errors import InputError, UnsuitableError
-from voxweigh.features.fingerprint import shared_moment
 from voxweigh.screening.findings import Finding
-from voxweigh.stats.fusion import METHODS
+from voxweigh.stats.fusion import check_method
 from voxweigh.storage import PathLike
 from voxweigh.systems.protocol import is_indexable
+
+MOST_SITTINGS_OF_A_SPEAKER = 50
 
 _MOST_KNOWN_ALLOWED_FOR = 4
 _PAUSE_MARGIN_S, _SHORTEST_PAUSE_S, _LEAST_NOISE_S = 0.1, 0.1, 1.0
@@ -98,8 +101,7 @@ class PopulationBasis:
     ) -> None:
         if base.match:
             raise InputError(f"{base.name} already has its population. Give one or the other.")
-        if population.calibration not in METHODS:
-            raise InputError(f"The calibration must be {' or '.join(METHODS)}.")
+        check_method(population.calibration)
         for text in filter(None, population.stated):
             stated_cell(Cell(10), text)  # a typing error should not wait for the long work
         self.base, self.population = _configured(base, population.settings), population
@@ -110,6 +112,8 @@ class PopulationBasis:
                 f"Write {' or '.join(ROLES)}."
             )
         sittings = [each if each.role in ROLES else replace(each, role="") for each in sittings]
+        listed, sittings = len(sittings), _thinned(sittings)
+        self._unused = listed - len(sittings)
         sessions = defaultdict(set)
         for sitting in sittings:
             sessions[sitting.speaker].add(sitting.session)
@@ -122,14 +126,15 @@ class PopulationBasis:
             halve=self._within_session,
             case_folder=case_folder,
         )
-        self._shared_audio: dict[int, list[Finding]] = {}
-        self._repeats: str | None = None
+        self._repeats = Repeats()
 
     @property
     def matched(self) -> list[Matched]:
         return [each for each in self._matcher.matched if not each.problem]
 
-    def key(self, exhibits: Sequence[Exhibit], side: str) -> tuple[Target, tuple[int, ...]]:
+    def key(self, exhibits: Sequence[Exhibit], side: str) -> tuple[Target, tuple[int, ...]] | str:
+        """The target and the number of recordings to allow for, or why there can be no target."""
+        self._repeats.seek(exhibits)
         conditions = pooled_conditions([exhibit.voice.sample.conditions for exhibit in exhibits])
         conditions = replace(conditions, speech_s=conditions.speech_s / len(exhibits))
         longest = max(exhibits, key=lambda exhibit: exhibit.speech_s)
@@ -139,7 +144,10 @@ class PopulationBasis:
             target, labelled=target.labelled and any(s.text or s.phones for s in sources)
         )
         if self.population.case_noise and target.cell.noise != "none":
-            noise = _pause_noise(longest)
+            try:
+                noise = _pause_noise(longest)
+            except InputError as error:
+                return str(error)
             target = replace(
                 target, noise=noise, noise_digest=hashlib.sha256(noise.data).hexdigest()
             )
@@ -161,18 +169,22 @@ class PopulationBasis:
         self._matcher.match([])
 
     def prepare(self, keys: Sequence[Any]) -> None:
-        if keys:
-            self._matcher.match(list(dict.fromkeys(target for target, _ in keys)))
+        if targets := [key[0] for key in keys if not isinstance(key, str)]:
+            self._matcher.match(list(dict.fromkeys(targets)), self._repeats.hear)
+            self._repeats.end_pass()
 
     def profile(self, questioned: Any, known: Any) -> Profile:
-        return self.adapted(questioned[0], *known)
+        for key in (questioned, known):
+            if isinstance(key, str):
+                raise UnsuitableError(key)
+        return self.adapted(questioned[0], *known)[0]
 
-    def adapted(self, questioned: Target, known: Target, known_counts: tuple[int, ...]) -> Profile:
-        """The profile for two prepared targets, however well it validates."""
-        if self._repeats is None:
-            self._repeats = _repeated_audio(self.matched)
-        if self._repeats:
-            raise UnsuitableError(self._repeats)
+    def adapted(
+        self, questioned: Target, known: Target, known_counts: tuple[int, ...]
+    ) -> tuple[Profile, Floats]:
+        """`adapt_profile` for two prepared targets, however well it validates."""
+        if self._repeats.problem:
+            raise UnsuitableError(self._repeats.problem)
         population = self.population
         listed = ", ".join([Path(population.manifest).name, *population.filters])
         recipe = Recipe(
@@ -189,19 +201,12 @@ class PopulationBasis:
     def check(
         self, profile: Profile, exhibits: Sequence[Exhibit], side: Side, role: str
     ) -> list[Finding]:
-        shared = [finding for exhibit in exhibits for finding in self._find_audio(exhibit)]
+        shared = [
+            holds_case_audio(exhibit.recording.name, f", under the speaker {holder}")
+            for exhibit in exhibits
+            if (holder := self._repeats.holder(exhibit))
+        ]
         return shared or check_fit(profile, exhibits, side, role)
-
-    def _find_audio(self, exhibit: Exhibit) -> list[Finding]:
-        if id(exhibit) not in self._shared_audio:
-            self._shared_audio[id(exhibit)] = [
-                holds_case_audio(
-                    exhibit.recording.name, f", under the speaker {each.sitting.speaker}"
-                )
-                for each in self.matched
-                if each.fingerprint and shared_moment(exhibit.voice.fingerprint, each.fingerprint)
-            ][:1]
-        return self._shared_audio[id(exhibit)]
 
     def notes(self) -> tuple[str, ...]:
         notes = []
@@ -209,6 +214,11 @@ class PopulationBasis:
             notes.append(
                 f"{len(problems)} of the population's sessions were left out. The first: "
                 f"{problems[0]}"
+            )
+        if self._unused:
+            notes.append(
+                f"No speaker gives more than {MOST_SITTINGS_OF_A_SPEAKER} sessions, drawn with a "
+                f"fixed seed, so {self._unused:,} were not used."
             )
         if self._within_session:
             notes.append(
@@ -229,29 +239,10 @@ def _configured(profile: Profile, settings: Mapping[str, str]) -> Profile:
     return replace(profile, systems={k: v.configured(settings) for k, v in profile.active.items()})
 
 
-def _repeated_audio(matched: Sequence[Matched]) -> str:
-    """A recording that is listed twice would pass for a perfect same-speaker trial."""
-    seen: dict[object, str] = {}
-    by_speaker = defaultdict(list)
-    remedy = "in the population hold the same audio. List each recording once."
-    for each in matched:
-        by_speaker[each.sitting.speaker].append(each)
-        for source, digest in zip(each.sitting.sources, each.hashes, strict=True):
-            key = digest, source.channel, source.track, source.voice, str(source.spans())
-            if key in seen:
-                return f"{seen[key]} and {source.name} {remedy}"
-            seen[key] = source.name
-    for first, second in (pair for group in by_speaker.values() for pair in combinations(group, 2)):
-        if (
-            # One session may be listed once for each side, as a call and its microphone copy.
-            first.sitting.session != second.sitting.session
-            and first.fingerprint
-            and second.fingerprint
-            and shared_moment(first.fingerprint, second.fingerprint)
-        ):
-            sessions = f"{first.sitting.session} and {second.sitting.session}"
-            return f"The sessions {sessions} of {first.sitting.speaker} {remedy}"
-    return ""
+def _thinned(sittings: Sequence[Sitting]) -> list[Sitting]:
+    """A speaker's trials grow with the square of their sittings, and would swamp the others'."""
+    speakers = (list(own) for _, own in groupby(sittings, lambda each: each.speaker))
+    return [own[at] for own in speakers for at in some_of(len(own), MOST_SITTINGS_OF_A_SPEAKER)]
 
 
 def _pause_noise(exhibit: Exhibit) -> Floats:
@@ -274,11 +265,17 @@ def _pause_noise(exhibit: Exhibit) -> Floats:
     return np.concatenate(pauses)
 
 
+def warm_up(profile: Profile, *, exact: bool, bulk: bool = True) -> Profile:
+    """The same profile, whose systems have begun to load."""
+    for system in profile.active.values():
+        system.warm_up(exact=exact, bulk=bulk)
+    return profile
+
+
 def make_basis(
     profile: Profile, population: Population | PathLike | None, *, exact: bool, bulk: bool = True
 ) -> ProfileBasis | PopulationBasis:
-    for system in profile.active.values():
-        system.warm_up(exact=exact, bulk=bulk or population is not None)
+    warm_up(profile, exact=exact, bulk=bulk or population is not None)
     if population is None:
         return ProfileBasis(profile)
     return PopulationBasis(profile, as_population(population), exact=exact)

@@ -41,11 +41,7 @@ def front_end_digest(parameters: Arrays) -> str:
 def _code_digest() -> str:
     """Changes whenever the code or the parameters that make the cached features do."""
     package = DATA_FOLDER.parent
-    paths = [
-        path
-        for part in ("audio", "features", "systems", "screening")
-        for path in (package / part).rglob("*.py")
-    ]
-    paths += [Path(__file__).with_name(name) for name in ("matching.py", "cells.py", "exhibit.py")]
-    paths += DATA_FOLDER.glob("*.zip")
+    paths = [*package.glob("*.py"), *DATA_FOLDER.glob("*.zip")]
+    for part in ("audio", "features", "stats", "systems", "screening", "casework"):
+        paths += (package / part).rglob("*.py")
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property, partial
@@ -36,7 +36,6 @@ from voxweigh.systems.protocol import Sample, System
 
 LONGEST_SITTING_S = 300
 
-
 _BABBLE_SITTINGS = 12
 
 
@@ -65,7 +64,6 @@ class Matched:
     hashes: list[str] = field(default_factory=list)
     problem: str = ""
     conditions: Conditions | None = None
-    fingerprint: Fingerprint | None = None
     samples: dict[Target, dict[int, Sample]] = field(default_factory=dict)
 
 
@@ -94,16 +92,20 @@ class Matcher:
         self._crowd = [_as_job(each) for each in readable[:_BABBLE_SITTINGS]]
         self._crowd_lock = threading.Lock()
 
-    def match(self, targets: Sequence[Target]) -> None:
-        """Fill in each sitting's survey, and its samples for these targets."""
+    def match(
+        self, targets: Sequence[Target], hear: Callable[[Matched, Fingerprint], None] | None = None
+    ) -> None:
+        """Fill in each sitting's survey and its samples for these targets, and let `hear` it."""
         waiting = [each for each in self.matched if not each.problem]
         work, jobs = partial(self._match, targets), [_as_job(each) for each in waiting]
         results = spread(work, jobs, lost=_lost, progress="population")
-        for each, found in zip(waiting, results, strict=True):
-            each.conditions, each.fingerprint = found.conditions, found.fingerprint
-            each.samples, each.problem = found.samples | each.samples, found.problem
+        for each, (found, fingerprint) in zip(waiting, results, strict=True):
+            each.conditions, each.problem = found.conditions, found.problem
+            each.samples = found.samples | each.samples
             for sent, given in zip(found.sitting.sources, each.sitting.sources, strict=True):
                 each.problem = each.problem.replace(sent.name, given.name)
+            if hear and fingerprint:
+                hear(each, fingerprint)
 
     def __getstate__(self) -> dict[str, Any]:
         """What a worker on a cluster needs."""
@@ -113,7 +115,9 @@ class Matcher:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _crowd_lock=threading.Lock())
 
-    def _match(self, targets: Sequence[Target], matched: Matched) -> Matched:
+    def _match(
+        self, targets: Sequence[Target], matched: Matched
+    ) -> tuple[Matched, Fingerprint | None]:
         audio = cache(lambda: _joined(matched.sitting, self._ear))
         annotation = cache(lambda: _annotation(matched.sitting, self._systems))
         try:
@@ -128,9 +132,8 @@ class Matcher:
                 matched.problem = header["problem"].replace(
                     "array", matched.sitting.sources[0].name, 1
                 )
-                return matched
+                return matched, None
             own = matched.conditions = Conditions(**header["conditions"])
-            matched.fingerprint = Fingerprint(**under("fingerprint", arrays))
             for target in targets:
                 if target in matched.samples or matched.sitting.role not in ("", target.role):
                     continue
@@ -158,8 +161,8 @@ class Matcher:
                 )
                 matched.samples[target] = self._samples(*entry)
         except InputError as error:
-            matched.problem = str(error)
-        return matched
+            return replace(matched, problem=str(error)), None
+        return matched, Fingerprint(**under("fingerprint", arrays))
 
     def _simulate(
         self,
@@ -242,8 +245,8 @@ def _as_job(matched: Matched) -> Matched:
     return Matched(sitting, matched.hashes, samples={target: {} for target in matched.samples})
 
 
-def _lost(job: Matched) -> Matched:
-    return replace(job, problem=str(lost_file(job.sitting.sources[0])))
+def _lost(job: Matched) -> tuple[Matched, Fingerprint | None]:
+    return replace(job, problem=str(lost_file(job.sitting.sources[0]))), None
 
 
 def selection(source: Any) -> object:

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.casework.fusions import validated_fusion
 from voxweigh.casework.profile import Fusion, Subset
-from voxweigh.casework.validation import HIGHEST_WITHOUT_NEURAL, supported_bounds, validate_trials
 from voxweigh.errors import UnsuitableError
 from voxweigh.stats.crossvalidation import Scorer, cross_validate, fold_blocks
-from voxweigh.stats.fusion import KAPPA, Fuser, PopulationCalibration
+from voxweigh.stats.fusion import KAPPA, Fuser
 from voxweigh.stats.metrics import LN10
 
 FEWEST_RETURNING = 12  # speakers with same-speaker trials
@@ -24,7 +24,8 @@ _STREAM_PENALTY = 0.5
 class PopulationCalibrator:
     """`speakers`, `folds` and `occasions` are (trials, 2); `vectors` names the systems with one.
 
-    `variants` collects the adaptation that cross-validation chose for each of those.
+    `variants` collects the adaptation that cross-validation chose for each of those, and
+    `unbounded` each subset's cross-validated log10 LRs before bounding.
     """
 
     scorers: Mapping[str, Scorer]
@@ -37,6 +38,7 @@ class PopulationCalibrator:
     method: str
     title: str
     variants: dict[str, int] = field(default_factory=dict)
+    unbounded: dict[Subset, Floats] = field(default_factory=dict)
 
     def __call__(self, subset: Subset) -> Fusion | None:
         """None where these systems together can score too few of the trials."""
@@ -68,17 +70,9 @@ class PopulationCalibrator:
             result = cross_validate(scorer, self.folds, same, fit, covariates=further_known)
         except UnsuitableError:
             return None
-        rows = np.isfinite(result.ln_lr)
         if len(subset) == unpenalised == 1:
             self.variants[subset[0]] = int(result.variants[0])
-        bounds = supported_bounds(result.ln_lr[rows], self.speakers[rows], self.occasions[rows])
-        if "neural" not in subset:
-            bounds = bounds[0], min(bounds[1], HIGHEST_WITHOUT_NEURAL)
-        bounded = np.clip(result.ln_lr / LN10, *bounds)
-        validation = validate_trials(self.title, bounded[rows] * LN10, self.speakers[rows])
-        return Fusion(
-            PopulationCalibration(**vars(result.fuser)),
-            np.array([[0, *bounds]]),
-            {self.title: validation},
-            {self.title: np.column_stack([bounded, same])},
+        self.unbounded[subset] = result.ln_lr / LN10
+        return validated_fusion(
+            result.fuser, result.ln_lr, self.speakers, self.occasions, self.title, subset
         )

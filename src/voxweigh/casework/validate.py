@@ -7,30 +7,32 @@ from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers, numbered
+from voxweigh.arrays import Floats, Integers, numbered, rows_by
 from voxweigh.casework.basis import (
     Population,
     PopulationBasis,
     as_population,
     basis_files,
     make_basis,
+    warm_up,
 )
 from voxweigh.casework.cells import SPEECH_S, Cell, measured_cell
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.matching import Target
 from voxweigh.casework.population import ROLES, read_population
+from voxweigh.casework.population_trials import tested_pairs
 from voxweigh.casework.profile import Profile
 from voxweigh.casework.profile_files import load_profile, save_profile
-from voxweigh.casework.score import examine_all, score_exhibits
+from voxweigh.casework.score import examine_all
 from voxweigh.casework.validation import Validation, validate_trials
-from voxweigh.casework.weighing import uninformative
+from voxweigh.casework.weighing import Basis, uninformative, weigh
 from voxweigh.errors import InputError, UnsuitableError
+from voxweigh.screening.findings import refusal
 from voxweigh.stats.identification import IdentificationRates, identification_rates
 from voxweigh.stats.metrics import LN10
 from voxweigh.storage import PathLike, check_output
 
 _FEWEST_SPEAKERS_IN_A_GROUP = 3
-_MOST_DIFFERENT_TRIALS = 200_000
 _KNOWN_COUNTS = (1, 3)
 _SHORTER_LENGTHS = 3
 
@@ -80,14 +82,14 @@ def validate(
     lengths = [s for s in SPEECH_S[1:] if s < questioned.cell.speech_s][-_SHORTER_LENGTHS:]
     shorter = [replace(questioned, cell=replace(questioned.cell, speech_s=s)) for s in lengths]
     basis.prepare([(target, ()) for target in (questioned, known, *shorter)])
-    adapted = basis.adapted(questioned, known, (1,))
+    adapted, unbounded = basis.adapted(questioned, known, (1,))
     assert adapted.match
     fusion = adapted.fusion
     (overall,), (scores,) = fusion.validations.values(), fusion.scores.values()
     durations: dict[str, Validation | None] = {}
     for target in shorter:
         try:
-            (validation,) = basis.adapted(target, known, (1,)).fusion.validations.values()
+            (validation,) = basis.adapted(target, known, (1,))[0].fusion.validations.values()
             durations[f"{target.cell.speech_s:g} s"] = validation
         except UnsuitableError:
             durations[f"{target.cell.speech_s:g} s"] = None
@@ -101,6 +103,7 @@ def validate(
     labels = {name: [each.groups[at] for each in sittings] for at, name in enumerate(by)}
     rows = np.isfinite(scores[:, 0])
     breakdown = _breakdown(labels, adapted.match.trials[rows, 0], scores[rows, 0], speakers[rows])
+    outcomes = np.column_stack([unbounded, np.full(len(rows), fusion.bounds[0, 2]), scores[:, 0]])
     abstained = f"A system abstained on {1 - rows.mean():.1%} of the trials, which are left out."
     return Validated(
         overall,
@@ -108,7 +111,7 @@ def validate(
         base.name,
         adapted.population,
         {"duration": durations, **breakdown},
-        identification_rates(adapted.match.trials[rows, 0], speakers[rows], scores[rows, 0]),
+        identification_rates(adapted.match.trials[rows, 0], speakers[rows], outcomes[rows]),
         [*adapted.match.notes, *[abstained] * (not rows.all())],
         scores[rows],
     )
@@ -127,7 +130,7 @@ def train(
     if output is not None:
         check_output(output, basis_files(basis.base, listed))
     basis.prepare([(target, ()) for target in targets])
-    trained = basis.adapted(*targets, _KNOWN_COUNTS)
+    trained, _ = basis.adapted(*targets, _KNOWN_COUNTS)
     if reason := uninformative(trained):
         raise UnsuitableError(reason)
     trained.calibrate_ahead()
@@ -147,8 +150,7 @@ def _prepared(
     base: Profile, listed: Population, exact: bool, by: Sequence[str]
 ) -> tuple[PopulationBasis, tuple[Target, Target]]:
     """The population surveyed, with targets at the length that its sittings usually allow."""
-    for system in base.active.values():
-        system.warm_up(exact=exact, bulk=True)
+    warm_up(base, exact=exact)
     basis = PopulationBasis(base, listed, exact=exact, by=by)
     basis.survey()
     conditions = [each.conditions for each in basis.matched if each.conditions]
@@ -181,8 +183,7 @@ def _tested(
         for s in read_population(listed.manifest, listed.filters, by)
         for source in s.sources
     ]
-    groups = [[source] for _, source in files]
-    exhibits = examine_all(basis.base, groups, exact=exact)
+    exhibits = examine_all(basis.base, [[source] for _, source in files], exact=exact)
     found = [exhibits[source] for _, source in files]
     voices = [each.usable if isinstance(each, Exhibit) else None for each in found]
     system = base.guide
@@ -194,28 +195,28 @@ def _tested(
     sessions, roles = (
         np.array([getattr(s, part) for s, _ in files]) for part in ("session", "role")
     )
-    pairs = _test_pairs(speakers, sessions, sexes, roles)
+    pairs = tested_pairs(speakers, sessions, sexes, roles)
     if len(set((speakers[pairs[:, 0]] == speakers[pairs[:, 1]]).tolist())) < 2:
         raise UnsuitableError(
             f"{listed.manifest}: a test set needs two speakers of one sex, and a `session` column "
             "that gives some speaker two sessions."
         )
-    scored = score_exhibits(basis, exhibits, groups, groups, pairs)
-    log10_lr, both = np.nan_to_num(scored.log10_lr), speakers[pairs]
+    outcomes, reasons = _weighed(basis, found, pairs)
+    log10_lr, both = np.nan_to_num(outcomes[:, 2]), speakers[pairs]
+    enrolled = np.array([voice is not None for voice in voices])[pairs[:, 1]]
     lengths = [
         f"{measured_cell(v.sample.conditions).speech_s:g} s" if v else "none" for v in voices
     ]
     labels = {"duration": lengths} | {
         name: [s.groups[at] for s, _ in files] for at, name in enumerate(by)
     }
-    reasons = list(filter(None, scored.refused))
     return Validated(
         validate_trials("as recorded", log10_lr * LN10, both),
         None,
         base.name,
         str(as_population(population).manifest) if population else base.population,
         _breakdown(labels, pairs[:, 0], log10_lr, both),
-        identification_rates(pairs[:, 0], both, log10_lr),
+        identification_rates(pairs[enrolled, 0], both[enrolled], outcomes[enrolled]),
         [f"{len(reasons)} refused trials count as LR 1. The first: {reasons[0]}"]
         if reasons
         else [],
@@ -223,16 +224,19 @@ def _tested(
     )
 
 
-def _test_pairs(speakers: Integers, sessions: Any, sexes: Any, roles: Any) -> Integers:
-    """Every same-speaker pair across sessions, and same-sex strangers up to a limit."""
-    rng, pairs = np.random.default_rng(0), [np.empty((0, 2), int)]
-    share = 2 * _MOST_DIFFERENT_TRIALS / len(speakers) ** 2
-    for probe in np.flatnonzero(roles != "known"):
-        strangers = (sexes == sexes[probe]) & (rng.random(len(speakers)) < share)
-        wanted = np.where(speakers == speakers[probe], sessions != sessions[probe], strangers)
-        models = np.flatnonzero(wanted & (roles != "questioned"))
-        pairs.append(np.column_stack([np.full(len(models), probe), models]))
-    return np.concatenate(pairs)
+def _weighed(
+    basis: Basis, found: Sequence[Exhibit | InputError], pairs: Integers
+) -> tuple[Floats, list[str]]:
+    """The outcomes that `identification_rates` takes, and a reason for each refused trial."""
+    read = np.array([isinstance(each, Exhibit) for each in found])
+    exhibits, rows = [each for each in found if isinstance(each, Exhibit)], read[pairs].all(axis=1)
+    weighed = weigh(basis, exhibits, [[e] for e in exhibits], (np.cumsum(read) - 1)[pairs[rows]])
+    reasons = [refusal(findings) for findings in weighed.findings]
+    outcomes = np.full((len(pairs), 3), np.nan)
+    outcomes[rows] = np.column_stack([weighed.unbounded, weighed.bounds[:, 1], weighed.log10_lr])
+    outcomes[np.flatnonzero(rows)[np.array([*map(bool, reasons)], bool)]] = np.nan
+    unread = [str(found[k if read[q] else q]) for q, k in pairs[~rows].tolist()]
+    return outcomes, [*unread, *filter(None, reasons)]
 
 
 def _breakdown(
@@ -241,15 +245,17 @@ def _breakdown(
     """A trial belongs to the group of its questioned recording."""
     same = speakers[:, 0] == speakers[:, 1]
 
-    def group(name: str, rows: Any) -> Validation | None:
-        if len(np.unique(speakers[rows & same])) < _FEWEST_SPEAKERS_IN_A_GROUP or same[rows].all():
+    def group(name: str, rows: Integers) -> Validation | None:
+        returning = np.unique(speakers[rows[same[rows]]])
+        if len(returning) < _FEWEST_SPEAKERS_IN_A_GROUP or same[rows].all():
             return None
         return validate_trials(name, log10_lr[rows] * LN10, speakers[rows])
 
-    return {
-        column: {
-            value: group(f"{column} {value}", np.array(values)[probes] == value)
+    def groups(column: str, values: Sequence[str]) -> dict[str, Validation | None]:
+        rows_of = {values[probes[rows[0]]]: rows for rows in rows_by(numbered(values)[probes])}
+        return {
+            value: group(f"{column} {value}", rows_of.get(value, probes[:0]))
             for value in sorted(set(values), key=lambda text: (len(text), text))
         }
-        for column, values in labels.items()
-    }
+
+    return {column: groups(column, values) for column, values in labels.items()}

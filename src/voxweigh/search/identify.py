@@ -130,10 +130,8 @@ def write_identifications(path: PathLike, found: Sequence[Identification]) -> No
 
 def stands_out(weighed: Weighed, ranked: Sequence[int], voices: int) -> bool:
     """Whether the first of these trials, which are best first, names its speaker."""
-    bound = weighed.bounds[ranked[0], 1]
-    # A mismatch of style weakens the LR that is shown, but not the one that ranks.
-    shown = bool(weighed.log10_lr[ranked[0]] >= min(required_log10_lr(voices), bound))
-    return shown and names_best(weighed.unbounded[list(ranked)], voices, bound)
+    bound, shown = weighed.bounds[ranked[0], 1], weighed.log10_lr[ranked[0]]
+    return names_best(weighed.unbounded[list(ranked)], voices, bound, shown)
 
 
 @dataclass(frozen=True)
@@ -216,7 +214,7 @@ class Search:
                 f"{reasons[refused[0]]}"
             )
         else:
-            speaker, decision = self._named(scored[0], [rows[name] for name in scored], weighed)
+            speaker, decision = self._named(scored, [rows[name] for name in scored], weighed)
         candidates = [
             Candidate(name, None, None, reasons[name])
             if reasons[name]
@@ -242,9 +240,19 @@ class Search:
         shared = [*dict.fromkeys([*holders, *copies])]
         return Identification(path, speaker, decision, candidates, *about, shares_audio_with=shared)
 
-    def _named(self, best: str, ranked: Sequence[int], weighed: Weighed) -> tuple[str | None, str]:
+    def _named(
+        self, names: Sequence[str], ranked: Sequence[int], weighed: Weighed
+    ) -> tuple[str | None, str]:
+        # The second would be named, were the first not there.
+        two = len(ranked) > 1 and stands_out(weighed, ranked[1:], self._voices)
+        advice = "Check whether they are one person, enrolled under two names."
         if stands_out(weighed, ranked, self._voices):
-            return best, f"{best} stands out among the {self._voices:,} enrolled."
+            decision = f"{names[0]} stands out among the {self._voices:,} enrolled."
+            return names[
+                0
+            ], f"{decision} It also sounds like {names[1]}. {advice}" if two else decision
+        if two:
+            return None, f"{WITHHELD} it sounds like both {names[0]} and {names[1]}. {advice}"
         needed = required_log10_lr(self._voices)
         past = ", or past the bound a clear lead" if needed > weighed.bounds[ranked[0], 1] else ""
         return None, (

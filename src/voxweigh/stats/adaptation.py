@@ -1,11 +1,19 @@
 """Adapting speaker vectors to a population that has been put through a case's conditions."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask, numbered, unit_length
-from voxweigh.stats.normalisation import Whitening, cohort_statistics, group_means, s_norm
+from voxweigh.stats.normalisation import (
+    Whitening,
+    cohort_statistics,
+    group_means,
+    s_norm,
+    within_groups,
+)
+from voxweigh.stats.pairs import paired_scores
 
 # Simplest first: (whiten, normalise scores).
 VARIANTS = {
@@ -16,7 +24,7 @@ VARIANTS = {
 }
 
 _WHITENING_RANK, _WHITENING_SHRINKAGE = 40, 2.0
-_LARGEST_COHORT = 900
+_LARGEST_COHORT = 450
 
 
 @dataclass(frozen=True)
@@ -44,17 +52,21 @@ class Adaptation:
     def fit(cls, questioned: Vectors, known: Vectors, *, whiten: bool) -> "Adaptation":
         sides = questioned, known
         centres = np.stack([_shrunk_mean(side) for side in sides])
-        centred = [side.rows - centre for side, centre in zip(sides, centres, strict=True)]
-        whitening = Whitening(np.empty((len(centres[0]), 0), np.float32), np.empty(0, np.float32))
-        if whiten:
-            rows = np.concatenate(centred)
-            speakers = numbered(np.concatenate([side.speakers for side in sides]))
-            nuisance = rows - group_means(rows, speakers)[speakers]
-            whitening = Whitening.fit(nuisance, _WHITENING_RANK, _WHITENING_SHRINKAGE)
         first, second = (
-            unit_length(whitening(c[:: len(c) // _LARGEST_COHORT + 1])) for c in centred
+            unit_length(side.rows[:: len(side.rows) // _LARGEST_COHORT + 1] - centre)
+            for side, centre in zip(sides, centres, strict=True)
         )
-        return cls(centres, whitening, (first, second))
+        plain = cls(centres, Whitening.identity(centres.shape[1]), (first, second))
+        return plain.whitened(*sides) if whiten else plain
+
+    def whitened(self, questioned: Vectors, known: Vectors) -> "Adaptation":
+        """One that was fitted to these without whitening, now with it."""
+        rows = np.concatenate([questioned.rows - self.centres[0], known.rows - self.centres[1]])
+        speakers = numbered(np.concatenate([questioned.speakers, known.speakers]))
+        nuisance = within_groups(rows, speakers)
+        whitening = Whitening.fit(nuisance, _WHITENING_RANK, _WHITENING_SHRINKAGE)
+        first, second = (unit_length(whitening(cohort)) for cohort in self.cohorts)
+        return Adaptation(self.centres, whitening, (first, second))
 
     def without_cohorts(self) -> "Adaptation":
         """The same, scoring by the plain cosine."""
@@ -69,17 +81,23 @@ class Adaptation:
         return adapted, cohort_statistics(adapted @ cohort.T, max(10, len(cohort) // 3))
 
 
-def variant_scores(training: tuple[Vectors, Vectors], probes: Floats, models: Floats) -> Floats:
-    """Scores under each of `VARIANTS`, shape (probes, models, variants)."""
-    matrices = []
-    for whiten in (False, True):
-        adaptation = Adaptation.fit(*training, whiten=whiten)
+def variant_scores(
+    training: tuple[Vectors, Vectors], probes: Floats, models: Floats, pairs: Integers
+) -> Floats:
+    """Scores of `pairs` of a probe and a model under each of `VARIANTS`: (pairs, variants)."""
+    plain, found = Adaptation.fit(*training, whiten=False), []
+    for adaptation in (plain, plain.whitened(*training)):
         (first, first_cohort), (second, second_cohort) = map(
             adaptation.prepare, (probes, models), (0, 1)
         )
-        cosines = first @ second.T
-        matrices += [cosines, s_norm(cosines, first_cohort, second_cohort)]
-    return np.stack(matrices, axis=-1)
+        cosines = paired_scores(partial(_products, first, second), pairs)[:, None]
+        cohorts = first_cohort[pairs[:, 0]], second_cohort[pairs[:, 1], :, None]
+        found += [cosines, s_norm(cosines, *cohorts)]
+    return np.hstack(found)
+
+
+def _products(first: Floats, second: Floats, rows: Integers, columns: Integers) -> Floats:
+    return first[rows] @ second[columns].T
 
 
 def _shrunk_mean(side: Vectors) -> Floats:

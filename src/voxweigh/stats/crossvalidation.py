@@ -13,21 +13,24 @@ from typing import TypeAlias
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from voxweigh.arrays import Floats, Integers, Mask, numbered
+from voxweigh.arrays import Floats, Integers, Mask, numbered, rows_by
 from voxweigh.errors import UnsuitableError
 from voxweigh.stats.adaptation import VARIANTS, Vectors, variant_scores
 from voxweigh.stats.fusion import Fuser
 from voxweigh.stats.metrics import convex_hull, log_cost, split_by_label
+from voxweigh.stats.pairs import in_use
 
 FOLDS = 7
 
 # Scores (rows, streams, variants) of some trials, from training without some folds.
 Scorer: TypeAlias = Callable[[frozenset[int], Integers], Floats]
-# From a mask of speakers to hold out, their scores: (probes, models, streams, variants).
-HeldOutScores: TypeAlias = Callable[[Mask], Floats]
+# From a mask of speakers to hold out and their pairs, scores (pairs, streams, variants).
+HeldOutScores: TypeAlias = Callable[[Mask, Integers], Floats]
+
+_thread_pools = cache(ThreadpoolController)
 
 _WORTHWHILE_GAIN = 0.07  # in Cllr-min, over a simpler variant
-_RESAMPLES = 1000
+_RESAMPLES = (10, 100)  # in rounds, to bound memory
 
 
 @dataclass(frozen=True)
@@ -76,36 +79,36 @@ def cross_validate(
 
 def adapted_vectors(questioned: Vectors, known: Vectors, models: Vectors) -> HeldOutScores:
     q, k, m = _in_their_span(questioned, known, models)
-    return lambda held: variant_scores(
-        (q.of(~held), k.of(~held)), q.of(held).rows, m.of(held).rows
-    )[:, :, None]
+
+    def scores(held: Mask, pairs: Integers) -> Floats:
+        probes, models, places = in_use(pairs)
+        training = q.of(~held), k.of(~held)
+        return variant_scores(training, q.rows[probes], m.rows[models], places)[:, None]
+
+    return scores
 
 
 def held_out_scorer(
-    matrices: HeldOutScores,
-    speakers: tuple[Integers, Integers],
+    held_out: HeldOutScores,
     pairs: Integers,
+    speakers: Integers,
     speaker_folds: Integers,
     retention: Floats | None = None,
 ) -> Scorer:
-    """`speakers` are those of the probes and the models that `pairs` index.
+    """`pairs` of a probe and a model, and their `speakers`, are (trials, 2).
 
     `retention` (speakers,) shrinks same-speaker scores toward a stranger's.
     """
 
-    pools = ThreadpoolController()
-
     @cache
     def scored(left_out: frozenset[int]) -> tuple[Integers, Floats]:
         held = np.isin(speaker_folds, list(left_out))
-        probes, models = held[speakers[0]], held[speakers[1]]
-        rows = np.flatnonzero(probes[pairs[:, 0]] & models[pairs[:, 1]])
-        places = (np.cumsum(probes) - 1)[pairs[rows, 0]], (np.cumsum(models) - 1)[pairs[rows, 1]]
+        rows = np.flatnonzero(held[speakers[:, 0]] & held[speakers[:, 1]])
         # On matrices this small, BLAS's threads only wait for each other.
-        with pools.limit(limits=1, user_api="blas"):
-            scores = matrices(held)[places].astype(np.float32)
-        owners = speakers[0][pairs[rows, 0]]
-        same = owners == speakers[1][pairs[rows, 1]]
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            scores = held_out(held, pairs[rows]).astype(np.float32)
+        owners = speakers[rows, 0]
+        same = owners == speakers[rows, 1]
         if retention is not None and (usable := np.isfinite(scores).all(axis=(1, 2)) & ~same).any():
             strangers = np.median(scores[usable], axis=0)
             kept = retention[owners[same], None, None]
@@ -127,17 +130,22 @@ def assign_folds(strata: Sequence[object]) -> Integers:
 
 def cllr_interval(ln_lr: Floats, speakers: Integers) -> tuple[float, float]:
     """A 95% interval for Cllr, from a bootstrap over speakers. `speakers` is (trials, 2)."""
-    from_zero = numbered(speakers).reshape(speakers.shape)
-    count = int(from_zero.max()) + 1
-    same = from_zero[:, 0] == from_zero[:, 1]
-    cells = from_zero[:, 0] * count + from_zero[:, 1]
-    draws = np.random.default_rng(0).multinomial(count, np.ones(count) / count, _RESAMPLES) * 1.0
-    totals = []
-    for weights in (log_cost(np.where(same, -ln_lr, ln_lr)), np.ones(len(same))):
-        table = np.bincount(cells, weights, count**2).reshape(count, count)
-        own = table.diagonal()
-        totals.append([draws @ own, np.vecdot(draws @ (table - np.diag(own)), draws)])
-    costs, trials = np.array(totals)
+    from scipy.sparse import csr_array
+
+    first, second = numbered(speakers).reshape(speakers.shape).T
+    count, same = int(max(first.max(), second.max())) + 1, first == second
+    tables = [
+        (
+            np.bincount(first[same], weights[same], count),
+            csr_array((weights[~same], (first[~same], second[~same])), (count, count)),
+        )
+        for weights in (log_cost(np.where(same, -ln_lr, ln_lr)), np.ones(len(same)))
+    ]
+    rng, totals = np.random.default_rng(0), []
+    for _ in range(_RESAMPLES[0]):
+        draws = rng.multinomial(count, np.ones(count) / count, _RESAMPLES[1]) * 1.0
+        totals.append([[draws @ own, np.vecdot(draws @ others, draws)] for own, others in tables])
+    costs, trials = np.concatenate(totals, axis=-1)
     usable = trials.all(axis=0)
     low, high = np.quantile((costs[:, usable] / trials[:, usable]).mean(axis=0), (0.025, 0.975))
     return float(low), float(high)
@@ -145,9 +153,8 @@ def cllr_interval(ln_lr: Floats, speakers: Integers) -> tuple[float, float]:
 
 def fold_blocks(folds: Integers) -> Iterator[tuple[frozenset[int], Integers]]:
     """The trials of each pair of folds."""
-    codes = folds.min(axis=1) * FOLDS + folds.max(axis=1)
-    for code in np.unique(codes).tolist():
-        yield frozenset(divmod(code, FOLDS)), np.flatnonzero(codes == code)
+    for rows in rows_by(folds.min(axis=1) * FOLDS + folds.max(axis=1)):
+        yield frozenset(folds[rows[0]].tolist()), rows
 
 
 def _best_variants(scores: Floats, same: Mask) -> Integers:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers
+from voxweigh.arrays import Floats, Integers, rows_by
 from voxweigh.stats.metrics import LN10
 
 SHORTLIST = 30  # the fewest candidates that are weighed, where a gallery has so many
@@ -29,12 +29,15 @@ def required_log10_lr(voices: int) -> float:
     return math.log10(max(_LEAST_LR, _ODDS * voices))
 
 
-def names_best(ranked: Floats, voices: int, bound: float) -> bool:
+def names_best(ranked: Floats, voices: int, bound: float, shown: float = math.inf) -> bool:
     """Whether the first of these falling, unbounded log10 LRs names its speaker.
 
     `ranked` holds the best of a gallery of `voices`. Past `bound` no validation supports the
     calibration, so there the best must also stand clear of the gallery's own runners-up.
+    A mismatch of style weakens the LR that is `shown`, but not the one that ranks.
     """
+    if shown < min(required_log10_lr(voices), bound):
+        return False
     others = np.append(ranked[1:] + math.log10(_ODDS), required_log10_lr(voices))
     if ranked[0] < np.logaddexp.reduce(LN10 * others) / LN10 or bound <= 0:
         return False
@@ -72,35 +75,37 @@ class IdentificationRates:
 
 
 def identification_rates(
-    probes: Integers, speakers: Integers, log10_lr: Floats
+    probes: Integers, speakers: Integers, outcomes: Floats
 ) -> list[IdentificationRates]:
-    """Rates in galleries drawn from verification trials, for each size that the trials allow.
+    """Rates of `names_best` in galleries drawn from trials, for each size that they allow.
 
-    A trial has the number of its probe, its two `speakers` (trials, 2), and its LR. A tie for the
-    first place counts as an error. The LRs are taken as they are, while `identify` looks past their
-    bounds: where those cut in, it names more speakers, and more strangers, than these rates say.
+    A trial has the number of its probe, its two `speakers` (trials, 2), and `outcomes` (trials, 3):
+    in log10, its LR before bounding, its upper bound and its LR as shown. A refused trial is NaN,
+    and then nobody is named. A tie for the first place counts as an error.
     """
     rng, draws = np.random.default_rng(0), []
-    same, order = speakers[:, 0] == speakers[:, 1], np.argsort(probes, kind="stable")
-    rows_of = np.split(order, np.flatnonzero(np.diff(probes[order])) + 1)
-    rows_of = [rows for rows in rows_of if same[rows].any()]
+    same = speakers[:, 0] == speakers[:, 1]
+    rows_of = [rows for rows in rows_by(probes) if 0 < same[rows].sum() < len(rows)]
     for number in rng.integers(len(rows_of), size=_DRAWS) if rows_of else ():
         rows = rng.permutation(rows_of[number])
         others = rows[~same[rows]]
         each_once = rng.permutation(np.unique(speakers[others, 1], return_index=True)[1])
-        draws.append((log10_lr[rows[same[rows]][0]], log10_lr[others[each_once]]))
+        draws.append(outcomes[[rows[same[rows]][0], *others[each_once]]])
     rates = []
     for size in _GALLERY_SIZES:
-        outcomes = [_outcome(own, others[:size]) for own, others in draws if len(others) >= size]
-        if len(outcomes) >= _DRAWS / 3:
-            rates.append(IdentificationRates(size, *np.mean(outcomes, axis=0).tolist()))
+        found = [_outcome(each[: size + 1]) for each in draws if len(each) > size]
+        if len(found) >= _DRAWS / 3:
+            rates.append(IdentificationRates(size, *np.mean(found, axis=0).tolist()))
     return rates
 
 
-def _outcome(own: float, others: Floats) -> tuple[bool, bool, bool, bool]:
-    first = bool(own > others[1:].max())
-    enrolled, stranger = (
-        names_best(np.sort(scores)[::-1], len(others), math.inf)
-        for scores in (np.append(others[1:], own), others)
-    )
+def _outcome(trials: Floats) -> tuple[bool, bool, bool, bool]:
+    """The first trial is the speaker's own. With it the gallery leaves out the last."""
+    first = bool(trials[0, 0] > np.fmax.reduce(trials[1:-1, 0], initial=-np.inf))
+    enrolled, stranger = _names(trials[:-1]), _names(trials[1:])
     return first, enrolled and first, enrolled and not first, stranger
+
+
+def _names(gallery: Floats) -> bool:
+    ranked = gallery[np.argsort(-gallery[:, 0])[:SHORTLIST]]
+    return not np.isnan(ranked).any() and names_best(ranked[:, 0], len(gallery), *ranked[0, 1:])
