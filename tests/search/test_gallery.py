@@ -20,6 +20,8 @@ from tests.material import (
     write_rows,
 )
 from voxweigh import Gallery, InputError, Source
+from voxweigh.arrays import unit_length
+from voxweigh.audio.codecs import transcode
 from voxweigh.stats.index import quantised
 
 # Commits after each file, and says which it has acknowledged.
@@ -127,8 +129,34 @@ def test_bad_files_and_wrong_names_are_refused_one_by_one(gallery, cast, tmp_pat
 def test_no_audio_is_enrolled_twice(gallery, cast, tmp_path):
     name, sessions = next(iter(cast.items()))
     copy = write_audio(tmp_path / "copy.flac", samples(sessions[0][0], 5))
-    for who, again in ((name, copy), ("Another", Source(sessions[0][0], times="10-14"))):
-        assert "same audio" in str(voxweigh.enroll(gallery, who, again).files[0].error)
+    call = write_audio(tmp_path / "call.wav", transcode(samples(copy)[16_000:], "gsm"))
+    part = Source(sessions[0][0], times="10-14")
+    for who, again in ((name, copy), ("Another", part), ("Another", call)):
+        reason = str(voxweigh.enroll(gallery, who, again, trust_names=True).files[0].error)
+        assert "same audio" in reason and f"enrolled as '{name}'" in reason
+
+
+def test_one_voice_under_two_names_is_told_of_and_is_no_stranger(gallery, cast):
+    name, sessions = next(iter(cast.items()))
+    assert not voxweigh.enroll(
+        gallery, "New", Source(list(cast.values())[5][0][0], times="0-8")
+    ).notes
+    twice = voxweigh.enroll(gallery, "Alias", Source(sessions[0][1], times="0-12"))
+    assert twice.files[0].status == "enrolled" and f"sounds like '{name}'" in twice.notes[0]
+    (found,) = voxweigh.identify(gallery, Source(sessions[1][0], times="0-10"))
+    assert all(part in found.decision for part in (name, "Alias", "two names"))
+
+
+def test_the_index_in_memory_follows_writes_and_rollbacks(gallery):
+    with Gallery(gallery) as opened:
+        vectors = unit_length(np.random.default_rng(0).standard_normal((1200, 192), "f4"))
+        for part in (slice(0, 300), slice(300, 1200)):  # within the loaded block, and past it
+            opened.nearest(vectors[:1], 1)
+            opened.put_voices([*map(str, range(1200)[part])], vectors[part])
+            assert opened.nearest(vectors[part][-1:], 1)[0][0][0] == str(part.stop - 1)
+        with pytest.raises(InputError, match="no voice named"):
+            opened.remove("7", "nobody")
+        assert opened.nearest(vectors[7:8], 1)[0][0][0] == "7"
 
 
 def test_swapped_files_fakes_and_files_for_names_are_not_enrolled(cli, gallery, tmp_path):
@@ -138,6 +166,7 @@ def test_swapped_files_fakes_and_files_for_names_are_not_enrolled(cli, gallery, 
     ]
     before, manifest = names(gallery), write_rows(tmp_path / "m.csv", rows)
     assert "sha256" in cli("enroll", gallery, "--manifest", manifest, status=3).err
+    assert "fakes are not enrolled" in voxweigh.enroll_manifest(gallery, manifest).notes[0]
     assert "NAME" in cli("enroll", gallery, KNOWN, OTHER, status=2).err
     assert names(gallery) == before
 

@@ -148,9 +148,7 @@ def _identified(item: Item, groups: Integers, path: PathLike, exact: bool) -> li
 
 def _confined(exhibit: Exhibit, item: Item, spans: Sequence[Span]) -> Exhibit:
     """With only these stretches of the file as its audio, for the check against copies."""
-    chosen, used_s = np.array(item.recording.spans), np.arange(len(item.frames)) / FRAMES_PER_S
-    ends_s = np.cumsum(chosen[:, 1] - chosen[:, 0])
-    in_file_s = used_s + (chosen[:, 1] - ends_s)[np.searchsorted(ends_s[:-1], used_s, "right")]
+    in_file_s = item.recording.file_times(np.arange(len(item.frames)) / FRAMES_PER_S)
     inside = np.searchsorted(np.ravel(spans), in_file_s, "right") % 2 == 1
     voice = replace(
         exhibit.voice, fingerprint=fingerprint(item.frames[inside], item.speech[inside])

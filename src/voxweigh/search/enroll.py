@@ -1,7 +1,7 @@
 """Adding recordings to a gallery. One bad file stops nothing, and a second run resumes."""
 
 import time
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -12,26 +12,21 @@ import numpy as np
 
 from voxweigh import tables
 from voxweigh.audio.source import Source, SourceLike, as_source
-from voxweigh.casework.basis import ProfileBasis, make_basis
+from voxweigh.casework.basis import warm_up
 from voxweigh.casework.batches import examine_each
-from voxweigh.casework.exhibit import Exhibit, check_pair
+from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.population import read_population
 from voxweigh.casework.profile import Profile
 from voxweigh.casework.profile_files import load_profile
-from voxweigh.casework.weighing import weigh
 from voxweigh.errors import InputError, UnsuitableError, VoxweighError
 from voxweigh.parallel import cluster, map_parallel
 from voxweigh.screening.findings import refusal
-from voxweigh.screening.screen_training import without_fakes
-from voxweigh.search.copies import same_selection, with_fingerprints
+from voxweigh.screening.screen_training import SYNTHETIC_LABELS, without_fakes
+from voxweigh.search.admission import Admission
 from voxweigh.search.gallery import Gallery, checked_name, name_key
 from voxweigh.storage import PathLike, check_output, sha256
 
-MAX_RECORDINGS_OF_A_VOICE = 500
-
 _COMMIT_EVERY_S = 1.0
-_OTHER_VOICE_LOG10_LR = -1.3
-_KEPT_AT_HAND = 16  # recordings, whose fingerprints then need no second reading
 
 
 @dataclass(frozen=True)
@@ -50,6 +45,7 @@ class Enrolment:
     profile: str
     voices: int
     files: Sequence[Outcome]
+    notes: Sequence[str] = ()
 
     def to_dict(self) -> dict[str, Any]:
         counts = Counter(each.status for each in self.files)
@@ -104,17 +100,24 @@ def enroll_manifest(
 ) -> Enrolment:
     """Like `enroll`, for a table with `path` and `speaker` or a folder of speakers' folders.
 
-    Rows whose `label` says that they are fakes are passed over, and a stated `sha256` must match.
+    Rows whose `label` says that they are fakes are passed over, with a note, and a stated `sha256`
+    must match.
     """
     sittings = read_population(manifest, without_fakes(manifest, where), limited=False)
-    hashes = _stated_hashes(manifest)
+    hashes, fakes = {}, 0
+    if Path(manifest).is_file():
+        table = tables.read_table(manifest, ["path", "speaker"])
+        hashes = _stated_hashes(table)
+        fakes = sum(tables.name_key(label) in SYNTHETIC_LABELS for label in table.column("label"))
     requests = [
         _Request(checked_name(each.speaker), source, hashes.get((each.speaker, source.name), ()))
         for each in sittings
         for source in each.sources
     ]
     with cluster(scheduler):
-        return _enrolled(gallery, requests, profile, systems, trust_names, exact)
+        done = _enrolled(gallery, requests, profile, systems, trust_names, exact)
+    note = f"{manifest}: rows labelled as fakes are not enrolled, and it has {fakes:,}."
+    return replace(done, notes=[*[note] * bool(fakes), *done.notes])
 
 
 def flattened(recordings: Sequence[SourceLike | list[SourceLike]]) -> list[Source]:
@@ -124,15 +127,13 @@ def flattened(recordings: Sequence[SourceLike | list[SourceLike]]) -> list[Sourc
     raise InputError("Give at least one recording.")
 
 
-def _stated_hashes(manifest: PathLike) -> dict[tuple[str, str], list[str]]:
+def _stated_hashes(table: tables.Table) -> dict[tuple[str, str], list[str]]:
     """By speaker and path."""
     hashes = defaultdict[tuple[str, str], list[str]](list)
-    if Path(manifest).is_file():
-        table = tables.read_table(manifest, ["path", "speaker"])
-        columns = table.names("speaker"), table.column("path"), table.column("sha256")
-        for speaker, cell, stated in zip(*columns, strict=True):
-            for path in table.resolve_many(cell) if stated else ():
-                hashes[speaker, str(path)] += stated.lower().replace("|", " ").split()
+    columns = table.names("speaker"), table.column("path"), table.column("sha256")
+    for speaker, cell, stated in zip(*columns, strict=True):
+        for path in table.resolve_many(cell) if stated else ():
+            hashes[speaker, str(path)] += stated.lower().replace("|", " ").split()
     return hashes
 
 
@@ -156,7 +157,7 @@ def _enrolled(
                     f"{path}: was made with the profile {gallery.profile_name} and the systems "
                     f"{','.join(gallery.systems)}. Leave out the choice, or start another gallery."
                 )
-            return gallery, make_basis(load_profile(gallery.profile), None, exact=exact).base
+            return gallery, warm_up(load_profile(gallery.profile), exact=exact)
 
         # A new gallery is made only once there is something to put in it.
         gallery: Gallery | None = None
@@ -164,13 +165,13 @@ def _enrolled(
             gallery, own = opened(named=bool(profile), chosen=bool(systems))
         else:
             check_output(path, ())
-            own = make_basis(wanted, None, exact=exact).base
+            own = warm_up(wanted, exact=exact)
         hashes = map_parallel(_hash, requests, progress="files")
         outcomes = [_held(gallery, *each) for each in zip(requests, hashes, strict=True)]
         rows = [row for row, outcome in enumerate(outcomes) if outcome is None]
         results = examine_each(own.active, [requests[row].source for row in rows], exact=exact)
         waiting, since = list[tuple[int, Exhibit]](), time.monotonic()
-        recent = deque[Exhibit](maxlen=_KEPT_AT_HAND)
+        admission: Admission | None = None
         for row, result in zip(rows, results, strict=True):
             request = requests[row]
             if isinstance(result, InputError):
@@ -183,13 +184,15 @@ def _enrolled(
             if waiting and (row == rows[-1] or time.monotonic() - since > _COMMIT_EVERY_S):
                 if gallery is None:
                     gallery, own = opened(named=True, chosen=True)
+                admission = admission or Admission(gallery, own, trust_names=trust_names)
                 with gallery.transaction(write=True):
                     for at, found in waiting:
-                        outcomes[at] = _add(gallery, own, requests[at], found, recent, trust_names)
-                        recent.append(found)
+                        held = _held(gallery, requests[at], found.recording.sha256)
+                        outcomes[at] = held or _added(admission, requests[at], found)
                 waiting, since = [], time.monotonic()
         voices = 0 if gallery is None else len(gallery)
-        return Enrolment(str(path), own.name, voices, [*filter(None, outcomes)])
+        notes = admission.notes if admission else []
+        return Enrolment(str(path), own.name, voices, [*filter(None, outcomes)], notes)
 
 
 def _hash(request: _Request) -> str:
@@ -213,55 +216,10 @@ def _held(gallery: Gallery | None, request: _Request, digest: str) -> Outcome | 
     return _refused(request, f"{request.source.name}: is enrolled as {holder!r}. Check the name.")
 
 
-def _add(
-    gallery: Gallery,
-    profile: Profile,
-    request: _Request,
-    found: Exhibit,
-    recent: Sequence[Exhibit],
-    trust_names: bool,
-) -> Outcome:
-    if outcome := _held(gallery, request, found.recording.sha256):
-        return outcome
-    for holder, part in gallery.parts_of(found.recording.sha256):
-        if reason := refusal(check_pair(found, part)):
-            return _refused(request, f"{reason} That audio is enrolled as {holder!r}.")
-    earlier = gallery.exhibits(request.name)
-    if reason := _misfit(profile, request, found, _from_recent(earlier, recent), trust_names):
+def _added(admission: Admission, request: _Request, found: Exhibit) -> Outcome:
+    if reason := admission.add(request.name, found):
         return _refused(request, reason)
-    model = profile.guide.enrol([each.voice.sample for each in (*earlier, found)])
-    gallery.add_recording(request.name, found, model["vector"])
     return Outcome(request.source.name, request.name, "enrolled")
-
-
-def _from_recent(stored: Sequence[Exhibit], recent: Sequence[Exhibit]) -> list[Exhibit]:
-    return [
-        next((each for each in recent if same_selection(each.recording, kept.recording)), kept)
-        for kept in stored
-    ]
-
-
-def _misfit(
-    profile: Profile, request: _Request, new: Exhibit, earlier: list[Exhibit], trust_names: bool
-) -> str | None:
-    if len(earlier) >= MAX_RECORDINGS_OF_A_VOICE:
-        return (
-            f"{request.source.name}: {request.name!r} has {len(earlier)} recordings, the limit. "
-            "More add nothing."
-        )
-    if not earlier:
-        return None
-    basis = ProfileBasis(profile.using([profile.guide.name]))
-    known = with_fingerprints(profile.guide.name, [new], [earlier])
-    weighed = weigh(basis, [new], known, np.zeros((1, 2), int), enrolled=True)
-    if repeated := refusal(f for f in weighed.findings[0] if f.code == "same_audio"):
-        return repeated
-    if trust_names or weighed.unbounded[0] > _OTHER_VOICE_LOG10_LR:
-        return None
-    return (
-        f"{request.source.name}: sounds like another speaker than the earlier recordings of "
-        f"{request.name!r}. Check the name; if it is right, enrol with --trust-names."
-    )
 
 
 def _refused(request: _Request, reason: str) -> Outcome:

@@ -6,7 +6,7 @@ import sqlite3
 import unicodedata
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -50,6 +50,7 @@ class Gallery:
     def __init__(self, path: PathLike, *, profile: Profile | None = None) -> None:
         self.path = Path(path)
         self._database = Database(path, create=profile is not None)
+        self._voice_index: VoiceIndex | None = None
         try:
             with self.transaction(write=profile is not None) as connection:
                 if self._database.is_blank():
@@ -62,7 +63,6 @@ class Gallery:
             raise
         self.profile_name: str = about[0]
         self.systems: list[str] = about[1].split(",")
-        self._voice_index: VoiceIndex | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -76,9 +76,15 @@ class Gallery:
     def close(self) -> None:
         self._database.connection.close()
 
-    def transaction(self, *, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         """Makes several calls one step, which other processes see whole or not at all."""
-        return self._database.transaction(write=write)
+        try:
+            with self._database.transaction(write=write) as connection:
+                yield connection
+        except BaseException:
+            self._voice_index = None  # it may hold changes that were rolled back
+            raise
 
     @cached_property
     def profile(self) -> Profile:
@@ -145,9 +151,10 @@ class Gallery:
     def add_recording(self, name: str, exhibit: Exhibit, vector: Floats) -> None:
         """`vector` is the voice's, from all its recordings and this one."""
         source, digest = exhibit.recording.source, exhibit.recording.sha256
-        spans = (
-            exhibit.recording.spans
-        )  # of a picked voice: another release may number it otherwise
+        # A picked voice is kept by its times, since another release may number it otherwise.
+        part = (
+            replace(source, times=exhibit.recording.spans, voice=None) if source.voice else source
+        )
         # A fingerprint follows the audio moment by moment, and a gallery should not.
         header, arrays = exhibit_entry(exhibit, fingerprint=False)
         kept: dict[str, Any] = dict(arrays)
@@ -160,9 +167,7 @@ class Gallery:
                 self.put_voices([name], vector[None])[0],
                 _identity(source, digest),
                 json.dumps(path),  # a file's name need not be valid Unicode
-                json.dumps(
-                    _settings(replace(source, times=spans, voice=None) if source.voice else source)
-                ),
+                json.dumps(_settings(part)),
                 digest,
                 exhibit.speech_s,
                 stored.getvalue(),

@@ -40,7 +40,11 @@ class VoiceIndex:
                     for row, voice in places:
                         blob.seek(voice % self._slots * values[row].nbytes)
                         blob.write(values[row].tobytes())
-        self._loaded = None
+        # Enrolment searches after each recording, and must not read every block again for that.
+        if self._loaded and max(voices) < len(self._loaded[1]):
+            self._loaded[1][voices], self._loaded[2][voices] = codes, scales
+        else:
+            self._loaded = None
 
     def wipe(self, voice: int) -> None:
         self.put([voice], np.zeros((1, self._width)))

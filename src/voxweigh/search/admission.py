@@ -1,0 +1,88 @@
+"""Whether a recording may join a gallery under a name, given what the gallery holds."""
+
+from collections import deque
+
+import numpy as np
+
+from voxweigh.casework.basis import ProfileBasis
+from voxweigh.casework.compare import MAX_KNOWN
+from voxweigh.casework.exhibit import Exhibit, check_pair
+from voxweigh.casework.profile import Profile
+from voxweigh.casework.weighing import weigh
+from voxweigh.screening.findings import refusal
+from voxweigh.search.copies import same_selection, with_fingerprints
+from voxweigh.search.gallery import Gallery, name_key
+from voxweigh.stats.identification import required_log10_lr
+
+_OTHER_VOICE_LOG10_LR = -1.3
+_RIVALS = 2  # the nearest other voices, among which a copy is sought
+_KEPT_AT_HAND = 16  # recordings, whose fingerprints then need no second reading
+
+
+class Admission:
+    """`notes` tell of names that may be one person.
+
+    Both are enrolled: had one of two people who sound alike been refused, `identify` would give
+    their recordings the other's name.
+    """
+
+    def __init__(self, gallery: Gallery, profile: Profile, *, trust_names: bool) -> None:
+        self._gallery, self._guide, self._trust_names = gallery, profile.guide, trust_names
+        self._basis = ProfileBasis(profile.using([profile.guide.name]))
+        self._recent = deque[Exhibit](maxlen=_KEPT_AT_HAND)
+        self._voices = len(gallery)
+        self.notes: list[str] = []
+
+    def add(self, name: str, new: Exhibit) -> str | None:
+        """Enrols it, or says why not."""
+        path, earlier = new.recording.name, self._gallery.exhibits(name)
+        if len(earlier) >= MAX_KNOWN:
+            return f"{path}: {name!r} has {len(earlier)} recordings, the limit. More add nothing."
+        voices = self._rivals(name, new) | ({name: earlier} if earlier else {})
+        log10_lrs = dict(zip(voices, self._weighed(new, [*voices.values()]), strict=True))
+        # A copy sounds like its original, so the files of voices that do not are left unread.
+        alike = {other: voices[other] for other in voices if other == name or log10_lrs[other] > 0}
+        if reason := self._copied(new, alike):
+            return reason
+        if earlier and not self._trust_names and log10_lrs[name] <= _OTHER_VOICE_LOG10_LR:
+            return (
+                f"{path}: sounds like another speaker than the earlier recordings of {name!r}. "
+                "Check the name; if it is right, enrol with --trust-names."
+            )
+        if not earlier:
+            self._voices += 1
+            self.notes += [
+                f"{name!r} sounds like {other!r}, and `identify` may then name neither. If they "
+                "are one person, remove one name and enrol its recordings under the other."
+                for other, log10_lr in log10_lrs.items()
+                if log10_lr >= required_log10_lr(self._voices)
+            ]
+        model = self._guide.enrol([each.voice.sample for each in (*earlier, new)])
+        self._gallery.add_recording(name, new, model["vector"])
+        self._recent.append(new)
+        return None
+
+    def _rivals(self, name: str, new: Exhibit) -> dict[str, list[Exhibit]]:
+        vector = self._guide.probe(new.voice.sample)["vector"]
+        (nearest,) = self._gallery.nearest(vector[None], _RIVALS + 1)
+        others = [other for other, _ in nearest if name_key(other) != name_key(name)][:_RIVALS]
+        return {other: found for other in others if (found := self._gallery.exhibits(other))}
+
+    def _weighed(self, new: Exhibit, voices: list[list[Exhibit]]) -> list[float]:
+        """Unbounded log10 LRs, and 0 where there is none."""
+        pairs = np.argwhere(np.ones((1, len(voices))))
+        return list(weigh(self._basis, [new], voices, pairs, enrolled=True).unbounded)
+
+    def _copied(self, new: Exhibit, voices: dict[str, list[Exhibit]]) -> str | None:
+        held = self._gallery.parts_of(new.recording.sha256)
+        for name, stored in voices.items():
+            (read,) = with_fingerprints(self._guide.name, [new], [[*map(self._at_hand, stored)]])
+            held += [(name, each) for each in read]
+        for name, other in held:
+            if reason := refusal(check_pair(new, other)):
+                return f"{reason} That audio is enrolled as {name!r}."
+        return None
+
+    def _at_hand(self, stored: Exhibit) -> Exhibit:
+        same = (each for each in self._recent if same_selection(each.recording, stored.recording))
+        return next(same, stored)
