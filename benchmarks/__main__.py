@@ -9,6 +9,7 @@ GROUPS = {
         "speed",
         "interfaces",
         "search_speed gallery hours",
+        "scale",
         "spoof_speed",
         "workbench",
         "gmm_speed",
