@@ -75,6 +75,20 @@ def read_rttm(path: PathLike) -> Tiers:
     return _rttm(read_text(path, most_bytes=MAX_LABEL_BYTES), str(path))
 
 
+def textgrid_text(tiers: Tiers, length_s: Seconds) -> str:
+    """Praat's long format, with empty intervals in the gaps."""
+    from praatio.utilities.textgrid_io import getTextgridAsStr
+
+    ends = (each.end_s for intervals in tiers.values() for each in intervals)
+    extent = {"xmin": 0.0, "xmax": max([round(length_s, 6), *ends])}
+    described = [
+        {"class": "IntervalTier", "name": name, **extent}
+        | {"entries": [(each.start_s, each.end_s, each.label) for each in intervals]}
+        for name, intervals in tiers.items()
+    ]
+    return str(getTextgridAsStr(extent | {"tiers": described}, "long_textgrid", True))
+
+
 @lru_cache(maxsize=2)  # many rows of a table may name one long file
 def _textgrid(text: str, path: str) -> Tiers:
     try:

@@ -121,6 +121,11 @@ def parse_times(text: str) -> list[Span]:
     return spans
 
 
+def format_times(spans: Iterable[Span], decimals: int = 6) -> str:
+    """The text that `parse_times` reads."""
+    return ",".join(f"{a:.{decimals}f}-{b:.{decimals}f}".removesuffix("inf") for a, b in spans)
+
+
 def merge_spans(spans: Iterable[Span]) -> list[Span]:
     merged: list[Span] = []
     for start, end in sorted(spans):

@@ -8,15 +8,16 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask, numbered
 from voxweigh.casework.evaluate import Evaluation, evaluate
+from voxweigh.casework.population import MAX_SPEAKERS
 from voxweigh.casework.score_files import ScoreFile, read_scores
-from voxweigh.casework.validation import distinct_pairs
+from voxweigh.casework.validation import supported_bounds
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.stats.bounds import elub
-from voxweigh.stats.crossvalidation import FOLDS, cllr_interval, fold_blocks
-from voxweigh.stats.fusion import KAPPA, Fuser
+from voxweigh.stats.crossvalidation import FOLDS, cllr_interval
+from voxweigh.stats.fusion import KAPPA, Fuser, held_out_ln_lr
 from voxweigh.stats.metrics import LN10
 from voxweigh.storage import PathLike, check_output
-from voxweigh.tables import first_spellings, name_key, write_with_columns
+from voxweigh.tables import first_spellings, listed, name_key, write_with_columns
 
 
 @dataclass(frozen=True)
@@ -78,24 +79,22 @@ def calibrate(
     people = _speaker_numbers(found, speakers, rows) if speakers else None
     count = int(people.max()) + 1 if people is not None else min(same.sum(), (~same).sum())
 
-    def fit(kept: Mask | slice, kappa: float) -> Fuser:
-        return Fuser.fit(inputs[kept], same[kept], method=method, doubt=kappa / (2 * count))
-
+    if people is not None and count > MAX_SPEAKERS:
+        raise InputError(f"{scores}: names over {MAX_SPEAKERS:,} speakers, the limit. Use fewer.")
     if kappa is None:
         plain = Fuser.fit(inputs, same)(inputs)
         kappa = KAPPA if people is not None or plain[same].min() >= plain[~same].max() else 0.0
-    fuser = fit(slice(None), kappa)
-    ln_lr, worth = fuser(inputs), None
-    if people is not None:
-        folds = people % FOLDS
-        for block, part in fold_blocks(folds):
-            kept = np.asarray(~np.isin(folds, list(block)).any(axis=1))
-            if len(np.unique(same[kept])) < 2:
-                raise UnsuitableError(f"{scores}: has too few speakers to cross-validate.")
-            ln_lr[part] = fit(kept, kappa)(inputs[part])
-        pairs = distinct_pairs(people[~same])
-        worth = min(int(same.sum()), pairs), pairs
-    bounds = elub(ln_lr, same, independent=worth)
+    doubt = kappa / (2 * count)
+    fuser = Fuser.fit(inputs, same, method=method, doubt=doubt)
+    if people is None:
+        ln_lr = fuser(inputs)
+        bounds = elub(ln_lr, same)
+    else:
+        held_out = held_out_ln_lr(inputs, same, people % FOLDS, doubt=doubt, method=method)
+        if held_out is None:
+            raise UnsuitableError(f"{scores}: has too few speakers to cross-validate.")
+        sessions = np.arange(people.size).reshape(-1, 2)  # unknown, so each trial has its own
+        ln_lr, bounds = held_out, supported_bounds(held_out, people, sessions)
     target = (
         found if apply is None else read_scores(apply, columns, label=None, key=layout.get("key"))
     )
@@ -123,7 +122,7 @@ def calibrate(
 def _speaker_numbers(found: ScoreFile, columns: Sequence[str], rows: Mask) -> Integers:
     table = found.table
     if len(columns) != 2 or not all(map(table.has, columns)):
-        raise InputError(f"{table.path}: name two speaker columns from {', '.join(table.header)}.")
+        raise InputError(f"{table.path}: name two speaker columns from {listed(table.header)}.")
     cells = first_spellings(table.column(columns[0]) + table.column(columns[1]))
     number = {name: at for at, name in enumerate(sorted(set(cells), key=name_key))}
     names = np.array([number[cell] for cell in cells]).reshape(2, -1).T

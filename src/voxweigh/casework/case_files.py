@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from voxweigh.audio.recording import RATE_HZ
-from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source
+from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source, format_times
 from voxweigh.casework.basis import Population, basis_files
 from voxweigh.casework.compare import Case, Comparison, RefusedError, compare
 from voxweigh.casework.exhibit import Exhibit
@@ -179,9 +179,7 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
         settings = {name: getattr(source, name) for name in SETTINGS}
         settings |= {name: relative(getattr(source, name)) for name in FILE_SETTINGS}
         if source.times is not None and not isinstance(source.times, str):
-            settings["times"] = ",".join(
-                f"{a:f}-{f'{b:f}' * math.isfinite(b)}" for a, b in source.times
-            )
+            settings["times"] = format_times(source.times)
         spans = np.round(recording.spans, 2).tolist()
         return {
             "path": relative(source.audio),

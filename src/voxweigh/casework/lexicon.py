@@ -4,7 +4,7 @@ import re
 from itertools import dropwhile
 
 from voxweigh.errors import InputError
-from voxweigh.features.utterance import words_of
+from voxweigh.features.words import words_of
 from voxweigh.storage import PathLike, read_text, text_lines
 
 MOST_PHONES, MAX_LEXICON_BYTES = 40, 50_000_000

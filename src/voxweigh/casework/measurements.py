@@ -47,7 +47,8 @@ def read_measurements(
     own, others = (_complete(t, key, names, notes) for t, key in zip(tables, keys, strict=True))
     for name in sorted({*tables[0].column("sample")} - {*own.samples})[:1]:
         raise InputError(
-            f"{samples}: sample {name!r} has no complete row. Measure it, or name fewer features."
+            f"{samples}: sample {name[:40]!r} has no complete row. Measure it, or name fewer "
+            "features."
         )
     return own, others, names, notes
 

@@ -11,7 +11,7 @@ from voxweigh.casework.measurements import Measurements, read_measurements
 from voxweigh.casework.mvkd_calibration import (
     FEWEST_SOURCES,
     Checked,
-    Trials,
+    SourcePairs,
     calibrated,
     groups,
 )
@@ -212,7 +212,7 @@ class _Background:
             ln_lr[rows], flags[rows] = self.scored(without, means, counts, pairs[rows])
         return ln_lr, flags
 
-    def trials(self) -> Trials:
+    def trials(self) -> SourcePairs:
         """Pairs of the sources' first two sessions, or else of the two halves of their tokens."""
         sessions = np.array(self.table.sessions if any(self.table.sessions) else self.table.samples)
         tokens = [rows for _, rows in groups(np.column_stack([self.sources] * 2))]
@@ -230,7 +230,7 @@ class _Background:
         first, second = first[alike], second[alike]
         speakers = np.column_stack([people[first], people[second]])
         within = None if apart and not any(self.table.sessions) else not apart
-        trials = Trials(np.zeros(len(first)), speakers, "background", within)
+        trials = SourcePairs(np.zeros(len(first)), speakers, "background", within)
         if trials.suffice:
             parts = [rows for person in people for rows in sides[person]]
             means = np.array([self.table.values[rows].mean(axis=0) for rows in parts])
@@ -242,7 +242,7 @@ class _Background:
                     without = everyone[np.isin(everyone % FOLDS, list(block))]
                     trials.ln_lr[rows] = self.scored(without, means, counts, pairs[rows])[0]
             except UnsuitableError:  # the whole background suffices, but not a part of it
-                return Trials(np.empty(0), speakers[:0], "background", within)
+                return SourcePairs(np.empty(0), speakers[:0], "background", within)
         return trials
 
 
@@ -261,7 +261,7 @@ def _sources_of_samples(path: PathLike, own: Measurements) -> list[str]:
     found: dict[str, str] = {}
     for sample, source in zip(own.samples, own.sources, strict=True):
         if found.setdefault(sample, source) != source:
-            raise InputError(f"{path}: sample {sample!r} has more than one source. Correct it.")
+            raise InputError(f"{path}: sample {sample[:40]!r} has two sources. Correct it.")
     return list(found.values())
 
 
@@ -283,7 +283,7 @@ def _pairs(samples: PathLike, listed: PathLike | None, names: Sequence[str]) -> 
 
 def _labelled_trials(
     own: Measurements, sources: Sequence[str], pairs: Integers, ln_lr: Floats
-) -> tuple[Trials, Integers]:
+) -> tuple[SourcePairs, Integers]:
     """The pairs whose sources are known, and each sample's source as a number, or -1."""
     people = _numbered(["", *sources])[1][1:] - 1
     session_of = dict(zip(own.samples, own.sessions, strict=True))
@@ -294,7 +294,9 @@ def _labelled_trials(
     sexes = np.array([*dict(zip(own.samples, own.sexes, strict=True)).values()])
     usable &= np.isfinite(ln_lr) & _one_sex(*sexes[pairs].T)
     unsure = not all(own.sessions)
-    return Trials(ln_lr[usable], speakers[usable], "samples", None if unsure else False), people
+    return SourcePairs(
+        ln_lr[usable], speakers[usable], "samples", None if unsure else False
+    ), people
 
 
 def _notes(flags: Integers, validation: Checked | None) -> list[str]:

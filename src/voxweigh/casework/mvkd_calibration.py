@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
-from voxweigh.casework.validation import distinct_pairs
-from voxweigh.stats.bounds import elub
+from voxweigh.casework.validation import supported_bounds
 from voxweigh.stats.crossvalidation import FOLDS, cllr_interval
 from voxweigh.stats.fusion import KAPPA, Fuser
 from voxweigh.stats.metrics import LN10, Metrics, measure
@@ -17,7 +16,7 @@ FEWEST_SOURCES = 10
 
 
 @dataclass(frozen=True)
-class Trials:
+class SourcePairs:
     """Raw ln LRs with their two sources' numbers. `within_session` is None where it is unknown."""
 
     ln_lr: Floats
@@ -61,7 +60,7 @@ class Checked:
 
 
 def calibrated(
-    trials: Trials, ln_lr: Floats, speakers: Integers
+    trials: SourcePairs, ln_lr: Floats, speakers: Integers
 ) -> tuple[Floats, Checked] | tuple[None, None]:
     """Bounded log10 LRs for raw `ln_lr`. `speakers` is -1 for a source that is in no trial."""
     if not trials.suffice:
@@ -81,8 +80,7 @@ def calibrated(
         return found
 
     tested = applied(trials.ln_lr, trials.speakers)
-    strangers = distinct_pairs(trials.speakers[~same])
-    bounds = elub(tested, same, independent=(min(int(same.sum()), strangers), strangers))
+    bounds = supported_bounds(tested, trials.speakers, np.arange(2 * len(same)).reshape(-1, 2))
     return np.clip(applied(ln_lr, speakers) / LN10, *bounds), Checked(
         metrics=measure(tested, same),
         cllr_interval=cllr_interval(tested, trials.speakers),

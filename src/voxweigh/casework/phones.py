@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Seconds
-from voxweigh.audio.labels import Interval
+from voxweigh.audio.labels import Interval, textgrid_text
 from voxweigh.audio.recording import RATE_HZ, Recording, read_audio
 from voxweigh.audio.source import SourceLike, as_source
 from voxweigh.errors import InputError, UnsuitableError
@@ -68,7 +67,9 @@ def find_phones(
     )
     if output is not None:
         tiers = {f"{sound} (steady)": each for sound, each in found.tokens.items()}
-        _write_textgrid(output, {"phones": found.phones} | tiers, recording.format.duration_s)
+        text = textgrid_text({"phones": found.phones} | tiers, recording.format.duration_s)
+        with atomic_write(output) as file:
+            file.write(text.encode())
     return found
 
 
@@ -80,17 +81,3 @@ def _in_file(recording: Recording, intervals: Sequence[Interval]) -> list[Interv
         if 0 < end - start < each.end_s - each.start_s + 1e-6:
             placed.append(Interval(round(start, 6), round(end, 6), each.label))
     return placed
-
-
-def _write_textgrid(path: PathLike, tiers: dict[str, list[Interval]], length_s: Seconds) -> None:
-    from praatio.utilities.textgrid_io import getTextgridAsStr
-
-    extent = {"xmin": 0.0, "xmax": round(length_s, 6)}
-    described = [
-        {"class": "IntervalTier", "name": name, **extent}
-        | {"entries": [(each.start_s, each.end_s, each.label) for each in intervals]}
-        for name, intervals in tiers.items()
-    ]
-    text = getTextgridAsStr(extent | {"tiers": described}, "long_textgrid", True)
-    with atomic_write(path) as file:
-        file.write(text.encode())

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from voxweigh.casework.profile import Fusion, Match, Profile
 from voxweigh.casework.validation import Validation
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import Conditions
-from voxweigh.stats.calibration import Calibration
+from voxweigh.stats.calibration import Calibration, StackedCalibration
 from voxweigh.stats.fusion import PopulationCalibration
 from voxweigh.storage import (
     DATA_FOLDER,
@@ -89,7 +89,7 @@ def save_profile(profile: Profile, path: PathLike) -> None:
         "match": None,
     }
     for number, (subset, fusion) in enumerate(profile.fusions.items()):
-        arrays |= nested(f"calibrations/{number}", vars(fusion.calibration))
+        arrays |= nested(f"calibrations/{number}", _calibration_arrays(fusion.calibration))
         arrays[f"scores/{number}"] = np.stack([fusion.scores[name] for name in fusion.validations])
         validations = [asdict(validation) for validation in fusion.validations.values()]
         header["fusions"].append(
@@ -117,18 +117,20 @@ def read_profile(path: PathLike) -> Profile:
             for number, entry in enumerate(header["fusions"])
         }
         names = [name for name in SYSTEMS if under(f"systems/{name}", arrays)]
+        if not header["chosen"] or not set(header["chosen"]) <= set(names):
+            raise KeyError("systems")
         return Profile(
-            name=header["name"],
-            population=header["population"],
+            name=str(header["name"]),
+            population=str(header["population"]),
             systems={name: _system(name, under(f"systems/{name}", arrays)) for name in names},
             fusions=fusions,
             chosen=tuple(header["chosen"]),
-            retention=header["retention"],
+            retention={k: [*map(float, v)] for k, v in header["retention"].items()},
             match=match,
             sha256=sha256(path),
             path=str(path),
         )
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path}: is an incomplete profile. Restore it from a copy.") from error
 
 
@@ -156,14 +158,36 @@ def _system(name: str, parameters: Arrays) -> System:
 
 
 def _fusion(entry: dict[str, Any], number: int, arrays: Arrays) -> Fusion:
-    kind = PopulationCalibration if f"calibrations/{number}/knots" in arrays else Calibration
     validations = {
         each["conditions"]: Validation(**each | {"cllr_interval": tuple(each["cllr_interval"])})
         for each in entry["validations"]
     }
     scores = dict(zip(validations, arrays[f"scores/{number}"], strict=True))
-    calibration = kind(**under(f"calibrations/{number}", arrays))
-    return Fusion(calibration, np.array(entry["bounds"]), validations, scores)
+    calibration = _calibration(under(f"calibrations/{number}", arrays))
+    bounds = np.array(entry["bounds"], float)
+    numbers = [bounds, *under(f"calibrations/{number}", arrays).values()]
+    numbers += [np.hstack(astuple(each)[1:], dtype=float) for each in validations.values()]
+    if bounds.shape[1] != 3 or not all(np.isfinite(each).all() for each in numbers):
+        raise ValueError("a calibration is not finite")
+    return Fusion(calibration, bounds, validations, scores)
+
+
+def _calibration_arrays(
+    calibration: Calibration | StackedCalibration | PopulationCalibration,
+) -> Arrays:
+    if not isinstance(calibration, StackedCalibration):
+        return vars(calibration)
+    arrays: Arrays = {"weights": calibration.weights}
+    for number, part in enumerate(calibration.parts):
+        arrays |= nested(str(number), vars(part))
+    return arrays
+
+
+def _calibration(arrays: Arrays) -> Calibration | StackedCalibration | PopulationCalibration:
+    if "weights" in arrays:
+        parts = [Calibration(**under(str(at), arrays)) for at in range(len(arrays["weights"]))]
+        return StackedCalibration(parts, arrays["weights"])
+    return PopulationCalibration(**arrays) if "knots" in arrays else Calibration(**arrays)
 
 
 def _match(entry: dict[str, Any], arrays: Arrays) -> Match:

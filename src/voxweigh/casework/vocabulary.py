@@ -16,7 +16,7 @@ from voxweigh.casework.weighing import uninformative
 from voxweigh.casework.word_strings import Occasion, Take, halves, strings
 from voxweigh.casework.word_validation import word_fusion
 from voxweigh.errors import InputError, UnsuitableError
-from voxweigh.features.utterance import words_of
+from voxweigh.features.words import words_of
 from voxweigh.parallel import map_parallel
 from voxweigh.storage import PathLike, check_output
 from voxweigh.systems import GUIDE

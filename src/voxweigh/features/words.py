@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import zlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,15 +11,24 @@ from voxweigh.arrays import Floats, Integers, unit_length
 
 SKETCH_SIZE = 256
 
-# Chinese and Japanese are written without spaces, so each of their characters is one word.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+(?:'[^\W\u3040-\u9fff]+)*")
+_WORD = re.compile(r"[^\s']+(?:'[^\s']+)*")
+_UNSPACED = re.compile(r"([\u3040-\u9fff])")
 
 
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+def words_of(text: str) -> tuple[str, ...]:
+    """The words in lower case, without punctuation except an apostrophe within them."""
+    folded = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    # A regular expression's word would end at each vowel sign of an Indian script.
+    kept = (c if c in "'_" or unicodedata.category(c)[0] in "LMN" else " " for c in folded)
+    return tuple(_WORD.findall("".join(kept)))
 
 
-def hashed_ngrams(words: list[str], length: int) -> Integers:
+def counted_words(text: str) -> tuple[str, ...]:
+    """Chinese and Japanese are written without spaces, so each character counts as one word."""
+    return words_of(_UNSPACED.sub(r" \1 ", unicodedata.normalize("NFKC", text)))
+
+
+def hashed_ngrams(words: Sequence[str], length: int) -> Integers:
     """A 32-bit hash of each run of `length` words."""
     ngrams = (" ".join(words[i : i + length]) for i in range(len(words) - length + 1))
     return np.array([zlib.crc32(ngram.encode()) for ngram in ngrams], np.uint32)

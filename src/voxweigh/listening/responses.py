@@ -12,7 +12,7 @@ from voxweigh.listening.contrast import renumbered
 from voxweigh.listening.session import QUESTIONS
 from voxweigh.listening.store import TRIALS, Store, is_study
 from voxweigh.storage import PathLike, check_output
-from voxweigh.tables import Table, name_key, read_table, write_table
+from voxweigh.tables import Table, listed, name_key, read_table, write_table
 
 MAX_RESPONSES = 5_000_000
 
@@ -107,7 +107,7 @@ class Responses:
             if table.has(name):
                 return table
         titles = dict.fromkeys(t for table in (self.table, *self.others) for t in table.header)
-        raise InputError(f"{self.table.path}: has no column {name!r}, only {', '.join(titles)}.")
+        raise InputError(f"{self.table.path}: has no column {name!r}, only {listed([*titles], 30)}.")
 
     def _rows(self, table: Table, codes: Integers) -> Integers:
         """For each response its trial's row in `table`, or -1. Repeated rows must agree."""

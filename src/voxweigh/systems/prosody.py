@@ -9,7 +9,7 @@ import numpy as np
 from voxweigh.arrays import Arrays, Floats, Integers, unit_length
 from voxweigh.features.item import Item
 from voxweigh.features.prosody import LEAST_VOICED_S, MEASURES, prosodic_measures
-from voxweigh.features.words import hashed_ngrams, script_sketch, words_of
+from voxweigh.features.words import counted_words, hashed_ngrams, script_sketch
 from voxweigh.stats.two_covariance import TwoCovariance
 from voxweigh.storage import nested, under
 from voxweigh.systems.cohort import CohortSystem
@@ -29,7 +29,7 @@ class ProsodySystem(CohortSystem):
     unnormalised: ClassVar[tuple[str, ...]] = ("prosody_words",)
 
     def extract(self, item: Item, *, exact: bool) -> Arrays:
-        measures, words = prosodic_measures(item), words_of(item.annotation.text)
+        measures, words = prosodic_measures(item), counted_words(item.annotation.text)
         features: Arrays = {
             group: np.array([measures[n] if measures else np.nan for n in names], np.float32)
             for group, names in MEASURES.items()
