@@ -92,3 +92,13 @@ def test_what_is_written_reads_back(tmp_path_factory, rows):
 def test_one_name_spelled_several_ways_is_one_name(tmp_path):
     (tmp_path / "t.csv").write_text("who,n\nZo\u00eb B,1\nzoe\u0308\u00a0b.,2\nZoe B,3\n", "utf-8")
     assert read_table(tmp_path / "t.csv", ["who"]).names("who") == ["Zoë B", "Zoë B", "Zoe B"]
+
+
+@pytest.mark.parametrize(
+    ("text", "times", "cause"),
+    [("\n", 20_000_001, "lines"), ("1,", 1_100_000, "a line of over"), ("1\r", 130_000, "cells")],
+)
+def test_a_table_past_a_limit_is_refused_before_it_is_split(tmp_path, text, times, cause):
+    (tmp_path / "t.csv").write_text("a" + ",b" * 999 + "\r" + text * times)
+    with pytest.raises(InputError, match=cause):
+        read_table(tmp_path / "t.csv", ["a"])

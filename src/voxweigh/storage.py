@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import os
+import re
 import threading
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -22,8 +23,9 @@ from voxweigh.errors import InputError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 DATA_FOLDER = Path(__file__).parent / "data"
-MAX_TEXT_BYTES = 1_000_000_000
-_PIECE = 2**16
+MAX_TEXT_BYTES, MAX_LINES = 1_000_000_000, 20_000_000
+_PIECE, _LONGEST_LINE = 2**16, 1_000_000
+_LINE_END = re.compile(r"\r\n?|\n")
 _HEADER = "header.json"
 _PARSING = threading.Lock()
 
@@ -45,9 +47,7 @@ def open_input(path: PathLike) -> Iterator[io.BufferedReader]:
         yield file
 
 
-def read_text(
-    path: PathLike, *, most_bytes: int = MAX_TEXT_BYTES, most_lines: int | None = None
-) -> str:
+def read_text(path: PathLike, *, most_bytes: int = MAX_TEXT_BYTES) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252."""
     from bs4 import UnicodeDammit
 
@@ -61,9 +61,19 @@ def read_text(
         raise InputError(
             f"{path}: is not plain text. Save a workbook as CSV, and anything else as UTF-8 text."
         )
-    if most_lines and max(text.count("\n"), text.count("\r")) > most_lines:
-        raise InputError(f"{path}: has over {most_lines:,} lines, the limit. Split it.")
     return text
+
+
+def read_lines(path: PathLike) -> tuple[str, int]:
+    """The text of a file that is to be split into lines, and how many there are."""
+    text = read_text(path)
+    count = max(text.count("\n"), text.count("\r"))
+    if count > MAX_LINES:
+        raise InputError(f"{path}: has over {MAX_LINES:,} lines, the limit. Split it.")
+    for start in range(0, len(text) - _LONGEST_LINE, _LONGEST_LINE):
+        if not _LINE_END.search(text, start, start + _LONGEST_LINE):
+            raise InputError(f"{path}: has a line of over {_LONGEST_LINE:,} characters. Check it.")
+    return text, count
 
 
 def text_lines(text: str) -> Iterator[str]:
@@ -72,7 +82,7 @@ def text_lines(text: str) -> Iterator[str]:
     def pieces() -> Iterator[io.StringIO]:
         start = 0
         while start < len(text):
-            end = text.find("\n", start + _PIECE) + 1 or len(text)
+            end = found.end() if (found := _LINE_END.search(text, start + _PIECE)) else len(text)
             yield io.StringIO(text[start:end], newline="")
             start = end
 
@@ -107,14 +117,26 @@ def check_output(path: PathLike, inputs: Iterable[PathLike]) -> None:
         raise InputError(f"{path}: cannot be written in {folder}. Choose another place.")
 
 
+def check_new_folder(folder: PathLike) -> None:
+    """Refuse a folder that cannot be written, or whose files would mix with the new ones."""
+    folder = Path(folder)
+    check_output(folder / ".new", ())
+    if folder.exists() and not (os.access(folder, os.R_OK) and not any(folder.iterdir())):
+        raise InputError(f"{folder}: exists and is not an empty folder. Name a new one.")
+
+
 @contextmanager
-def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
-    """A binary file that takes the place of `path` only once it is complete."""
+def atomic_write(path: PathLike, *, private: bool = False) -> Iterator[IO[bytes]]:
+    """A binary file that takes the place of `path` only once it is complete.
+
+    Only its owner can read a `private` one.
+    """
     path = Path(path)
     partial = path.parent / f".voxweigh-{os.urandom(6).hex()}.part"
     try:
         check_output(path, ())
         path.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch(0o600 if private else 0o666)
         with partial.open("wb") as file:
             yield file
             file.flush()
@@ -130,11 +152,17 @@ def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def write_archive(
-    path: PathLike, kind: str, version: int, header: Mapping[str, Any], arrays: Arrays
+    path: PathLike,
+    kind: str,
+    version: int,
+    header: Mapping[str, Any],
+    arrays: Arrays,
+    *,
+    private: bool = False,
 ) -> None:
     """A zip of `header.json` and `.npy` files; equal content gives equal bytes."""
-    header = {"format": kind, "version": version, **header}
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+    header = {"format": kind, "version": version, **header, "members": len(arrays)}
+    with atomic_write(path, private=private) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1, allow_nan=False))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
@@ -158,6 +186,8 @@ def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any
                         f"reads version {version}. Upgrade voxweigh."
                     )
                 names = [name for name in archive.namelist() if name != _HEADER]
+                if header.pop("members", len(names)) != len(names):
+                    raise KeyError("members")
                 return header, {
                     name.removesuffix(".npy"): _read_array(archive.open(name)) for name in names
                 }

@@ -56,3 +56,9 @@ def test_a_damaged_part_is_named(labelled, tmp_path, part, key, value):
     path.write_text(json.dumps(record))
     with pytest.raises(voxweigh.InputError, match=f"damaged at '{part}.{key}'"):
         voxweigh.reproduce(path)
+
+
+def test_an_export_is_not_mixed_with_an_earlier_one(labelled, tmp_path):
+    (tmp_path / "known-2.wav").touch()
+    with pytest.raises(voxweigh.InputError, match="not an empty folder"):
+        voxweigh.export_case(labelled[0], tmp_path)

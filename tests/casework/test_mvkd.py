@@ -78,7 +78,8 @@ def test_a_case_is_calibrated_on_the_backgrounds_sessions_or_says_that_it_has_no
     found = mvkd(*files())
     assert found.validation.calibrated_on == "background" and not found.notes
     unsessioned = without(measurements([f"b{n}" for n in range(40)]), "session", "sample")
-    found = mvkd(*files(background=unsessioned))
+    assert mvkd(*files(background=unsessioned)).calibrated_log10_lr is None
+    found = mvkd(*files(background=unsessioned), within_session=True)
     assert found.validation.within_session and "overstates" in found.notes[0]
     found = mvkd(*files(background=measurements("abcdef")))
     assert found.calibrated_log10_lr is None and "Not calibrated" in found.notes[-1]

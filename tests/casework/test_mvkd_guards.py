@@ -23,6 +23,8 @@ def test_row_numbers_are_no_feature_and_names_ignore_case(tables):
 
 
 def test_copies_and_other_units_get_no_calibrated_ratio(tables, tmp_path, cli):
+    background = [row | {"session": n % 2} for n, row in enumerate(read_rows(tables[1]))]
+    write_rows(tables[1], background)
     shown = cli("mvkd", tables[0], "--background", tables[1], "-o", tmp_path / "o.csv").out
     rows = [row for row in read_rows(tmp_path / "o.csv") if row["calibrated_log10_lr"]]
     assert [(row["sample_a"], row["sample_b"]) for row in rows] == [("a", "b"), ("copy", "b")]

@@ -15,6 +15,7 @@ def test_a_fusion_of_built_in_systems_is_saved_with_its_parts(tmp_path):
     profile = load_profile(systems="gmm,pattern")
     before = profile.fusion.calibration
     save_profile(profile, tmp_path / "p")
+    assert (tmp_path / "p").stat().st_mode & 0o077 == 0
     after = read_profile(tmp_path / "p").fusion.calibration
     np.testing.assert_equal(after.weights, before.weights)
     np.testing.assert_equal([*map(vars, after.parts)], [*map(vars, before.parts)])

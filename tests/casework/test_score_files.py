@@ -39,7 +39,10 @@ def test_score_and_key_files_are_joined_by_trial(tmp_path, layout):
 
 def test_a_refused_trial_counts_as_no_evidence(tmp_path):
     (tmp_path / "s.csv").write_text("same_speaker,log10_lr,refused\n1,,too short\n0,,silent\n")
-    assert voxweigh.evaluate(tmp_path / "s.csv").cllr == 1
+    found = voxweigh.evaluate(tmp_path / "s.csv")
+    assert (found.cllr, found.refused) == (1, 2)
+    with pytest.raises(voxweigh.InputError, match="both score and label"):
+        voxweigh.evaluate(tmp_path / "s.csv", score="Same speaker")
 
 
 def test_calibrate_cross_validates_by_speaker_and_applies(tmp_path, cli):

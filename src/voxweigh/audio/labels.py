@@ -113,7 +113,7 @@ def _textgrid(text: str, path: str) -> Tiers:
 def _rttm(text: str, path: str) -> Tiers:
     turns: dict[str, list[Interval]] = {}
     for number, line in enumerate(text_lines(text), 1):
-        fields = line.lstrip("\ufeff").split()  # files that were joined keep their marks
+        fields = line.lstrip("\ufeff").split(None, 10)  # joined files keep their marks
         if not fields or fields[0].upper() != "SPEAKER":
             continue
         try:

@@ -113,7 +113,11 @@ def calibrate(
         kappa=kappa,
         bounds=bounds,
         cross_validated=people is not None,
-        metrics=replace(evaluate(ln_lr, same, base="e"), source=f"{scores}, calibrated"),
+        metrics=replace(
+            evaluate(ln_lr, same, base="e"),
+            source=f"{scores}, calibrated",
+            refused=int((found.refused & found.labelled).sum()),
+        ),
         cllr_interval=None if people is None else cllr_interval(ln_lr, people),
         log10_lr=log10_lr,
     )

@@ -23,7 +23,14 @@ from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.population import read_population
 from voxweigh.casework.profile_files import BUILT_IN
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, atomic_write, check_output, folder_sha256, sha256
+from voxweigh.storage import (
+    PathLike,
+    atomic_write,
+    check_new_folder,
+    check_output,
+    folder_sha256,
+    sha256,
+)
 from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
 from voxweigh.tables import write_table
 
@@ -124,9 +131,7 @@ def export_case(comparison: Comparison, folder: PathLike) -> list[Path]:
     exhibits |= {f"known-{number}": each for number, each in enumerate(comparison.known, 1)}
     names = [*(f"{name}.wav" for name in exhibits), "speech.csv", "validation.csv"]
     paths = [Path(folder, name) for name in names[: None if comparison.validation else -1]]
-    inputs = list(input_files(comparison))
-    for path in paths:
-        check_output(path, inputs)
+    check_new_folder(folder)  # another case's audio must not be disclosed with this one
     for path, exhibit in zip(paths, exhibits.values(), strict=False):
         _write_audio(path, exhibit)
     spans = [

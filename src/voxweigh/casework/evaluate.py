@@ -21,9 +21,10 @@ class Evaluation(Metrics):
     source: str
     ln_lr: Floats = field(repr=False, compare=False)
     same: Mask = field(repr=False, compare=False)
+    refused: int = 0  # trials with a reason in place of a score
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in Metrics.__annotations__}
+        return {name: getattr(self, name) for name in (*Metrics.__annotations__, "refused")}
 
 
 def evaluate(
@@ -47,8 +48,10 @@ def evaluate(
     """
     if str(base) not in ("10", "e"):
         raise InputError(f"The base must be 10 or e, not {base!r}.")
+    refused = 0
     if isinstance(scores, str | os.PathLike):
         found = read_scores(scores, [score], **layout)
+        refused = int((found.refused & found.labelled).sum())
         source, values, same = (
             os.fspath(scores),
             found.scores[found.labelled, 0],
@@ -61,5 +64,9 @@ def evaluate(
             raise InputError("Give a label for each score: 1 for same speaker, 0 for different.")
     ln_lr = values if base == "e" else values * LN10
     return Evaluation(
-        **vars(measure(ln_lr, same, prior=prior)), source=source, ln_lr=ln_lr, same=same
+        **vars(measure(ln_lr, same, prior=prior)),
+        source=source,
+        ln_lr=ln_lr,
+        same=same,
+        refused=refused,
     )

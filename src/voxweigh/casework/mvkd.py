@@ -37,6 +37,10 @@ _NOTES = (
     "a sample lies far outside the background; check its units and its sound",
     "both samples hold the same measurements",
 )
+_HALVES_NOTE = (
+    "Give the background a session column. If the samples too are all from one occasion, "
+    "--within-session calibrates on halves of each source's tokens."
+)
 _ATYPICAL, _COPY = 3, 4
 _ATYPICAL_DEVIATIONS = 4.5
 
@@ -81,6 +85,7 @@ def mvkd(
     where: Sequence[str] = (),
     pairs: PathLike | None = None,
     indefinite: str = "keep",
+    within_session: bool = False,
 ) -> MvkdResult:
     """Compare samples of measurements against a background of other sources.
 
@@ -92,6 +97,8 @@ def mvkd(
         pairs: A table with `sample_a` and `sample_b`; by default every pair is compared.
         indefinite: What to do with a negative between-source variance: ``"keep"`` it as Morrison's
             program does, set it to ``"zero"``, or ``"refuse"``.
+        within_session: Where nothing better is there, calibrate on halves of each background
+            source's tokens. That overstates the evidence between two occasions.
     """
     if indefinite not in INDEFINITE:
         raise InputError(f"indefinite must be keep, zero or refuse, not {indefinite!r}.")
@@ -117,8 +124,9 @@ def mvkd(
     trials, people = _labelled_trials(own, sources, chosen, np.where(unfit, np.nan, ln_lr))
     if not trials.suffice:
         trials, people = population.trials(), members
-    log10_lr, validation = calibrated(trials, ln_lr, people[chosen])
-    notes += _notes(flags, validation)
+    withheld = bool(trials.within_session and trials.suffice and not within_session)
+    log10_lr, validation = (None, None) if withheld else calibrated(trials, ln_lr, people[chosen])
+    notes += _notes(flags, validation) + [_HALVES_NOTE] * withheld
     notes += [
         f"{np.sum(unfit == kind):,} pair(s) have no calibrated LR: {_NOTES[kind]}."
         for kind in np.unique(unfit[unfit > 0]).tolist()
@@ -310,7 +318,7 @@ def _notes(flags: Integers, validation: Checked | None) -> list[str]:
         )
     if validation is None:
         notes.append(
-            f"Not calibrated: that needs {FEWEST_SOURCES} sources with two samples each. "
+            f"Not calibrated: that needs {FEWEST_SOURCES} sources with two sessions each. "
             "Do not report a raw LR as the strength of evidence."
         )
     elif validation.within_session:

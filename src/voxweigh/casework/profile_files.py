@@ -102,9 +102,9 @@ def save_profile(profile: Profile, path: PathLike) -> None:
     large = [
         k for k, v in arrays.items() if v.dtype == np.float32 and v.size > _HALF_PRECISION_ABOVE
     ]
-    write_archive(
-        path, *PROFILE_FORMAT, header, arrays | {k: arrays[k].astype("f2") for k in large}
-    )
+    arrays |= {name: arrays[name].astype("f2") for name in large}
+    # It holds the features of its population's voices.
+    write_archive(path, *PROFILE_FORMAT, header, arrays, private=True)
 
 
 def read_profile(path: PathLike) -> Profile:

@@ -7,8 +7,8 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, read_text, text_lines
-from voxweigh.tables import MAX_ROWS, Table, column_key, name_key, read_table, table_of
+from voxweigh.storage import PathLike, read_lines, text_lines
+from voxweigh.tables import Table, column_key, name_key, read_table, table_of
 
 _SAME = {"1", "+1", "true", "yes", "y", "t", "same", "same_speaker", "ss", "target", "tgt", "tar"}
 _DIFFERENT = {"0", "false", "no", "n", "f", "different", "different_speaker", "diff", "ds"} | {
@@ -44,6 +44,8 @@ def read_scores(
         key: A NIST or Kaldi key file with the labels. Then `path` is their score file.
         same, different: Other words for the labels. With both, rows that have neither stay out.
     """
+    if key is None and label and column_key(label) in map(column_key, columns):
+        raise InputError(f"{path}: {label} is named as both score and label. Name two columns.")
     if key is None:
         table = labelled = read_table(path, [*columns, *([label] if label else [])])
     elif label is None:
@@ -131,7 +133,7 @@ def _trials(columns: Sequence[Sequence[str]]) -> Iterator[str]:
 
 def _fields(path: PathLike) -> Table:
     """The lines of a whitespace-separated file, less NIST's header."""
-    text = read_text(path, most_lines=MAX_ROWS + 1).replace('"', "")  # as R quotes them
+    text = read_lines(path)[0].replace('"', "")  # as R quotes them
     lines = enumerate(map(str.split, text_lines(text)), 1)
     kept = ((n, f) for n, f in lines if f and f[0].lower() != "modelid" and f[0][0] != "#")
     number, first = next(kept, (1, []))

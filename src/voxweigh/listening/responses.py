@@ -107,7 +107,9 @@ class Responses:
             if table.has(name):
                 return table
         titles = dict.fromkeys(t for table in (self.table, *self.others) for t in table.header)
-        raise InputError(f"{self.table.path}: has no column {name!r}, only {listed([*titles], 30)}.")
+        raise InputError(
+            f"{self.table.path}: has no column {name!r}, only {listed([*titles], 30)}."
+        )
 
     def _rows(self, table: Table, codes: Integers) -> Integers:
         """For each response its trial's row in `table`, or -1. Repeated rows must agree."""

@@ -8,12 +8,11 @@ from voxweigh.tables.names import (
     sex_of,
     unpadded_key,
 )
-from voxweigh.tables.reading import MAX_ROWS, read_table, table_of
+from voxweigh.tables.reading import read_table, table_of
 from voxweigh.tables.table import Table, listed
 from voxweigh.tables.writing import write_table, write_with_columns
 
 __all__ = [
-    "MAX_ROWS",
     "Table",
     "column_key",
     "first_spellings",

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, read_text, text_lines
+from voxweigh.storage import MAX_LINES, PathLike, read_lines, text_lines
 from voxweigh.tables.names import column_key
 from voxweigh.tables.table import Table, listed
 
-MAX_ROWS, MAX_CELLS = 20_000_000, 120_000_000
+MAX_CELLS = 120_000_000
 
 Title: TypeAlias = str | tuple[str, ...]  # a column's name, or its alternative names
 
@@ -25,9 +25,9 @@ _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|st ?dev):?
 _SUMMARY_WITHIN_ROWS = 5
 
 
-def read_table(path: PathLike, required: Sequence[Title], most_rows: int = MAX_ROWS) -> Table:
+def read_table(path: PathLike, required: Sequence[Title], most_rows: int = MAX_LINES) -> Table:
     """Read a delimited text table. Its header is the first line that has the required columns."""
-    text = read_text(path, most_lines=MAX_ROWS + _HEADER_WITHIN_LINES)
+    text, line_count = read_lines(path)
     skipped, separator = _find_header(path, text_lines(text), required)
 
     def reader(*, strict: bool) -> Any:
@@ -37,6 +37,8 @@ def read_table(path: PathLike, required: Sequence[Title], most_rows: int = MAX_R
     records = reader(strict=False)
     try:
         header = [_unescaped(cell) for cell in next(records)]
+        if line_count * len(header) > MAX_CELLS:
+            raise InputError(f"{path}: has over {MAX_CELLS:,} cells, the limit. Split it.")
         rows = _data_rows(path, records, header, skipped)
         is_plain = not any(sign in text for sign in ("'", '="', "\ufeff"))
         table = table_of(path, header, rows, most_rows, clean=str.strip if is_plain else _unescaped)
@@ -60,7 +62,7 @@ def table_of(
     path: PathLike,
     header: list[str],
     rows: Iterable[tuple[int, list[str]]],
-    most_rows: int = MAX_ROWS,
+    most_rows: int = MAX_LINES,
     *,
     clean: Callable[[str], str] = str.strip,
 ) -> Table:
@@ -100,7 +102,8 @@ def _find_header(path: PathLike, text: Iterable[str], required: Sequence[Title])
             if (found := (len(choices) - len(missing), len(cells))) > rank:
                 closest, rank, lacking = cells, found, missing
     raise InputError(
-        f"{path}: needs a column named {' and '.join(map(' or '.join, lacking))}. "
+        f"{path}: needs {'columns' if lacking[1:] else 'a column'} named "
+        f"{' and '.join(map(' or '.join, lacking))}. "
         f"Its header has {listed(closest) or 'nothing'}."
     )
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -49,12 +50,11 @@ class Table:
         return replace(self, columns=columns, lines=[self.lines[row] for row in rows])
 
     def has(self, name: str) -> bool:
-        return column_key(name) in map(column_key, self.header)
+        return column_key(name) in self._places
 
     def written(self, name: str) -> list[str]:
         """The cells under `name` as they stand, whatever the title's letter case and spacing."""
-        key = column_key(name)
-        found = [at for at, title in enumerate(self.header) if column_key(title) == key]
+        found = self._places.get(column_key(name), [])
         if len(found) > 1:
             raise InputError(f"{self.path}: has {len(found)} columns named {name!r}. Keep one.")
         if not found:
@@ -106,6 +106,13 @@ class Table:
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {message}")
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for at, title in enumerate(self.header):
+            places.setdefault(column_key(title), []).append(at)
+        return places
 
     def _typed_numbers(self, name: str, cells: list[str]) -> Floats:
         plain = {cell: _plain(cell) for cell in set(cells)}
