@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,7 +6,7 @@ from parselmouth.praat import call
 from praatio import textgrid
 
 from voxweigh.audio.labels import Interval, labelled_spans, read_textgrid
-from voxweigh.audio.source import Source, merge_spans, parse_times
+from voxweigh.audio.source import Source, as_source, merge_spans, parse_times
 from voxweigh.errors import InputError
 from voxweigh.screening.findings import clock
 from voxweigh.storage import read_text
@@ -95,3 +96,9 @@ def test_times_that_are_shown_can_be_typed_back(tenths):
     assert sum(typed, ()) == pytest.approx(sum(spans, ()))
     edges = sum(merge_spans(spans), ())
     assert list(edges) == sorted(set(edges))
+
+
+@pytest.mark.parametrize("given", [("a.wav", "b.wav"), (8000, np.zeros(9)), ["a.wav"], None])
+def test_what_is_no_recording_is_refused(given):
+    with pytest.raises(InputError, match="A recording is a path"):
+        as_source(given)

@@ -19,28 +19,31 @@ def labelled(tmp_path_factory):
     return voxweigh.compare(EXAMPLES / "questioned.m4a", known, profile="classic"), labels
 
 
-def test_changed_labels_and_recognisers_are_named_after_a_move(labelled, tmp_path, monkeypatch):
+def test_changed_outside_files_are_named_after_a_move(labelled, tmp_path, monkeypatch):
     comparison, labels = labelled
     (tmp_path / "a" / "german").mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "a")
     Path("german/means").write_text("1")
     Path("words.TextGrid").write_text("1")
     Path("people.csv").write_text("path,speaker,phones\nx.wav,Bo,words.TextGrid\n")
+    Path("screen").write_text("1")
     population = voxweigh.Population("people.csv", settings={"recognisers": "german"})
-    voxweigh.save_case(replace(comparison, population=population), "case.json")
+    voxweigh.save_case(replace(comparison, population=population, screen="screen"), "case.json")
     monkeypatch.chdir(tmp_path)
     shutil.copytree("a", "b")
     monkeypatch.setattr(
         case_files,
         "compare",
-        lambda *_, population, **__: replace(comparison, population=population),
+        lambda *_, population, screen, **__: replace(
+            comparison, population=population, screen=screen
+        ),
     )
     assert voxweigh.reproduce("b/case.json").reproduced
-    for path in (Path("b/german/means"), Path("b/words.TextGrid"), labels):
+    for path in (Path("b/german/means"), Path("b/words.TextGrid"), Path("b/screen"), labels):
         path.write_text(path.read_text() + "\n")
     found = voxweigh.reproduce("b/case.json").differences
     for text, part in zip(
-        found, ["label file of", "population's label", "recognisers"], strict=True
+        found, ["label file of", "screen", "population's label", "recognisers"], strict=True
     ):
         assert part in text
 

@@ -34,6 +34,7 @@ SETTINGS: dict[str, type] = {
 
 FILE_SETTINGS = ("labels", "phones")
 
+_FORMS = "A recording is a path, a (samples, rate) pair or a Source"
 _CLOCK = r"\d{1,9}(?::[0-5]?\d){0,2}(?:\.\d+)?"
 _RANGE = re.compile(rf"({_CLOCK})\s*[-–—−]\s*({_CLOCK})?")
 
@@ -69,6 +70,10 @@ class Source:
     phones: PathLike | None = None
     phone_tier: str | None = None
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.audio, str | os.PathLike | np.ndarray):
+            raise InputError(f"{_FORMS}, not {type(self.audio).__name__}.")
+
     @property
     def name(self) -> str:
         return "array" if isinstance(self.audio, np.ndarray) else os.fspath(self.audio)
@@ -84,6 +89,8 @@ class Source:
         chosen: list[Span] | None = None
         if self.times is not None:
             chosen = parse_times(self.times) if isinstance(self.times, str) else list(self.times)
+            if any(np.shape(span) != (2,) for span in chosen):
+                raise InputError(f"{self.name}: its times must be pairs, such as [(0, 5)].")
             if not chosen or not all(0 <= start < end for start, end in chosen):
                 raise InputError(f"{self.name}: each time range must start before it ends.")
         if self.labels is not None:
@@ -103,6 +110,11 @@ def as_source(given: SourceLike) -> Source:
     if isinstance(given, Source):
         return given
     if isinstance(given, tuple):
+        if len(given) != 2 or not (
+            isinstance(given[0], np.ndarray) and isinstance(given[1], int | float | np.number)
+        ):
+            kinds = ", ".join(type(each).__name__ for each in given[:3])
+            raise InputError(f"{_FORMS}, not ({kinds}).")
         return Source(given[0], rate=given[1])
     return Source(given)
 

@@ -77,6 +77,8 @@ def input_files(comparison: Comparison) -> Iterator[PathLike]:
     for exhibit in (comparison.questioned, *comparison.known):
         yield from exhibit.recording.source.files
     yield from basis_files(comparison.profile, comparison.population)
+    if comparison.screen:
+        yield comparison.screen
 
 
 def save_case(comparison: Comparison, path: PathLike) -> None:
@@ -206,6 +208,8 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
         "profile": {"name": profile.name, "path": relative(profile.path), "sha256": profile.sha256},
         "systems": list(comparison.asked),
         "weights_sha256": WEIGHTS_SHA256 if "neural" in profile.chosen else None,
+        "screen": relative(comparison.screen),
+        "screen_sha256": comparison.screen and sha256(comparison.screen),
         "recognisers_sha256": [*map(folder_sha256, _recognisers(comparison))],
         "population": population
         and vars(population)
@@ -271,6 +275,7 @@ def _settings(record: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         "population": population,
         "profile": folder / profile["path"] if profile["path"] else profile["name"],
         "systems": record["systems"],
+        "screen": folder / record["screen"] if record["screen"] else None,
         "case": Case(**record["case"] | {"scale": scale}),
     }
 
@@ -286,6 +291,7 @@ def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
         )
     yield "The profile's SHA-256", record["profile"]["sha256"]
     yield "The neural weights' SHA-256", record["weights_sha256"]
+    yield "The spoof screen's SHA-256", record["screen_sha256"]
     yield "The population's SHA-256", record["population_sha256"]
     yield "The SHA-256 of the population's label files", record["population_labels_sha256"]
     yield "The SHA-256 of the further recognisers", record["recognisers_sha256"]

@@ -78,6 +78,8 @@ class _Record(_Part):
     profile: _Profile
     systems: list[str]
     weights_sha256: str | None
+    screen: str | None
+    screen_sha256: str | None
     recognisers_sha256: list[str]
     population: _Population | None
     population_sha256: str | None

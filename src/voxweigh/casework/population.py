@@ -14,7 +14,7 @@ from voxweigh.errors import InputError
 from voxweigh.storage import PathLike
 from voxweigh.tables import Table, first_spellings, name_key, read_table, unpadded_key
 
-MAX_RECORDINGS, MAX_SPEAKERS = 200_000, 5000
+MAX_RECORDINGS, MAX_SPEAKERS = 20_000, 5000
 ROLES = ("questioned", "known")
 
 _ROLE_WORDS = {"q": "questioned", "offender": "questioned", "k": "known", "suspect": "known"}
