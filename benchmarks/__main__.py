@@ -10,6 +10,7 @@ GROUPS = {
         "interfaces",
         "search_speed gallery hours",
         "scale",
+        "scale",
         "spoof_speed",
         "workbench",
         "gmm_speed",

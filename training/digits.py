@@ -19,7 +19,8 @@ from voxweigh.casework.word_strings import Occasion, Take, halves, strings
 from voxweigh.casework.word_validation import word_fusion
 from voxweigh.features.filterbank import HOP
 from voxweigh.features.sphinx import DIGITS
-from voxweigh.features.utterance import utterance_of, words_of
+from voxweigh.features.utterance import utterance_of
+from voxweigh.features.words import words_of
 from voxweigh.stats.hmm import Hmms, entries, estimate
 from voxweigh.storage import write_archive
 from voxweigh.systems import GUIDE

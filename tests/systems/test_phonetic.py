@@ -5,6 +5,7 @@ from pocketsphinx import get_model_path
 from tests.material import KNOWN
 from voxweigh.audio.recording import read_audio
 from voxweigh.audio.source import Source
+from voxweigh.casework.caching import front_end_digest
 from voxweigh.errors import InputError
 from voxweigh.features.item import Item
 from voxweigh.systems.phonetic import PhoneticSystem
@@ -58,3 +59,14 @@ def test_a_further_recogniser_adds_its_own_tokens(item):
 def test_a_folder_without_a_model_is_named(item, tmp_path):
     with pytest.raises(InputError, match="not a pocketsphinx acoustic model"):
         PhoneticSystem({}).configured({"recognisers": str(tmp_path)}).extract(item, exact=True)
+
+
+def test_a_changed_recogniser_changes_the_cache_key_and_stops_a_profile(tmp_path):
+    def configured(content):
+        (tmp_path / "means").write_text(content)
+        return PhoneticSystem({}).configured({"recognisers": str(tmp_path)})
+
+    before, after = configured("1"), configured("2")
+    assert front_end_digest(before.parameters) != front_end_digest(after.parameters)
+    with pytest.raises(InputError, match="has changed"):
+        before.extract(None, exact=True)

@@ -11,7 +11,8 @@ from voxweigh.casework.word_strings import Take
 from voxweigh.features.annotation import Annotation
 from voxweigh.features.item import Item
 from voxweigh.features.telephone_cepstra import slopes, telephone_cepstra
-from voxweigh.features.utterance import utterance_of, words_of
+from voxweigh.features.utterance import utterance_of
+from voxweigh.features.words import words_of
 from voxweigh.systems.hmm import HmmSystem
 from voxweigh.systems.protocol import Sample
 

@@ -32,6 +32,7 @@ from voxweigh.storage import (
     sha256,
 )
 from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
+from voxweigh.systems.phonetic import PhoneticSystem, listed_folders
 from voxweigh.tables import write_table
 
 CASE_FORMAT, CASE_VERSION = "voxweigh case", 1
@@ -226,20 +227,20 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
     }
 
 
-def _folders(settings: Mapping[str, object], name: str = _RECOGNISERS) -> list[str]:
-    return [each.strip() for each in str(settings.get(name, "")).split("|") if each.strip()]
-
-
 def _recognisers(comparison: Comparison) -> list[str]:
     """The folders of acoustic models that the case names, or that its profile was trained with."""
-    if comparison.population and (named := _folders(comparison.population.settings)):
+    if comparison.population and (
+        named := listed_folders(comparison.population.settings.get(_RECOGNISERS, ""))
+    ):
         return named
     system = comparison.profile.active.get("phonetic")
-    return _folders(system.parameters, f"background_settings/{_RECOGNISERS}") if system else []
+    return (
+        listed_folders(system.setting(_RECOGNISERS)) if isinstance(system, PhoneticSystem) else []
+    )
 
 
 def _moved(settings: Mapping[str, str], move: Callable[[str], object]) -> dict[str, str]:
-    moved = "|".join(str(move(each)) for each in _folders(settings))
+    moved = "|".join(str(move(each)) for each in listed_folders(settings.get(_RECOGNISERS, "")))
     return {**settings, _RECOGNISERS: moved} if moved else dict(settings)
 
 

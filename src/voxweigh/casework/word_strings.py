@@ -9,7 +9,8 @@ from voxweigh.arrays import Floats, dealt
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.annotation import Annotation
 from voxweigh.features.item import Item
-from voxweigh.features.utterance import Utterance, utterance_of, words_of
+from voxweigh.features.utterance import Utterance, utterance_of
+from voxweigh.features.words import words_of
 from voxweigh.systems.hmm_training import SPEEDS, Example
 
 WORDS_IN_A_STRING = 4

@@ -8,18 +8,20 @@ the directions shrunk in which one speaker's recordings differ (after Campbell e
 import zlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import ClassVar
+from pathlib import Path
+from typing import ClassVar, Self
 
 import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, Integers, as_int8, numbered, unit_length
 from voxweigh.audio.labels import Interval
+from voxweigh.errors import InputError
 from voxweigh.features.item import Item
 from voxweigh.features.phones import frame_range, phone_loop, phone_loop_of
 from voxweigh.stats.bigrams import background_bigram, log_perplexity_gains
 from voxweigh.stats.hmm import entries
 from voxweigh.stats.normalisation import Whitening, within_groups
-from voxweigh.storage import nested, under
+from voxweigh.storage import folder_sha256, nested, under
 from voxweigh.systems.cohort import CohortSystem
 from voxweigh.systems.protocol import Member, Sample, Scores
 from voxweigh.systems.tokenisers import state_paths, tokenisers
@@ -33,17 +35,38 @@ _MOST_SYMBOLS = 255  # with one more for the rest, a token fits in a byte
 _PAUSE_S = 0.1
 
 
+def listed_folders(setting: object) -> list[str]:
+    return [name.strip() for name in str(setting).split("|") if name.strip()]
+
+
 class PhoneticSystem(CohortSystem):
     name = "phonetic"
     description = "N-grams of phones and states from several recognisers (after Jin et al. 2002)"
     defaults: ClassVar[Mapping[str, str]] = {"recognisers": ""}
     cohort_size = 80
 
+    def configured(self, settings: Mapping[str, str]) -> Self:
+        """Its parameters hold the recognisers' hashes, so that a cache or profile sees a change."""
+        if not (folders := listed_folders(settings.get("recognisers", ""))):
+            return super().configured(settings)
+        whole = "|".join(str(Path(folder).resolve()) for folder in folders)
+        system = super().configured({**settings, "recognisers": whole})
+        hashes = np.array([*map(folder_sha256, folders)])
+        return type(self)(system.parameters | {"background_recognisers": hashes})
+
+    @cached_property
+    def _folders(self) -> list[str]:
+        folders = listed_folders(self.setting("recognisers"))
+        hashes = self.parameters.get("background_recognisers", ())
+        for folder, trained_with in zip(folders, hashes, strict=True):
+            if folder_sha256(folder) != trained_with:
+                raise InputError(f"{folder}: has changed since training. Restore it.")
+        return folders
+
     def extract(self, item: Item, *, exact: bool) -> Arrays:
-        folders = [name.strip() for name in self.setting("recognisers").split("|") if name.strip()]
         features: Arrays = {
             f"phones/{number}": _symbols(item.feature(loop), item)
-            for number, loop in enumerate([phone_loop, *map(phone_loop_of, folders)])
+            for number, loop in enumerate([phone_loop, *map(phone_loop_of, self._folders)])
         }
         dwelling = []
         for name, path in state_paths(item).items():
