@@ -9,11 +9,11 @@ from voxweigh.tables import Table
 
 TABLE = Table.of(
     Path("t.csv"),
-    ["speaker", "sex", "session", "vowel", "Vokal", "region"],
+    ["speaker", "sex", "session", "vowel", "Vokal", "region", "participant"],
     [
-        ["Bo", "Male", "1", "i", "i", "NA"],
-        ["bo", "m", "1.0", "I", "I", "North"],
-        ["Ann", "F", "02", "DRESS", "e", "north "],
+        ["Bo", "Male", "1", "i", "i", "NA", "AB"],
+        ["bo", "m", "1.0", "I", "I", "North", "CD"],
+        ["Ann", "F", "02", "DRESS", "e", "north ", "EF"],
     ],
 )
 
@@ -29,6 +29,7 @@ TABLE = Table.of(
         ("vowel=I, dress", [2, 3]),
         ("region=north", [2, 3]),
         ("region=NA", [1]),
+        ("participant!=ab", [2, 3]),
     ],
 )
 def test_a_filter_ignores_spelling_except_in_phonetic_symbols(condition, lines):

@@ -9,7 +9,9 @@ from voxweigh.tables import Table, column_key, label_key, listed, name_key, sex_
 PEOPLE_COLUMNS = ("source", "speaker")
 
 _SEX_COLUMNS = ("sex", "gender")
-_SOUND_COLUMN = re.compile(r"vowel|consonant|fricative|phon|segment|sound|label|sampa|ipa")
+_SOUND_COLUMN = re.compile(
+    r"(^|_)(vowel|consonant|fricative|phone(me)?|segment|sound|label|x?sampa|ipa)s?\d*(_|$)"
+)
 
 
 def filtered(tables: Sequence[Table], where: Sequence[str]) -> list[Table]:
