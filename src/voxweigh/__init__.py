@@ -93,9 +93,13 @@ if TYPE_CHECKING:
     from voxweigh.systems.neural.models import download_model as download_model
     from voxweigh.systems.neural.models import list_models as list_models
     from voxweigh.web.server import serve as serve
+
+    __version__: str
 else:
 
     def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("voxweigh")
         for module, names in _HOMES.items():
             if name in names:
                 return getattr(import_module(f"voxweigh.{module}"), name)

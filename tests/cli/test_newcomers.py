@@ -1,10 +1,13 @@
 """The mistakes of a first day."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
-from tests.material import KNOWN, OTHER, QUESTIONED, ROOT
+import voxweigh
+from tests.material import KNOWN, OTHER, QUESTIONED, ROOT, samples
+from voxweigh.screening.synthetic import load_screen
 
 CLASSIC = "--profile", "classic"
 COMPARE = "compare", QUESTIONED, KNOWN, *CLASSIC
@@ -86,3 +89,20 @@ def test_a_mistake_points_to_its_own_commands_help(cli):
     assert "who spoke when" in cli(status=2).err
     usage = cli("compare", "--help").out.splitlines()[0]
     assert usage == "usage: voxweigh compare QUESTIONED KNOWN [KNOWN ...] [options]"
+
+
+def test_known_recordings_may_come_in_any_collection():
+    parts = [voxweigh.Source(KNOWN, times=times) for times in ("0-4", "4-")]
+    for known in (tuple(parts), iter(parts)):
+        assert len(voxweigh.compare(QUESTIONED, known, profile="classic").known) == 2
+    result = voxweigh.compare(QUESTIONED, (samples(KNOWN), 16_000), profile="classic")
+    assert len(result.known) == 1 and len(repr(result)) < 1000
+    with pytest.raises(voxweigh.InputError, match="no report on a str"):
+        voxweigh.write_report("case.pdf", result)
+
+
+def test_a_case_may_use_a_screen_of_the_users_own(cli, tmp_path):
+    replace(load_screen(), threshold=-50.0, tested_on="It flags all.").save("lab.screen")
+    found = cli(*COMPARE, "--screen", "lab.screen", "--report", "r.html", "--json").data
+    assert found["questioned"]["spoof"]["flagged"] and found["known"][0]["spoof"]["flagged"]
+    assert "lab.screen, SHA-256" in (tmp_path / "r.html").read_text()

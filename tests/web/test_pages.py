@@ -118,12 +118,16 @@ def test_a_label_file_is_drawn_and_the_work_survives_a_reload(page, server, tmp_
     questioned.get_by_label("Stretches to use").fill("0-5.5")
     expect(questioned).to_contain_text("Labels from call.rttm: 4.5 s are used")
     page.get_by_label("gmm").check()
+    voxweigh.find_phones(voxweigh.Source(call, channel=2), tmp_path / "call.TextGrid")
+    questioned.get_by_label("Speech sounds").set_input_files(tmp_path / "call.TextGrid")
+    expect(questioned).to_contain_text("Speech sounds from call.TextGrid")
     with page.expect_response(lambda each: '"comparison":{"id"' in (each.request.post_data or "")):
         button(page, "Compare").click()
     source = voxweigh.Source(call, channel=2, labels=turns, label="B", times="0-5.5")
     expected = wording.written(voxweigh.compare(source, KNOWN, systems="gmm").log10_lr)
     expect(page.locator(".finding strong")).to_have_text(expected)
 
+    expect(page.locator(".result")).to_contain_text("phone labels played no part")
     outdated = page.get_by_text("have changed since this result")
     page.reload()
     expect(page.locator(".finding strong")).to_have_text(expected)

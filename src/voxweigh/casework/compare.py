@@ -1,8 +1,8 @@
 """One questioned recording against one known speaker."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,9 +21,13 @@ from voxweigh.screening.findings import Finding, refusal
 from voxweigh.screening.synthetic import ASSUMPTION, load_screen
 from voxweigh.stats.calibration import StackedCalibration
 from voxweigh.storage import PathLike
+from voxweigh.systems import READ_PHONE_LABELS
 
 MAX_KNOWN = 200
 UNMATCHED_NOTE = "The profile's population was not matched to the conditions of this case."
+UNUSED_PHONES_NOTE = (
+    f"The phone labels played no part: only {' and '.join(READ_PHONE_LABELS)} read them."
+)
 BUILT_IN_NOTE = (
     "The built-in population is general. Casework needs the examiner's own relevant population, "
     "in the conditions of the case."
@@ -62,10 +66,10 @@ class Comparison:
 
     log10_lr: float | None
     bounds: tuple[float, float] | None
-    questioned: Exhibit
-    known: Sequence[Exhibit]
+    questioned: Exhibit = field(repr=False)
+    known: Sequence[Exhibit] = field(repr=False)
     findings: Sequence[Finding]
-    case: Case
+    case: Case = field(repr=False)
     population: Population | None
     profile: Profile = field(repr=False)
     systems: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
@@ -95,6 +99,8 @@ class Comparison:
     def notes(self) -> list[str]:
         """What a reader must know beside the number."""
         flags = [finding.message for finding in self.findings if not finding.refuses]
+        labelled = any(each.recording.source.phones for each in (self.questioned, *self.known))
+        flags += [UNUSED_PHONES_NOTE] * (labelled and not {*self.asked} & {*READ_PHONE_LABELS})
         flags += [ASSUMPTION] * (not self.refused)
         if self.profile.match:
             return [*dict.fromkeys(flags), *self.profile.match.notes]
@@ -140,7 +146,7 @@ class RefusedError(UnsuitableError):
 
 def compare(
     questioned: SourceLike,
-    known: SourceLike | list[SourceLike],
+    known: SourceLike | Sequence[SourceLike],
     *more_known: SourceLike,
     population: Population | PathLike | None = None,
     profile: Profile | PathLike | None = None,
@@ -158,7 +164,7 @@ def compare(
         InputError: A file cannot be read, or needs a choice.
         RefusedError: A likelihood ratio would mislead.
     """
-    sources = [questioned, *(known if isinstance(known, list) else [known]), *more_known]
+    sources = [questioned, *each_recording(known), *more_known]
     if not 2 <= len(sources) <= MAX_KNOWN + 1:
         raise InputError(f"Give from 1 to {MAX_KNOWN} known recordings.")
     base, spoof_screen = load_profile(profile, systems), load_screen(screen)
@@ -189,6 +195,13 @@ def compare(
         asked=base.chosen,
         screen=screen,
     )
+
+
+def each_recording(given: SourceLike | Sequence[SourceLike]) -> list[SourceLike]:
+    """One recording or several. A tuple is one only where it is samples and their rate."""
+    is_pair = isinstance(given, tuple) and any(isinstance(each, np.ndarray) for each in given)
+    several = isinstance(given, Iterable) and not (is_pair or isinstance(given, str | np.ndarray))
+    return cast("list[SourceLike]", [*cast("Iterable[object]", given)] if several else [given])
 
 
 def _each_system(

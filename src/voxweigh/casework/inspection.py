@@ -8,6 +8,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats
 from voxweigh.audio.source import SourceLike
+from voxweigh.casework.compare import each_recording
 from voxweigh.casework.exhibit import Exhibit, examine
 from voxweigh.errors import InputError
 from voxweigh.features.acoustics import Acoustics, acoustics_of, listed
@@ -85,20 +86,21 @@ def inspect(source: SourceLike) -> Inspection:
     return Inspection(**vars(examine(source, {})))
 
 
-def inspect_series(sources: Sequence[SourceLike]) -> Series:
+def inspect_series(recordings: SourceLike | Sequence[SourceLike]) -> Series:
     """Recordings of one speaker, in order of time, and how their spectral patterns differ."""
+    sources = each_recording(recordings)
     if not 1 <= len(sources) <= MAX_SERIES:
         raise InputError(f"A series has 1 to {MAX_SERIES} recordings, not {len(sources)}.")
-    recordings = map_parallel(inspect, sources)
-    if len(recordings) == 1:  # starting helper processes for Praat would only cost time
-        return Series(recordings, [None], [None])
-    measured = map_parallel(lambda each: each.acoustics, recordings, progress="recordings")
+    found = map_parallel(inspect, sources)
+    if len(found) == 1:  # starting helper processes for Praat would only cost time
+        return Series(found, [None], [None])
+    measured = map_parallel(lambda each: each.acoustics, found, progress="recordings")
 
     def likeness(first: Acoustics | None, second: Acoustics | None) -> Likeness | None:
         return Likeness.of(first.pattern_db, second.pattern_db) if first and second else None
 
     return Series(
-        recordings,
+        found,
         [None, *(likeness(each, measured[0]) for each in measured[1:])],
         [None, *map(likeness, measured[1:], measured)],
     )

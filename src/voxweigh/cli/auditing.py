@@ -8,7 +8,7 @@ from voxweigh.cli.options import Command
 
 def _spoof_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", help="recordings, or folders of them")
-    parser.add_argument("--screen", metavar="F", help="a screen made by train-spoof")
+    options.screen(parser)
     options.selection(
         parser.add_argument_group("part of each recording"), without=options.SPOKEN_CONTENT
     )

@@ -33,6 +33,7 @@ def _compare_arguments(parser: ArgumentParser) -> None:
         help="a new folder for the audio analysed and the validation scores",
     )
     options.method(parser)
+    options.screen(parser)
     options.scheduler(parser)
     options.population(parser).add_argument(
         "--case-noise",
@@ -77,6 +78,7 @@ def _compare(args: Namespace) -> None:
         result = voxweigh.compare(
             *sources,
             population=population,
+            screen=args.screen,
             case=voxweigh.Case(**words),
             **given.method(args, offer=True),
         )

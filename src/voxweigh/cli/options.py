@@ -65,6 +65,10 @@ def exact(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--exact", action="store_true", help="compute in float32, as compare does")
 
 
+def screen(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--screen", metavar="F", help="a spoof screen made by train-spoof")
+
+
 def scheduler(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster")
 

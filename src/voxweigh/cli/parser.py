@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
+import voxweigh
 from voxweigh.cli import (
     auditing,
     comparing,
@@ -39,9 +40,7 @@ class _Parser(argparse.ArgumentParser):
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version
-
-        print(f"voxweigh {version('voxweigh')}")
+        print(f"voxweigh {voxweigh.__version__}")
         parser.exit()
 
 

@@ -141,7 +141,7 @@ def _calibrate(args: Namespace) -> None:
     show.result(args, result.to_dict(), lambda: show.calibrated(result))
     if args.output:
         show.written("Scores", args.output)
-    given.write_reports(args, result.metrics)
+    given.write_reports(args, result)
 
 
 def _table_arguments(parser: ArgumentParser) -> None:

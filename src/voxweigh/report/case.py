@@ -301,6 +301,8 @@ def _settings(comparison: Comparison) -> Iterator[Block]:
         "Population SHA-256": profile.match and profile.match.digest,
         "System settings": population
         and "; ".join(f"{k} {v}" for k, v in population.settings.items()),
+        "Spoof screen": comparison.screen
+        and f"{comparison.screen}, SHA-256 {sha256(comparison.screen)}",
         "Noise": population and population.case_noise and "taken from the case's own pauses",
         "Verbal scale": f"{'; '.join(bands)}; then {comparison.case.scale[-1][1]} support",
         "Precision": f"float32; repeatable within {TOLERANCE} in log10 LR; rounded toward 1",

@@ -2,11 +2,13 @@
 
 from voxweigh.audit.imitation import Imitation
 from voxweigh.audit.vulnerability import Audit
+from voxweigh.casework.calibrate import Calibrated
 from voxweigh.casework.case_files import input_files
 from voxweigh.casework.compare import Comparison
 from voxweigh.casework.evaluate import Evaluation
 from voxweigh.casework.inspection import Inspection, Series
 from voxweigh.casework.validate import Validated
+from voxweigh.errors import InputError
 from voxweigh.listening.agreement import XabAnalysis
 from voxweigh.listening.analyse import ListeningAnalysis
 from voxweigh.report.audit import audit_document
@@ -25,6 +27,7 @@ def write_report(
     | Audit
     | Imitation
     | Evaluation
+    | Calibrated
     | Inspection
     | Series
     | ListeningAnalysis
@@ -50,6 +53,11 @@ def write_report(
         document = imitation_document(result)
     elif isinstance(result, Validated):
         document = validation_document(result)
+    elif isinstance(result, Evaluation | Calibrated):
+        document = scores_document(result.metrics if isinstance(result, Calibrated) else result)
     else:
-        document = scores_document(result)
+        raise InputError(
+            f"There is no report on a {type(result).__name__}. Call write_report(result, path) "
+            "with the result of a command that has --report."
+        )
     write_document(document, path)

@@ -29,7 +29,7 @@ Gallery = Annotated[LocalPath, Field(min_length=1)]
 class Chosen(BaseModel):
     """An upload and the part of it to use, with the settings of a `Source`."""
 
-    FILES: ClassVar = ("audio", "labels")
+    FILES: ClassVar = ("audio", "labels", "phones")
 
     audio: str
     channel: int | None = Field(None, ge=1)
@@ -41,6 +41,8 @@ class Chosen(BaseModel):
     rate: int | None = Field(None, ge=1, le=10**6)
     encoding: str | None = None
     text: str | None = None
+    phones: str | None = None
+    phone_tier: str | None = None
     voice: int | None = Field(None, ge=0)
 
 
@@ -83,6 +85,7 @@ class Turns(Order):
 class Method(BaseModel):
     profile: Annotated[str, AfterValidator(_profile)] = ""
     systems: list[str] = []
+    screen: LocalPath = ""
 
 
 class People(BaseModel):

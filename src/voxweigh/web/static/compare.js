@@ -3,7 +3,7 @@
 import { button, el, field, fill, input, problemBox } from "./dom.js";
 import { Runner, settings } from "./jobs.js";
 import { keep, keepControls } from "./kept.js";
-import { Tray } from "./recording.js";
+import { Tray } from "./tray.js";
 import { resultPanel, showReport } from "./report.js";
 
 const values = (controls) => Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name, value.trim()]));
@@ -17,6 +17,7 @@ export function comparePage() {
   const known = new Tray("Known speaker", { several: true, changed });
   const systems = settings.systems.map((name) => input({ type: "checkbox", value: name }));
   const profile = input({ placeholder: settings.missing_weights ? "classic" : "neural" });
+  const screen = input({ placeholder: "Built in" });
   const people = { manifest: input({ value: settings.population, placeholder: "Built in" }), description: input() };
   const filters = input(), asRecorded = input({ type: "checkbox" });
   const words = { identifier: input(), examiner: input(), same: input(), different: input() };
@@ -25,7 +26,7 @@ export function comparePage() {
     task: "compare",
     questioned: questioned.sources[0],
     known: known.sources,
-    method: { profile: profile.value.trim(), systems: systems.filter((box) => box.checked).map((box) => box.value) },
+    method: { ...values({ profile, screen }), systems: systems.filter((box) => box.checked).map((box) => box.value) },
     population: { ...values(people), where: filters.value.split(";").map((each) => each.trim()).filter(Boolean), as_recorded: asRecorded.checked },
     case: values(words),
   });
@@ -42,7 +43,7 @@ export function comparePage() {
     if (job) showReport(result, "Result", job, outdated, job.alerts.map((text) => fill(problemBox(), text)));
   }
 
-  keepControls("method", [...systems, profile, ...Object.values(people), filters, asRecorded, ...Object.values(words)]);
+  keepControls("method", [...systems, profile, screen, ...Object.values(people), filters, asRecorded, ...Object.values(words)]);
   const earlier = keep("comparison", () => ({ id: runner.id, outdated: outdated.textContent }));
   fill(outdated, earlier?.outdated);
   if (earlier?.id) follow(() => ({ id: earlier.id }));
@@ -63,6 +64,7 @@ export function comparePage() {
       settings.missing_weights && el("p", { className: "soft" }, `For the much stronger neural profile, run ${settings.missing_weights}.`),
       el("details", {}, el("summary", {}, "Profile, case and propositions"), el("div", { className: "fields" },
         field("Profile", profile, "neural, classic or the path of a profile file"),
+        field("Spoof screen", screen, "The path of a screen made by train-spoof"),
         field("Case", words.identifier), field("Examiner", words.examiner),
         field("Same-speaker proposition", words.same, "Such as: the caller is Mr A"),
         field("Different-speaker proposition", words.different, "Such as: the caller is another local man")))),

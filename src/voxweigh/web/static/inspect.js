@@ -2,7 +2,7 @@
 
 import { button, el } from "./dom.js";
 import { Runner } from "./jobs.js";
-import { Tray } from "./recording.js";
+import { Tray } from "./tray.js";
 import { resultPanel, showReport } from "./report.js";
 
 export function inspectPage() {

@@ -5,7 +5,7 @@ import { button, el, field, fill, input, problemBox, select } from "./dom.js";
 import { Runner, Slot, discard, upload } from "./jobs.js";
 import { record } from "./microphone.js";
 import { stop } from "./player.js";
-import { Tray } from "./recording.js";
+import { Tray } from "./tray.js";
 import { link, resultPanel, showReport, table } from "./report.js";
 
 const LONGEST_S = 120;

@@ -1,8 +1,8 @@
 // One uploaded recording: look at it, play it, and choose the part to use.
 
+import { Attachment } from "./attachment.js";
 import { button, el, field, fill, input, options, problemBox, select } from "./dom.js";
 import { Runner, Slot, discard, settings, upload } from "./jobs.js";
-import { keep } from "./kept.js";
 import { play, stop } from "./player.js";
 import { clock, merged, parsed, without, written } from "./times.js";
 import { SPEAKER_COLOURS, Viewer } from "./viewer.js";
@@ -13,12 +13,10 @@ const numbered = (count) => Array.from({ length: count }, (_, at) => [at + 1, `$
 
 export class Recording {
   #upload;
-  #labels;
+  #labels = new Attachment("Labels", () => this.#attached(this.#labels, "tier", "label"));
+  #phones = new Attachment("Speech sounds", () => this.#attached(this.#phones, "phone_tier"));
   #labelled = null;
   #labelSlot = new Slot();
-  #labelsName = el("bdi");
-  #labelsProblem = problemBox();
-  #dropLabels = button("Remove the labels", () => this.#addLabels(), { className: "quiet", hidden: true });
   #view = {};
   #slot = new Slot();
   #turns = new Runner();
@@ -36,6 +34,7 @@ export class Recording {
     voice: input({ type: "number", min: 0 }),
     tier: input({ onchange: () => this.#readLabels() }),
     label: input({ onchange: () => this.#readLabels() }),
+    phone_tier: input(),
     rate: input({ type: "number", min: 4000, onchange: () => this.#open() }),
     encoding: select([["", "From its header"], ...settings.encodings.map((name) => [name, name])], { onchange: () => this.#open() }),
   };
@@ -51,8 +50,7 @@ export class Recording {
       toggle: () => this.#toggle(),
       fail: (error) => this.#complain(error),
     });
-    const { channel, track, times, text, voice, tier, label, rate, encoding } = this.#inputs;
-    const labels = el("input", { type: "file", onchange: () => { this.#addLabels(labels.files[0]); labels.value = ""; } });
+    const { channel, track, times, text, voice, tier, label, phone_tier, rate, encoding } = this.#inputs;
     const stretches = Object.assign(field("Stretches to use", times), { className: "field grow" });
     this.tools = el("div", { className: "row", hidden: true }, this.#play,
       button("+", () => this.viewer.zoom(2), { "aria-label": "Zoom in" }),
@@ -63,14 +61,14 @@ export class Recording {
       field("What is said", text, "For the systems that use the words"),
       field("Number of speakers", this.#speakerCount, "For Find speakers"),
       field("Voice", voice, "One of several, as a refusal numbers them; 0 takes all as one"),
-      field("Labels", labels, "A TextGrid or RTTM file that picks the stretches"),
+      field("Labels", this.#labels.picker, "A TextGrid or RTTM file that picks the stretches"),
       field("Tier", tier), field("Label", label),
+      field("Speech sounds", this.#phones.picker, "A TextGrid of phones, for segmental and formants"), field("Their tier", phone_tier),
       field("Rate", rate, "In Hz, for a file without a header"), field("Encoding", encoding)));
     const remove = button("Remove", () => { this.remove(); removed(); }, { className: "quiet", "aria-label": `Remove ${file.name}` });
     this.node = el("article", { className: "recording", oninput: changed },
       el("div", { className: "row middle" }, el("h3", {}, el("bdi", {}, file.name)), this.#status, remove),
-      this.#problem, this.viewer.node, this.tools, this.#turns.node, this.#speakers, this.more,
-      el("div", { className: "row middle" }, this.#labelsName, this.#dropLabels), this.#labelsProblem);
+      this.#problem, this.viewer.node, this.tools, this.#turns.node, this.#speakers, this.more, this.#labels.node, this.#phones.node);
     if (file.upload) this.#restore(file);
     else upload(file).then(({ id }) => {
       this.#upload = id;
@@ -82,11 +80,12 @@ export class Recording {
 
   get state() {
     const values = Object.entries(this.#inputs).map(([name, { value }]) => [name, value]);
-    return { name: this.name, upload: this.#upload, labels: this.#labels, values, view: this.#slot.id, turns: this.#turns.id };
+    return { name: this.name, upload: this.#upload, labels: this.#labels.file, phones: this.#phones.file, values, view: this.#slot.id, turns: this.#turns.id };
   }
 
-  #restore({ upload, labels, values, view, turns }) {
-    [this.#upload, this.#labels] = [upload, labels];
+  #restore({ upload, labels, phones, values, view, turns }) {
+    [this.#upload, this.#labels.file, this.#phones.file] = [upload, labels, phones];
+    this.#phones.show();
     for (const [name, value] of values) {
       // The channels and tracks are listed only once the file has been read.
       if (this.#inputs[name].length === 0) fill(this.#inputs[name], options([[value, value]]));
@@ -99,13 +98,13 @@ export class Recording {
   // The settings of a Source, for the server.
   get source() {
     if (!this.#upload) throw new Error(`${this.name} is not uploaded. Wait for it, or remove it.`);
-    if (this.#labels === null) throw new Error(`The labels of ${this.name} are not uploaded. Wait, or choose them again.`);
+    if ([this.#labels.file, this.#phones.file].includes(null)) throw new Error(`The labels of ${this.name} are not uploaded. Wait, or choose them again.`);
     return this.#settings;
   }
 
   get #settings() {
     const values = Object.entries(this.#inputs).map(([name, { value }]) => [name, value.trim() || null]);
-    return { audio: this.#upload, labels: this.#labels?.id, ...Object.fromEntries(values) };
+    return { audio: this.#upload, labels: this.#labels.file?.id, phones: this.#phones.file?.id, ...Object.fromEntries(values) };
   }
 
   remove() {
@@ -114,7 +113,9 @@ export class Recording {
     this.#slot.cancel();
     this.#turns.cancel();
     this.#labelSlot.cancel();
-    for (const id of [this.#upload, this.#labels?.id]) if (id) discard(`uploads/${id}`);
+    this.#labels.discard();
+    this.#phones.discard();
+    if (this.#upload) discard(`uploads/${this.#upload}`);
     this.node.remove();
   }
 
@@ -204,8 +205,8 @@ export class Recording {
     const { duration } = this.viewer, typed = parsed(text, duration);
     const untyped = typed.length ? without([[0, duration]], typed) : [];
     this.viewer.chosen = this.#labelled ? without(this.#labelled, untyped) : typed;
-    const used = this.#labelled ? `: ${total(this.viewer.chosen).toFixed(1)} s are used` : "";
-    fill(this.#labelsName, this.#labels && `Labels from ${this.#labels.name}${used}`);
+    this.#labels.show(this.#labelled ? `: ${total(this.viewer.chosen).toFixed(1)} s are used` : "");
+    this.#inputs.times.placeholder = this.#labels.file ? "All that the labels pick" : "All of it";
     for (const each of this.#speakers.querySelectorAll("button")) each.ariaPressed = each.value === text;
     this.viewer.draw();
   }
@@ -216,28 +217,25 @@ export class Recording {
     this.changed();
   }
 
-  async #addLabels(file) {
-    if (this.#labels) discard(`uploads/${this.#labels.id}`);
-    this.#labels = file && null; // null until they have arrived
-    if (file) this.#labels = (await upload(file).catch((error) => this.#complain(error))) ?? null;
-    else this.#inputs.tier.value = this.#inputs.label.value = "";
+  // A file's settings go with it.
+  #attached(attachment, ...names) {
+    if (attachment.file === undefined) for (const name of names) this.#inputs[name].value = "";
     this.changed();
     this.#readLabels();
   }
 
   async #readLabels() {
     const { audio, labels, tier, label } = this.#settings;
-    this.#dropLabels.hidden = this.#labels === undefined;
     this.#labelSlot.cancel();
     this.#labelled = null;
-    fill(this.#labelsProblem);
     this.#readTimes();
     if (!audio || !labels) return;
+    fill(this.#labels.problem);
     try {
       const job = await this.#labelSlot.run({ task: "stretches", source: { audio, labels, tier, label } });
       if (job) this.#labelled = job.spans;
     } catch (error) {
-      fill(this.#labelsProblem, error.message);
+      fill(this.#labels.problem, error.message);
     }
     this.#readTimes();
   }
@@ -271,57 +269,5 @@ export class Recording {
     const hint = speakers.length > 1 ? "Choose one to use only their turns, and check them by ear." : "One speaker was found.";
     fill(this.#speakers, buttons, el("small", {}, speakers.length > 0 && `${hint} `, notes.join(" "))).hidden = !speakers.length && !notes.length;
     this.#readTimes();
-  }
-}
-
-// A place to drop one recording, or several.
-export class Tray {
-  recordings = [];
-  #list = el("div");
-
-  constructor(title, { several = false, changed = () => {}, gallery } = {}) {
-    Object.assign(this, { title, several, changed, gallery });
-    const picker = el("input", { type: "file", multiple: several, hidden: true, "aria-label": title });
-    picker.onchange = () => { this.#add([...picker.files]); picker.value = ""; };
-    this.pick = button(several ? "Choose files" : "Choose a file", () => picker.click());
-    this.drop = el("div", { className: "drop" }, several ? "Drop recordings here, or " : "Drop a recording here, or ", this.pick, picker);
-    this.node = el("section", { className: "panel", "aria-label": title }, el("h2", {}, title), this.#list, this.drop);
-    this.node.ondragover = (event) => { event.preventDefault(); this.drop.classList.add("over"); };
-    this.node.ondragleave = () => this.drop.classList.remove("over");
-    this.node.ondrop = (event) => { this.node.ondragleave(); this.#add([...event.dataTransfer.files]); };
-    const earlier = keep(title, () => this.recordings.map(({ state }) => state).filter(({ upload }) => upload));
-    if (earlier?.length) this.#add(earlier);
-  }
-
-  get sources() {
-    if (!this.recordings.length) throw new Error(`Add a file under “${this.title}” first.`);
-    return this.recordings.map((recording) => recording.source);
-  }
-
-  clear() {
-    for (const recording of this.recordings.splice(0)) recording.remove();
-    this.#settle();
-  }
-
-  #add(files) {
-    if (files.length && !this.several) this.clear();
-    for (const file of this.several ? files : files.slice(0, 1)) {
-      const removed = () => {
-        this.recordings = this.recordings.filter((each) => each !== recording);
-        this.#settle();
-        this.pick.focus();
-      };
-      const recording = new Recording(file, { changed: this.changed, removed, gallery: this.gallery });
-      this.recordings.push(recording);
-      this.#list.append(recording.node);
-    }
-    this.#settle();
-  }
-
-  #settle() {
-    const full = !this.several && this.recordings.length > 0;
-    if (full && document.activeElement === this.pick) Object.assign(this.#list, { tabIndex: -1 }).focus();
-    this.drop.hidden = full;
-    this.changed();
   }
 }

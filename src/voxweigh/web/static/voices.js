@@ -3,7 +3,7 @@
 import { button, el, field, fill, input } from "./dom.js";
 import { Runner, settings } from "./jobs.js";
 import { keepControls } from "./kept.js";
-import { Tray } from "./recording.js";
+import { Tray } from "./tray.js";
 import { blocks, resultPanel, showResult, table } from "./report.js";
 
 export function voicesPage() {
@@ -28,7 +28,7 @@ export function voicesPage() {
       button("Remove", () => forget(voice.name), { className: "quiet", "aria-label": `Remove ${voice.name} from the gallery` })]);
     const count = `${job.count.toLocaleString("en")} ${job.count === 1 ? "voice" : "voices"} in ${job.gallery}`;
     fill(list, el("p", { className: "soft" }, count, job.count > rows.length && `. The first ${rows.length} are listed.`),
-      filled && table(["Name", "Recordings", "Speech", ""], rows));
+      filled && el("div", { className: "scrolling" }, table(["Name", "Recordings", "Speech", ""], rows)));
   }
 
   async function refresh() {
