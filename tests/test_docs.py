@@ -8,9 +8,11 @@ from urllib.parse import unquote
 
 import pytest
 
+import voxweigh
 from tests.material import ROOT
 from tests.stand_ins import StandIns
-from voxweigh.cli.parser import parse
+from voxweigh.cli import show
+from voxweigh.cli.parser import build_parser, parse
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
@@ -47,6 +49,32 @@ def anchors(text):
     return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
+def in_reference(heading, parser):
+    """The names in a command's row under a heading, and in the shared rows that it refers to."""
+    page, command = PAGES["docs/reference.md"], parser.prog.removeprefix("voxweigh ")
+    section = page.split(f"## {heading}\n")[1].split("\n## ")[0]
+    row = re.search(rf"^\|[^|]*`{command}[ `].*", section, re.MULTILINE)[0]
+    for part in re.findall(r"\*\w+\*|(?<=\| )(?:A recording|A validation|Metrics)", row):
+        row += re.search(rf"^\| \[?{re.escape(part)}.*", page, re.MULTILINE)[0]
+    return {word for quoted in re.findall(r"`(.+?)`", row) for word in quoted.split()}
+
+
+def commands(parser):
+    choices = [each.choices for each in parser._actions if isinstance(each.choices, dict)]
+    inner = {found for each in choices for choice in each.values() for found in commands(choice)}
+    return inner or {parser}
+
+
+def test_the_reference_names_every_option_and_public_name():
+    for parser in commands(build_parser()):
+        named = in_reference("Commands", parser) | {"--help", "--json", "--overwrite"}
+        named |= {f"--{side}-{name[2:]}" for side in ("questioned", "known") for name in named}
+        flags = [each.option_strings for each in parser._actions if each.option_strings]
+        assert [each for each in flags if named.isdisjoint(each)] == [], parser.prog
+    page = PAGES["docs/reference.md"]
+    assert [name for name in voxweigh.__all__ if not re.search(rf"`{name}[`(]", page)] == []
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_links_resolve(page):
     for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", _BLOCK.sub("", PAGES[page])):
@@ -61,6 +89,13 @@ def test_examples_run(page, cli, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")
     stand_ins, names = StandIns(Path(page).stem, request), {}
+
+    def checked(args, data, as_text, shown=show.result):
+        keys = data[0] if isinstance(data, list) else data
+        assert set(keys) <= in_reference("JSON", args.parser)
+        shown(args, data, as_text)
+
+    monkeypatch.setattr(show, "result", checked)
     for example in examples(PAGES[page]):
         if isinstance(example, str):
             stand_ins.provide(re.findall(r'"([^"]+)"', example))
@@ -70,6 +105,14 @@ def test_examples_run(page, cli, request, tmp_path, monkeypatch):
         else:
             stand_ins.provide(example)
             cli(*example[1:])
+
+
+def test_the_readme_shows_a_real_result(cli, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    code = next(code for language, code in _BLOCK.findall(PAGES["README.md"]) if "$ " in code)
+    command, *shown = code.splitlines()
+    printed = cli(*shlex.split(command.partition("--report")[0])[2:]).out.splitlines()
+    assert [line for line in shown if line not in printed] == ["..."]
 
 
 def test_only_examples_of_the_manual_are_excused():

@@ -127,7 +127,7 @@ def test_a_label_file_is_drawn_and_the_work_survives_a_reload(page, server, tmp_
     expected = wording.written(voxweigh.compare(source, KNOWN, systems="gmm").log10_lr)
     expect(page.locator(".finding strong")).to_have_text(expected)
 
-    expect(page.locator(".result")).to_contain_text("phone labels played no part")
+    expect(page.locator(".result").first).to_contain_text("phone labels played no part")
     outdated = page.get_by_text("have changed since this result")
     page.reload()
     expect(page.locator(".finding strong")).to_have_text(expected)

@@ -65,6 +65,8 @@ def _enroll(args: Namespace) -> None:
     labels = {"gallery": "Gallery", "profile": "Profile", "voices": "Voices"}
     labels |= {"enrolled": "Files enrolled", "already": "Already there", "refused": "Refused"}
     show.result(args, data, lambda: show.facts((text, data[key]) for key, text in labels.items()))
+    for note in result.notes:
+        show.note(note)
     _report_errors([each.error for each in result.files])
 
 
@@ -150,6 +152,7 @@ def _show_identified(found: Sequence[Identification]) -> None:
     shared = shared_notes(found)
     for each in (each for each in found if not each.error):
         facts = [("File", each.path), ("Speaker", each.speaker or "none"), ("", each.decision)]
+        facts += [("Profile", each.profile)]
         show.facts(facts + [("Note", note) for note in each.notes if note not in shared])
         show.table([CANDIDATES_HEADER, *map(candidate_row, each.candidates)])
         print()

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from typing import Any, TypeAlias
 
 # Direction overrides could make a file name read as another; joiners belong to some scripts.
@@ -78,11 +77,17 @@ Block: TypeAlias = (
 )
 
 
+def _release() -> str:
+    from importlib.metadata import version  # slow to import, and `compare` needs this module
+
+    return f"voxweigh {version('voxweigh')}"
+
+
 @dataclass(frozen=True)
 class Document:
     title: str
     blocks: Sequence[Block]
-    reference: str = field(default_factory=lambda: f"voxweigh {version('voxweigh')}")
+    reference: str = field(default_factory=_release)
 
 
 def as_data(part: Any, clean: Callable[[str], str]) -> Any:

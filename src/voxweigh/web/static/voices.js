@@ -51,7 +51,8 @@ export function voicesPage() {
     showVoices(job);
     fill(outcome, job.files.map((file) => (file.refused
       ? el("p", { className: "problem" }, file.refused)
-      : el("p", {}, `${file.path}: ${file.status === "already" ? "was already enrolled" : "enrolled"} as ${file.speaker}.`))));
+      : el("p", {}, `${file.path}: ${file.status === "already" ? "was already enrolled" : "enrolled"} as ${file.speaker}.`))),
+      job.notes.map((note) => el("p", { className: "problem" }, note)));
     // Left in place, they would be enrolled under the next name too.
     if (!job.files.some((file) => file.refused)) { samples.clear(); name.value = ""; }
   }
