@@ -1,12 +1,15 @@
 """The mistakes of a first day."""
 
+import os
 import shutil
+import sys
 from dataclasses import replace
 
 import pytest
 
 import voxweigh
 from tests.material import KNOWN, OTHER, QUESTIONED, ROOT, samples
+from voxweigh.cli import main
 from voxweigh.screening.synthetic import load_screen
 
 CLASSIC = "--profile", "classic"
@@ -106,3 +109,12 @@ def test_a_case_may_use_a_screen_of_the_users_own(cli, tmp_path):
     found = cli(*COMPARE, "--screen", "lab.screen", "--report", "r.html", "--json").data
     assert found["questioned"]["spoof"]["flagged"] and found["known"][0]["spoof"]["flagged"]
     assert "lab.screen, SHA-256" in (tmp_path / "r.html").read_text()
+
+
+def test_the_files_are_written_though_nobody_reads_the_result(tmp_path, monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)  # as `head` does
+    with os.fdopen(writer, "w", buffering=1) as closed, monkeypatch.context() as patched:
+        patched.setattr(sys, "stdout", closed)
+        assert main([*map(str, COMPARE), "--export", "out", "--case-file", "out/case.json"]) == 0
+    assert {"case.json", "questioned.wav"} < {path.name for path in (tmp_path / "out").iterdir()}

@@ -168,3 +168,13 @@ def test_spellings_missed_trials_and_repeats_in_anyones_table(tmp_path):
     assert list(found.listeners) == ["Ann Lee", "Bob"] and list(found.by["noise"]) == ["quiet"]
     assert (found.overall.responses, found.overall.different_trials) == (6, 1)
     assert "1 rows repeat" in found.notes[0] and "1 rows have no response" in found.notes[1]
+
+
+def test_a_missed_xab_trial_is_left_out(tmp_path):
+    (table := tmp_path / "xab.csv").write_text(
+        "listener,trial,truth,response\na,1,A,A\na,2,B,NA\na,3,identical,\na,4,B,B\n"
+    )
+    (facts := tmp_path / "facts.csv").write_text("trial,room\n1,x\n2,x\n3,x\n4,x\n")
+    found = analyse_listening(table, trials=facts, by="room")
+    assert (found.responses, found.order_bias, found.by["room"]["x"]) == (2, None, {"correct": 1})
+    assert found.notes == ["2 rows have no response and are left out."]

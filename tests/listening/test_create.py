@@ -175,4 +175,4 @@ def test_an_impossible_design_is_refused_and_leaves_nothing(cli, manifest, tmp_p
 
 
 def test_a_study_is_never_overwritten(cli, study, manifest):
-    assert "may hold responses" in cli("listen", "create", manifest, "-o", study, status=2).err
+    assert "not an empty folder" in cli("listen", "create", manifest, "-o", study, status=2).err

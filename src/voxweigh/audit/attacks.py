@@ -14,7 +14,6 @@ from voxweigh.audit.conversion import train_conversion
 from voxweigh.audit.listing import listed_sources
 from voxweigh.audit.portions import Portions
 from voxweigh.audit.synthesis import Utterance, parametric, transcribed, unit_selection
-from voxweigh.errors import InputError
 from voxweigh.parallel import in_process, map_parallel
 from voxweigh.screening.screen_training import is_natural
 from voxweigh.storage import PathLike, atomic_write
@@ -91,9 +90,7 @@ def read_attacks(path: PathLike, speakers: Sequence[str]) -> list[Attempt]:
 
     Rows whose `label` says that they are natural speech are passed over.
     """
-    table = read_table(path, ["path", "speaker"])
-    if len(table.rows) > MAX_BROUGHT:
-        raise InputError(f"{path}: lists over {MAX_BROUGHT:,} recordings, the limit. Split it.")
+    table = read_table(path, ["path", "speaker"], MAX_BROUGHT)
     spelled = {name_key(speaker): speaker for speaker in speakers}
     kinds = table.names("attack" if table.has("attack") else "generator")
     targets, sources, labels = map(table.column, ("speaker", "source", "label"))
@@ -106,11 +103,6 @@ def read_attacks(path: PathLike, speakers: Sequence[str]) -> list[Attempt]:
         people = spelled[name_key(targets[row])], spelled.get(name_key(sources[row]), "")
         attempts.append(Attempt(kinds[row] or "recorded", *people, audio))
     return attempts
-
-
-def check_folder(folder: PathLike) -> None:
-    if Path(folder).exists() and (not Path(folder).is_dir() or any(Path(folder).iterdir())):
-        raise InputError(f"{folder}: exists and is not an empty folder. Name a new one.")
 
 
 def save_attacks(attempts: Sequence[Attempt], folder: PathLike) -> None:

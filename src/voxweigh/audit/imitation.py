@@ -180,9 +180,7 @@ def scatter(recordings: Sequence[Measured], formant: str) -> list[tuple[float, f
 
 
 def _listed(manifest: PathLike, *, needs_target: bool) -> tuple[list[str], list[str], list[Source]]:
-    table = read_table(manifest, ["path", "stage"])
-    if len(table.rows) > MAX_RECORDINGS:
-        raise InputError(f"{manifest}: lists over {MAX_RECORDINGS:,} recordings, the limit.")
+    table = read_table(manifest, ["path", "stage"], MAX_RECORDINGS)
     stages, names = [name_key(cell) for cell in table.column("stage")], table.column("path")
     if "" in stages:
         raise table.error(stages.index(""), "its stage is empty. Fill it in.")

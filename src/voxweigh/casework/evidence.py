@@ -8,10 +8,9 @@ import numpy as np
 from voxweigh.arrays import Arrays, Floats, Integers, Mask
 from voxweigh.features.conditions import Conditions, handicaps
 from voxweigh.stats.calibration import Evidence
+from voxweigh.stats.pairs import paired_scores
 from voxweigh.systems import GUIDE
 from voxweigh.systems.protocol import Sample, System, is_indexable
-
-_PROBES_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -107,16 +106,11 @@ def _paired_scores(
     models: Sequence[Arrays],
     pairs: Integers,
 ) -> Floats:
-    """Block by block, so that a sparse list over many files never needs their whole matrix."""
-    order = np.argsort(pairs[:, 0], kind="stable")
-    edges = np.flatnonzero(np.diff(pairs[order, 0] // _PROBES_AT_ONCE)) + 1
-    pieces = []
-    for block in np.split(order, edges):
-        used_probes, rows = np.unique(pairs[block, 0], return_inverse=True)
-        used_models, columns = np.unique(pairs[block, 1], return_inverse=True)
-        found = system.score([probes[i] for i in used_probes], [models[i] for i in used_models])
-        pieces.append(np.stack([matrix[rows, columns] for matrix in found.values()], axis=1))
-    return np.concatenate(pieces, dtype=float)[np.argsort(order)]
+    def matrix(rows: Integers, columns: Integers) -> Floats:
+        found = system.score([probes[i] for i in rows], [models[i] for i in columns])
+        return np.stack(list(found.values()), axis=-1, dtype=float)
+
+    return paired_scores(matrix, pairs)
 
 
 def _terms(

@@ -38,15 +38,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         outputs.check_all(args)
         with cluster(getattr(args, "scheduler", None)):
             status: int | None = args.run(args)
-        sys.stdout.flush()
     except VoxweighError as error:
-        sys.stdout.flush()
         show.error(error)
         return error.exit_status
     except KeyboardInterrupt:
         show.note("Interrupted.")
         return _INTERRUPTED
-    except BrokenPipeError:  # such as under `head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     return status or 0

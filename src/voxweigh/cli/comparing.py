@@ -62,7 +62,10 @@ def _compare_arguments(parser: ArgumentParser) -> None:
 def _compare(args: Namespace) -> None:
     from voxweigh.casework.wording import parse_scale
     from voxweigh.cli import given, show
+    from voxweigh.storage import check_new_folder
 
+    if args.export:
+        check_new_folder(args.export)
     words = given.stated(
         args,
         "examiner",
@@ -86,12 +89,12 @@ def _compare(args: Namespace) -> None:
         result, refused = error.comparison, error
     if args.json or not refused:
         show.result(args, result.to_dict(), lambda: show.comparison(result))
+    if args.export:  # first, as the other files may be meant for the same folder
+        voxweigh.export_case(result, args.export)
+        show.written("Audio and scores", args.export)
     if args.case_file:
         voxweigh.save_case(result, args.case_file)
         show.written("Case file", args.case_file)
-    if args.export:
-        voxweigh.export_case(result, args.export)
-        show.written("Audio and scores", args.export)
     given.write_reports(args, result)
     if refused and (result.questioned.turns or any(each.turns for each in result.known)):
         side = "questioned" if result.questioned.turns else "known"

@@ -28,6 +28,11 @@ def _mvkd_arguments(parser: argparse.ArgumentParser) -> None:
     options.where(parser, "filter both tables, as in vowel=i")
     add("--pairs", metavar="TABLE", help="compare only its sample_a with its sample_b")
     add(
+        "--within-session",
+        action="store_true",
+        help="calibrate on halves of each source's tokens, which overstates the evidence",
+    )
+    add(
         "--indefinite",
         choices=("keep", "zero", "refuse"),
         default="keep",
@@ -48,6 +53,7 @@ def _mvkd(args: argparse.Namespace) -> None:
         where=args.where,
         pairs=args.pairs,
         indefinite=args.indefinite,
+        within_session=args.within_session,
     )
     rows: list[tuple[str, object]] = [
         ("Features", ", ".join(found.features)),

@@ -31,7 +31,6 @@ def _serve(args: argparse.Namespace) -> None:
 
     def started(found: Addresses) -> None:
         show.result(args, asdict(found), lambda: as_text(found))
-        sys.stdout.flush()
         show.note("Press Ctrl+C to stop." + " Uploads are then deleted." * bool(found.workbench))
 
     names = ("port", "max_upload_mb", "population", "gallery", "study", "host", "public_url")

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 import textwrap
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -21,24 +22,26 @@ from voxweigh.storage import atomic_write
 if TYPE_CHECKING:
     from voxweigh.casework.calibrate import Calibrated
     from voxweigh.casework.case_files import Reproduction
+    from voxweigh.casework.evaluate import Evaluation
     from voxweigh.casework.exhibit import Exhibit
     from voxweigh.casework.validate import Validated
     from voxweigh.casework.validation import Validation
-    from voxweigh.stats.metrics import Metrics
     from voxweigh.systems.neural.models import Model
 
 _WIDTH = 96
 
 
 def result(args: Namespace, data: object, as_text: Callable[[], None]) -> None:
-    if args.json:
-        print(json.dumps(data, indent=2, allow_nan=False))
-    else:
-        as_text()
+    with _even_if_closed(sys.stdout):
+        if args.json:
+            print(json.dumps(data, indent=2, allow_nan=False))
+        else:
+            as_text()
 
 
 def note(text: str) -> None:
-    _write(printable(text), sys.stderr)
+    with _even_if_closed(sys.stderr):
+        _write(printable(text), sys.stderr)
 
 
 def written(what: str, path: str) -> None:
@@ -104,8 +107,8 @@ def comparison(found: voxweigh.Comparison) -> None:
     facts(rows + [("Note", text) for text in found.notes])
 
 
-def performance(found: Validation | Metrics) -> None:
-    facts(phrases.performance_rows(found))
+def performance(found: Evaluation) -> None:
+    facts(phrases.performance_rows(found) + phrases.refused_rows(found, "counted as LR 1"))
 
 
 def validated(found: Validated) -> None:
@@ -151,6 +154,7 @@ def calibrated(found: Calibrated) -> None:
             ),
             ("Measured", measured),
             *phrases.performance_rows(found.metrics),
+            *phrases.refused_rows(found.metrics, "left out"),
         ]
     )
 
@@ -204,6 +208,16 @@ def _wrapped(text: str, first: str = "", rest: str = "") -> None:
         "break_on_hyphens": False,
     }
     _write(textwrap.fill(printable(text), _WIDTH, **options), sys.stdout)  # type: ignore[arg-type]
+
+
+@contextmanager
+def _even_if_closed(stream: TextIO) -> Iterator[None]:
+    """A reader such as `head` may leave early. The command must still write its files."""
+    try:
+        yield
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _write(text: str, stream: TextIO) -> None:

@@ -78,8 +78,9 @@ def is_xab(responses: Responses) -> bool:
 def analyse_xab(
     responses: Responses, machines: Sequence[str], splits: Mapping[str, Column]
 ) -> XabAnalysis:
-    chose_a = _options(responses.column("response"))
-    for row in np.flatnonzero(np.isnan(chose_a))[:1]:
+    answers = responses.column("response")
+    chose_a, answered = _options(answers), np.array([*map(bool, answers.names)])[answers.codes]
+    for row in np.flatnonzero(np.isnan(chose_a) & answered)[:1]:
         raise responses.table.error(int(row), "the response is neither A nor B. Correct it.")
     a_first = _options(responses.column("first")) if responses.has("first") else 1.0
     right, identical = np.full(len(chose_a), np.nan), np.zeros(len(chose_a), bool)
@@ -87,14 +88,17 @@ def analyse_xab(
         truth = responses.column("truth")
         right = _options(truth)
         identical = np.array([column_key(name) in _IDENTICAL for name in truth.names])[truth.codes]
+    right, identical = np.where(answered, right, np.nan), identical & answered
     found, notes = {}, responses.notes()
+    if blank := int((~answered).sum()):
+        notes.append(f"{blank:,} rows have no response and are left out.")
     marks = {"correct": np.where(np.isnan(right), np.nan, chose_a == right)}
     for name in machines:
         difference = responses.per_trial(name, _difference(responses, name))
         if unscored := int(np.isnan(difference).sum()):
             notes.append(f"{unscored:,} trials have no {name} and are left out of its agreement.")
         lead = difference[responses.trial.codes]
-        usable = (np.abs(lead) > 0) & ~identical
+        usable = (np.abs(lead) > 0) & ~identical & answered
         if not usable.any():
             raise InputError(f"{responses.table.path}: no trial has two different {name} scores.")
         marks[f"agreement with {name}"] = agreed = np.where(usable, chose_a == (lead > 0), np.nan)
@@ -112,7 +116,7 @@ def analyse_xab(
     }
     return XabAnalysis(
         source=str(responses.table.path),
-        responses=len(chose_a),
+        responses=int(answered.sum()),
         listeners=len(responses.listener.names),
         trials=len(responses.trial.names),
         order_bias=_share((chose_a == a_first)[identical]),

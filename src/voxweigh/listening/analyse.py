@@ -1,5 +1,6 @@
 """What a listening test found: listeners alone, as panels, and beside machines."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -72,9 +73,9 @@ class ListeningAnalysis:
 def analyse_listening(
     responses: PathLike,
     *,
-    trials: Sequence[PathLike] = (),
-    score: Sequence[str] = (),
-    by: Sequence[str] = (),
+    trials: PathLike | Sequence[PathLike] = (),
+    score: str | Sequence[str] = (),
+    by: str | Sequence[str] = (),
     same: str | None = None,
     different: str | None = None,
     threshold: float | None = None,
@@ -90,7 +91,8 @@ def analyse_listening(
         same, different: The words for the two kinds of trial, if not the usual ones.
         threshold: Where "different" turns to "same". By default the middle of the scale.
     """
-    table = Responses(responses, trials)
+    score, by = ([names] if isinstance(names, str) else names for names in (score, by))
+    table = Responses(responses, [trials] if isinstance(trials, str | os.PathLike) else trials)
     if len(table.listener.names) > MAX_LISTENERS:
         raise InputError(f"{responses}: has over {MAX_LISTENERS:,} listeners, the limit. Split it.")
     usual = ("log10_lr", "log10_lr_a", "score_a")

@@ -18,7 +18,7 @@ from voxweigh.listening.session import CONSENT
 from voxweigh.listening.store import AUDIO, TRIALS, write_store
 from voxweigh.listening.verification import Verification
 from voxweigh.listening.xab import Xab
-from voxweigh.storage import PathLike, check_output
+from voxweigh.storage import PathLike, check_new_folder
 from voxweigh.tables import write_table
 
 MAX_LISTENERS, MAX_STEPS, MAX_REST_S = 5000, 2_000_000, 3600
@@ -56,9 +56,7 @@ def create_study(
     The same manifest, settings and `seed` give the same test. Only the listeners' links differ.
     """
     design, folder = design or Verification(), Path(folder)
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise InputError(f"{folder}: exists, and may hold responses. Name a new folder.")
-    check_output(folder / TRIALS, ())
+    check_new_folder(folder)
     if not (1 <= listeners <= MAX_LISTENERS and 0 <= rest_s <= MAX_REST_S and seed >= 0):
         raise InputError(
             f"Choose 1 to {MAX_LISTENERS:,} listeners, a rest of 0 to {MAX_REST_S:,} s and a seed "

@@ -122,7 +122,7 @@ def _yes(true: bool) -> str:
 def _condition_columns(manifest: PathLike) -> list[str]:
     """The manifest's further columns whose few values each hold for several recordings."""
     table = read_table(manifest, ["path", "speaker"])
-    most = min(_MOST_CONDITION_VALUES, len(table.rows) // 2)
+    most = min(_MOST_CONDITION_VALUES, len(table) // 2)
     names = [name for name in table.header if name and column_key(name) not in _NOT_CONDITIONS]
     return [name for name in names if 1 < len(set(table.column(name))) <= most]
 

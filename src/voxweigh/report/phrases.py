@@ -13,6 +13,7 @@ from voxweigh.stats.identification import IdentificationRates
 from voxweigh.stats.metrics import Metrics
 
 if TYPE_CHECKING:
+    from voxweigh.casework.evaluate import Evaluation
     from voxweigh.casework.validate import Validated
 
 MISSING = "–"
@@ -111,6 +112,10 @@ def performance_rows(found: Validation | Metrics) -> list[tuple[str, str]]:
         costs = f"{found.min_dcf:.4f} at best, {found.act_dcf:.4f} actual (prior {found.prior:g})"
         rows.insert(3, ("Detection cost", costs))
     return rows
+
+
+def refused_rows(found: "Evaluation", fate: str) -> list[tuple[str, str]]:
+    return [("Refused", f"{found.refused:,}, {fate}")] * bool(found.refused)
 
 
 def misleading_text(found: Validation | Metrics) -> str:

@@ -155,7 +155,11 @@ def _case_file(result: voxweigh.Comparison) -> str:
     name = _unused("case.json")
     voxweigh.save_case(result, name)
     record = json.loads(Path(name).read_bytes())
-    for part, key in ((record["population"], "manifest"), (record["profile"], "path")):
+    for part, key in (
+        (record["population"], "manifest"),
+        (record["profile"], "path"),
+        (record, "screen"),
+    ):
         if part and part[key]:
             part[key] = str(Path(part[key]).resolve())
     with atomic_write(name) as file:
