@@ -14,6 +14,7 @@ from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import numpy as np
 import soundfile
@@ -73,7 +74,7 @@ class Synthetic:
 
     def command(self, arguments: list[str]) -> int:
         matching.cached = lambda folder, key, make: make()
-        matching._joined = lambda sitting, ear: sitting
+        matching.Joined = lambda sitting, *_: SimpleNamespace(audio=sitting)
         matching._survey, matching.Matcher._simulate = self._survey, self._copies
         enroll.examine_each = self._examined
         return main([*arguments, "--profile", self.profile.name])

@@ -8,7 +8,7 @@ import voxweigh
 from tests.material import read_rows, samples, write_audio, write_rows
 from voxweigh import Population, RefusedError, Source
 from voxweigh.audio.channels import Channel, simulate
-from voxweigh.casework import matching
+from voxweigh.casework import excerpts
 from voxweigh.casework.basis import make_basis
 from voxweigh.casework.exhibit import examine
 from voxweigh.casework.population import read_population
@@ -44,7 +44,7 @@ def test_the_ratio_is_validated_and_bounded_by_the_speaker_pairs(result):
 
 
 def test_score_agrees_with_compare_from_the_cache(tmp_path, case, people, result, monkeypatch):
-    monkeypatch.setattr(matching, "_joined", None)  # reading population audio would now fail
+    monkeypatch.setattr(excerpts, "read_voice", None)  # reading population audio would now fail
     trials = write_rows(tmp_path / "t.csv", [{"questioned": case[0], "known": case[1]}])
     scored = voxweigh.score(trials, population=people, exact=True)
     assert scored.log10_lr[0] == pytest.approx(result.log10_lr, abs=1e-6)

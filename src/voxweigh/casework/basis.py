@@ -15,9 +15,10 @@ from voxweigh.audio.recording import RATE_HZ
 from voxweigh.casework.adapting import Recipe, adapt_profile
 from voxweigh.casework.cells import Cell, measured_cell, stated_cell
 from voxweigh.casework.evidence import Side, pooled_conditions
+from voxweigh.casework.excerpts import LONGEST_SITTING_S
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.fitness import check_fit, holds_case_audio
-from voxweigh.casework.matching import LONGEST_SITTING_S, Matched, Matcher, Target
+from voxweigh.casework.matching import Matched, Matcher, Target
 from voxweigh.casework.population import ROLES, Sitting, read_population
 from voxweigh.casework.population_fusion import FEWEST_RETURNING
 from voxweigh.casework.population_trials import some_of

@@ -5,38 +5,34 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Arrays, Floats
-from voxweigh.audio.labels import Interval
+from voxweigh.arrays import Arrays, Floats, Mask
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.casework.batches import anywhere, lost_file
 from voxweigh.casework.caching import Entry, cached, front_end_digest
 from voxweigh.casework.cells import Cell
+from voxweigh.casework.excerpts import Joined
 from voxweigh.casework.exhibit import ear_for
 from voxweigh.casework.population import Sitting
 from voxweigh.errors import InputError
-from voxweigh.features.annotation import Annotation
 from voxweigh.features.conditions import Conditions
-from voxweigh.features.filterbank import FRAMES_PER_S, HOP, WINDOW
+from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.fingerprint import Fingerprint
 from voxweigh.features.item import Item
 from voxweigh.home import cache_folder
 from voxweigh.parallel import map_parallel, spread
 from voxweigh.screening.findings import refusal
-from voxweigh.screening.speech import LEAST_SPEECH_S, check_speech
-from voxweigh.screening.voices import Ear, read_voice, several_voices, worth_checking
+from voxweigh.screening.speech import check_speech
+from voxweigh.screening.voices import Ear, several_voices, worth_checking
 from voxweigh.storage import nested, sha256, under
-from voxweigh.systems import READ_PHONE_LABELS
 from voxweigh.systems.protocol import Sample, System
 
-LONGEST_SITTING_S = 300
-
-_BABBLE_SITTINGS = 12
+_BABBLE_SITTINGS, _BABBLE_S = 12, 30
 
 
 @dataclass(frozen=True)
@@ -118,22 +114,21 @@ class Matcher:
     def _match(
         self, targets: Sequence[Target], matched: Matched
     ) -> tuple[Matched, Fingerprint | None]:
-        audio = cache(lambda: _joined(matched.sitting, self._ear))
-        annotation = cache(lambda: _annotation(matched.sitting, self._systems))
+        joined = Joined(matched.sitting, self._ear, self._systems)
         try:
             identity = matched.hashes, [selection(source) for source in matched.sitting.sources]
             vouched = all(source.voice == 0 for source in matched.sitting.sources)
             header, arrays = cached(
                 cache_folder() / "population",
                 (identity, self._ear.neural, self._exact),
-                lambda: _survey(audio(), vouched, self._ear),
+                lambda: _survey(joined.audio, vouched, self._ear),
             )
             if header["problem"]:
                 matched.problem = header["problem"].replace(
                     "array", matched.sitting.sources[0].name, 1
                 )
                 return matched, None
-            own = matched.conditions = Conditions(**header["conditions"])
+            matched.conditions = Conditions(**header["conditions"])
             for target in targets:
                 if target in matched.samples or matched.sitting.role not in ("", target.role):
                     continue
@@ -150,56 +145,32 @@ class Matcher:
                 entry = cached(
                     (folder or cache_folder()) / "population",
                     (identity, settings, said, crowd, self._front_ends),
-                    lambda t=target: self._simulate(
-                        matched,
-                        t,
-                        audio(),
-                        arrays["speech"],
-                        own,
-                        annotation() if t.labelled else Annotation(),
-                    ),  # type: ignore[misc]
+                    partial(self._simulate, matched, target, joined, arrays["speech"]),
                 )
                 matched.samples[target] = self._samples(*entry)
         except InputError as error:
             return replace(matched, problem=str(error)), None
         return matched, Fingerprint(**under("fingerprint", arrays))
 
-    def _simulate(
-        self,
-        matched: Matched,
-        target: Target,
-        audio: Floats,
-        speech: Any,
-        own: Conditions,
-        annotation: Annotation,
-    ) -> Entry:
+    def _simulate(self, matched: Matched, target: Target, joined: Joined, speech: Mask) -> Entry:
         from voxweigh.audio.channels import simulate
 
-        channel, wanted = target.cell.channel(own), int(target.cell.speech_s * FRAMES_PER_S)
+        assert matched.conditions
+        channel = target.cell.channel(matched.conditions)
         seed = hashlib.sha256(repr((matched.hashes, target.cell)).encode()).digest()
         rng = np.random.default_rng(list(seed))
         voices = self._voices(matched) if channel.babble_voices and target.noise is None else []
-        frames = np.flatnonzero(speech)
-        parts = np.array_split(frames, 2 if self._halve or len(frames) >= 1.5 * wanted else 1)
-        header = {}
+        wanted, header = int(target.cell.speech_s * FRAMES_PER_S), {}
         arrays: Arrays = {}
-        for number, part in enumerate(parts):
-            if len(part) < LEAST_SPEECH_S * FRAMES_PER_S:
-                continue
-            first = rng.integers(max(1, len(part) - wanted))
-            start, end = part[first], part[first : first + wanted][-1]
+        parts = joined.excerpts(speech, wanted, rng, halve=self._halve, labelled=target.labelled)
+        for number, audio, annotation in parts:
             noise = (
                 None
                 if target.noise is None
                 else np.roll(target.noise, rng.integers(len(target.noise)))
             )
-            heard = simulate(
-                audio[start * HOP : end * HOP + WINDOW], channel, rng, voices=voices, noise=noise
-            )
-            span = start / FRAMES_PER_S, end / FRAMES_PER_S
-            item = Item(
-                read_audio((heard, RATE_HZ)), annotation.excerpt(span, len(audio) / RATE_HZ)
-            )
+            heard = simulate(audio, channel, rng, voices=voices, noise=noise)
+            item = Item(read_audio((heard, RATE_HZ)), annotation)
             if not refusal(check_speech(item)):
                 header[str(number)] = asdict(item.conditions)
                 for name, system in self._systems.items():
@@ -226,9 +197,8 @@ class Matcher:
         crowd = []
         for each in self._crowd:
             with suppress(InputError):
-                crowd.append(
-                    (each.sitting.speaker, _joined(each.sitting, self._ear)[: 30 * RATE_HZ])
-                )
+                audio = Joined(each.sitting, self._ear, (), _BABBLE_S).audio
+                crowd.append((each.sitting.speaker, audio))
         return crowd
 
 
@@ -251,34 +221,6 @@ def _lost(job: Matched) -> tuple[Matched, Fingerprint | None]:
 
 def selection(source: Any) -> object:
     return source.channel, source.track, source.spans(), source.voice, source.rate, source.encoding
-
-
-def _joined(sitting: Sitting, ear: Ear) -> Floats:
-    """The start of a sitting's recordings, end to end."""
-    pieces, left_s = [], float(LONGEST_SITTING_S)
-    for source in sitting.sources:
-        if left_s > 0:
-            pieces.append(read_voice(source, ear).samples(left_s))
-            left_s -= len(pieces[-1]) / RATE_HZ
-    return np.concatenate(pieces)
-
-
-def _annotation(sitting: Sitting, systems: Mapping[str, System]) -> Annotation:
-    """Of a sitting's joined recordings. Sounds are found before the channel can hide them."""
-    text = " ".join(source.text or "" for source in sitting.sources).strip()
-    labelled = all(source.text or source.phones for source in sitting.sources)
-    if not (labelled and set(systems) & set(READ_PHONE_LABELS)):
-        return Annotation(text)
-    from voxweigh.features.phones import phones
-
-    found: list[Interval] = []
-    start_s = 0.0
-    for source in sitting.sources:
-        if start_s < LONGEST_SITTING_S:
-            item = Item(read_voice(source, ear_for(systems, exact=True)))
-            found += [each.shifted(start_s) for each in item.feature(phones)]
-            start_s += len(item.audio) / RATE_HZ
-    return Annotation(text, found)
 
 
 def _survey(audio: Floats, one_voice: bool, ear: Ear) -> Entry:
