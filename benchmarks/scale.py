@@ -151,7 +151,7 @@ def populations(args: argparse.Namespace) -> None:
                 ["validate", people, "--by", "sex", "--report", report],
                 ["train", people, "-o", Path(folder, "trained.profile")],
             )
-            costs = (cost(folder, args.profile, *command) for command in commands)
+            costs = (cost(folder, args.profile, *command, "--overwrite") for command in commands)
             row(f"{speakers:,}", f"{speakers * sessions:,}", *costs)
 
 

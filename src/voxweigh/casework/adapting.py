@@ -140,7 +140,8 @@ def adapt_profile(
         raise UnsuitableError(
             f"Too few of the population's trials could be scored by {', '.join(base.chosen)}. "
             "Use another system, or recordings with more of what it needs."
-            + " hmm needs speakers who all repeat the same words." * ("hmm" in base.chosen)
+            + " hmm needs speakers who all repeat the same words."
+            * ("hmm" in base.chosen)
         )
     # The calibrator holds every fold's scores, and one system has no further subset to ask for.
     further = calibrator if len(base.chosen) > 1 else None

@@ -9,7 +9,7 @@ import numpy as np
 from voxweigh.arrays import Integers, Seconds, Span
 from voxweigh.audio.labels import Interval
 from voxweigh.audio.recording import Recording, read_audio
-from voxweigh.audio.source import SourceLike, as_source
+from voxweigh.audio.source import SourceLike, as_source, format_times
 from voxweigh.casework.basis import ProfileBasis
 from voxweigh.casework.exhibit import Exhibit, ear_for, examine_item
 from voxweigh.casework.profile_files import BUILT_IN, load_profile
@@ -59,7 +59,7 @@ class Diarization:
     def times(self, speaker: str) -> str:
         """One speaker's turns, as `Source` reads them."""
         own = (turn for turn in self.turns if turn.label == speaker)
-        return ",".join(f"{turn.start_s:.3f}-{turn.end_s:.3f}" for turn in own)
+        return format_times(((turn.start_s, turn.end_s) for turn in own), 3)
 
     def write(self, path: PathLike) -> None:
         """As RTTM or as a TextGrid, by the name's ending."""

@@ -17,7 +17,7 @@ import numpy as np
 
 from voxweigh import tables
 from voxweigh.arrays import Floats, Seconds
-from voxweigh.audio.source import SETTINGS, Source
+from voxweigh.audio.source import SETTINGS, Source, format_times
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.exhibit_files import exhibit_entry, exhibit_from
 from voxweigh.casework.profile import Profile
@@ -270,8 +270,7 @@ def _initialise(connection: sqlite3.Connection, profile: Profile) -> None:
 
 def _settings(source: Source) -> dict[str, Any]:
     settings = {name: getattr(source, name) for name in _KEPT_SETTINGS}
-    spans = ((f"{a:.4f}", f"{b:.4f}".replace("inf", "")) for a, b in source.spans() or ())
-    settings["times"] = ",".join(map("-".join, spans))
+    settings["times"] = format_times(source.spans() or (), 4)
     settings["phones"] = source.phones and str(Path(source.phones).absolute())
     return {name: value for name, value in settings.items() if value not in (None, "")}
 

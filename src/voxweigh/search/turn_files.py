@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from voxweigh.audio.labels import Interval
+from voxweigh.audio.labels import Interval, textgrid_text
 from voxweigh.audio.recording import Recording
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike, atomic_write, check_output
@@ -20,13 +19,15 @@ def check_turns_name(path: PathLike) -> None:
 def write_turns(path: PathLike, recording: Recording, turns: Sequence[Interval]) -> None:
     check_turns_name(path)
     check_output(path, [recording.name])
-    as_rttm = Path(path).suffix.lower() == ".rttm"
-    content = _rttm(recording, turns) if as_rttm else _textgrid(recording, turns)
+    if Path(path).suffix.lower() == ".rttm":
+        text = _rttm(recording, turns)
+    else:
+        text = textgrid_text({"speakers": list(turns)}, recording.format.duration_s)
     with atomic_write(path) as file:
-        file.write(content)
+        file.write(text.encode(errors="replace"))
 
 
-def _rttm(recording: Recording, turns: Sequence[Interval]) -> bytes:
+def _rttm(recording: Recording, turns: Sequence[Interval]) -> str:
     """Fields are separated by spaces, so those in a name become underscores."""
     file, channel = "_".join(Path(recording.name).stem.split()), recording.source.channel or 1
     lines = (
@@ -34,16 +35,4 @@ def _rttm(recording: Recording, turns: Sequence[Interval]) -> bytes:
         f"{'_'.join(turn.label.split())} <NA> <NA>\n"
         for turn in turns
     )
-    return "".join(lines).encode(errors="replace")
-
-
-def _textgrid(recording: Recording, turns: Sequence[Interval]) -> bytes:
-    from praatio import textgrid
-
-    end_s = max([recording.format.duration_s, *(turn.end_s for turn in turns)])
-    entries = [(turn.start_s, turn.end_s, turn.label) for turn in turns]
-    grid = textgrid.Textgrid(0, end_s)
-    grid.addTier(textgrid.IntervalTier("speakers", entries, 0, end_s))
-    with TemporaryDirectory() as folder:  # praatio writes only to a name
-        grid.save(str(draft := Path(folder, "turns")), "long_textgrid", includeBlankSpaces=True)
-        return draft.read_bytes()
+    return "".join(lines)
