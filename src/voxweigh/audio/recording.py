@@ -1,7 +1,7 @@
 """A Recording: the chosen channel and stretches of a source, as mono samples at 16 kHz."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -45,6 +45,11 @@ class Recording:
     @property
     def name(self) -> str:
         return self.source.name
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for the same selection from the same file, whatever its name."""
+        return self.sha256, self.track, self.mix, self.spans
 
     @property
     def channels_used(self) -> list[int]:

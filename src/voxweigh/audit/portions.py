@@ -74,8 +74,8 @@ def _joined(sources: Sequence[Source], longest_s: float) -> Floats:
     pieces, seen = [], set()
     for source in sources:
         recording = read_voice(source, ear_for({}, exact=True))
-        if (key := (recording.sha256, recording.track, recording.mix, recording.spans)) not in seen:
-            seen.add(key)
+        if recording.identity not in seen:
+            seen.add(recording.identity)
             pieces.append(recording.samples(longest_s))
             if (longest_s := longest_s - len(pieces[-1]) / RATE_HZ) < 1:
                 break

@@ -1,7 +1,7 @@
 """A Profile: trained systems with their calibration and validation record."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations, compress
 from typing import TypeAlias
 
@@ -101,14 +101,14 @@ class Profile:
 
     name: str
     population: str
-    systems: Mapping[str, System]
-    fusions: dict[Subset, Fusion]
+    systems: Mapping[str, System] = field(repr=False)
+    fusions: dict[Subset, Fusion] = field(repr=False)
     chosen: Subset
-    retention: Mapping[str, Sequence[float]]
-    match: Match | None = None
+    retention: Mapping[str, Sequence[float]] = field(repr=False)
+    match: Match | None = field(default=None, repr=False)
     sha256: str = ""
     path: str | None = None
-    calibrate: Callable[[Subset], Fusion | None] | None = None
+    calibrate: Callable[[Subset], Fusion | None] | None = field(default=None, repr=False)
 
     @property
     def active(self) -> dict[str, System]:

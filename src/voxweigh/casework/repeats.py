@@ -28,8 +28,11 @@ class Repeats:
     def seek(self, exhibits: Sequence[Exhibit]) -> None:
         """Look for these in the next pass."""
         for exhibit in exhibits:
-            if len(exhibit.voice.fingerprint.landmarks) and _audio(exhibit) not in self._holders:
-                self._sought[_audio(exhibit)] = exhibit.voice.fingerprint
+            if (
+                len(exhibit.voice.fingerprint.landmarks)
+                and exhibit.recording.identity not in self._holders
+            ):
+                self._sought[exhibit.recording.identity] = exhibit.voice.fingerprint
 
     def hear(self, matched: Matched, fingerprint: Fingerprint) -> None:
         for audio, sought in self._sought.items():
@@ -45,7 +48,7 @@ class Repeats:
 
     def holder(self, exhibit: Exhibit) -> str:
         """The population's speaker under whom an exhibit's audio was found, if any."""
-        return self._holders.get(_audio(exhibit), "")
+        return self._holders.get(exhibit.recording.identity, "")
 
     def _same_file(self, matched: Matched) -> str:
         for source, digest in zip(matched.sitting.sources, matched.hashes, strict=True):
@@ -64,8 +67,3 @@ class Repeats:
                 sessions = f"{other.session} and {sitting.session}"
                 return f"The sessions {sessions} of {sitting.speaker} {_REMEDY}"
         return ""
-
-
-def _audio(exhibit: Exhibit) -> Hashable:
-    recording = exhibit.recording
-    return recording.sha256, recording.track, recording.mix, recording.spans

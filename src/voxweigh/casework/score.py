@@ -112,7 +112,9 @@ def score_exhibits(
     refused = [problems[0][q] or problems[1][k] for q, k in pairs.tolist()]
     rows = np.flatnonzero([not reason for reason in refused])
     readable = np.column_stack([places[0][pairs[rows, 0]], places[1][pairs[rows, 1]]])
-    weighed = weigh(basis, [group[0] for group in sides[0]], sides[1], readable)
+    weighed = weigh(
+        basis, [group[0] for group in sides[0]], sides[1], readable, keep_profiles=False
+    )
     log10_lr, notes = np.full(len(pairs), np.nan), [tuple[Finding, ...]()] * len(pairs)
     for row, value, findings in zip(
         rows.tolist(), weighed.log10_lr.tolist(), weighed.findings, strict=True

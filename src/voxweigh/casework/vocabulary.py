@@ -121,8 +121,7 @@ def _material(sittings: Sequence[Sitting]) -> tuple[list[Example], list[Occasion
         found = []
         for source in sitting.sources:
             recording = read_audio(source)
-            key = recording.sha256, recording.track, recording.mix, recording.spans
-            if seen.setdefault(key, source) is not source:
+            if seen.setdefault(recording.identity, source) is not source:
                 raise InputError(f"{source.name}: its audio is listed twice. List it once.")
             if sum(end - start for start, end in recording.spans) > MOST_SPEECH_S:
                 raise InputError(f"{source.name}: is over {MOST_SPEECH_S} s, the limit. Cut it.")

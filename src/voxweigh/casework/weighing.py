@@ -13,6 +13,7 @@ from voxweigh.casework.evidence import Side, known_side, questioned_side, run_tr
 from voxweigh.casework.exhibit import Exhibit, check_known, check_pair, check_style
 from voxweigh.casework.profile import Profile, Subset
 from voxweigh.errors import UnsuitableError
+from voxweigh.parallel import map_parallel
 from voxweigh.screening.findings import Finding, refusal
 from voxweigh.systems.protocol import System
 
@@ -62,10 +63,12 @@ def weigh(
     pairs: Integers,
     *,
     enrolled: bool = False,
+    keep_profiles: bool = True,
 ) -> Weighed:
     """Screen and weigh `pairs` of indices into `questioned` and `known`.
 
-    With `enrolled`, the known recordings have been screened before.
+    With `enrolled`, the known recordings have been screened before. A population gives a profile
+    for each pair of cells, and without `keep_profiles` each is freed once it has been used.
     """
     count = len(pairs)
     result = Weighed(
@@ -86,7 +89,9 @@ def weigh(
         if not refusal(findings):
             groups[keys[0](q), keys[1](k)].append(row)
     basis.prepare(list(dict.fromkeys(key for both in groups for key in both)))
-    for both, rows in groups.items():
+
+    def weigh_group(both: tuple[Hashable, Hashable]) -> None:
+        rows = groups[both]
         try:
             profile = basis.profile(*both)
         except UnsuitableError as error:
@@ -94,6 +99,13 @@ def weigh(
                 result.findings[row] += (Finding("population", str(error), refuses=True),)
         else:
             _weigh_group(basis, profile, questioned, known, pairs[rows], rows, result)
+        for row in () if keep_profiles else rows:
+            result.profiles[row] = None
+
+    if len(groups) > 1:
+        map_parallel(weigh_group, list(groups), progress="conditions")
+    elif groups:
+        weigh_group(*groups)
     return result
 
 

@@ -40,7 +40,7 @@ LEAST_CHECKED_FRAMES = FEWEST_CHUNKS * CHUNK * CELL_FRAMES
 
 _LEAST_PART_FRAMES, _MOST_PART_FRAMES = 100, 1000
 _UNSURE_FRAMES = 12  # either side of a change of speaker
-_CLOSE_CALL = 1.0
+_CLOSE_CALL, _ROUNDING = 1.0, 0.5
 _MOST_SUSPICION = 8
 # Readers who act a part score just over the trained threshold, so a refusal takes more than a note.
 _CLEAR_SCORE, _CLEAR_FRAMES, _CLEAR_SHARE = 1.0, 270, 0.11
@@ -111,9 +111,13 @@ def suspicious(item: Item, ear: Ear, margin: float = 0) -> bool:
 
 def worth_checking(item: Item, ear: Ear) -> bool:
     """A glance at 20 s from all over an item, for those that are not encoded in full anyway."""
-    if not ear.neural or len(item.speech_indices) <= _GLANCE_FRAMES:
+    if not ear.neural:
         return True
-    return suspicious(item.only(_excerpt(item.speech_indices, _GLANCE_FRAMES)), ear, margin=1)
+    frames, rough = _excerpt(item.speech_indices, _GLANCE_FRAMES), replace(ear, exact=False)
+    # Most lie so far from suspicion that the fast precision cannot change the answer.
+    if ear.exact and not suspicious(item.only(frames), rough, margin=1 + _ROUNDING):
+        return False
+    return len(frames) == len(item.speech_indices) or suspicious(item.only(frames), ear, margin=1)
 
 
 def first_look(item: Item, ear: Ear) -> Look:
