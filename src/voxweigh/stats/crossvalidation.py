@@ -29,6 +29,7 @@ HeldOutScores: TypeAlias = Callable[[Mask, Integers], Floats]
 
 _thread_pools = cache(ThreadpoolController)
 
+_MANY_SPEAKERS = 150
 _WORTHWHILE_GAIN = 0.07  # in Cllr-min, over a simpler variant
 _RESAMPLES = (10, 100)  # in rounds, to bound memory
 
@@ -125,7 +126,12 @@ def held_out_scorer(
 def assign_folds(strata: Sequence[object]) -> Integers:
     """A fold for each speaker, spreading each stratum evenly."""
     order = np.argsort([str(stratum) for stratum in strata], kind="stable")
-    return np.argsort(order) % FOLDS
+    return np.argsort(order) % fold_count(len(strata))
+
+
+def fold_count(speakers: int) -> int:
+    """Five folds take 30 fits where seven take 98, and of many speakers one fold is enough."""
+    return FOLDS if speakers <= _MANY_SPEAKERS else 5
 
 
 def cllr_interval(ln_lr: Floats, speakers: Integers) -> tuple[float, float]:
