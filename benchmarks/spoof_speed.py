@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 
 import voxweigh
-from benchmarks.common import SHARED, row
+from benchmarks.common import SHARED, header, row
 from voxweigh.audio.recording import read_audio
 from voxweigh.features.item import Item
 from voxweigh.screening.synthetic import screen_item
@@ -16,14 +16,14 @@ from voxweigh.screening.synthetic import screen_item
 FOLDER = SHARED / "corpora" / "librispeech" / "ls1089"
 
 
-def cpu_s(work: Callable[[], object], repeats: int = 3) -> float:
-    """The median after one run to warm up, with child processes included."""
+def cpu_s(work: Callable[[], object]) -> float:
+    """The median of five runs after one to warm up, with child processes included."""
 
     def spent() -> float:
         return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     times = []
-    for _ in range(repeats + 1):
+    for _ in range(6):
         before = spent()
         work()
         times.append(spent() - before)
@@ -34,9 +34,8 @@ def main() -> None:
     files = sorted(FOLDER.glob("*-a.opus"))[:2]
     items = [Item(read_audio(path)) for path in files]
     screen_s = cpu_s(lambda: [screen_item(item) for item in items])
-    print(f"The screen takes {screen_s * 1000:.0f} ms for both recordings.\n")
-    row("Profile", "The command", "The screen adds", "A warm call", "The screen adds")
-    row(*["---"] * 5)
+    print(f"The screen takes {screen_s * 1000:.0f} ms for both recordings.")
+    header("Profile", "The command", "The screen adds", "A warm call", "The screen adds")
     for profile in ("neural", "classic"):
         command = [sys.executable, "-m", "voxweigh", "compare", *files, "--profile", profile]
         cold = cpu_s(lambda: subprocess.run(command, check=True, capture_output=True))  # noqa: B023

@@ -9,17 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import CACHE, SHARED, manifest_rows, row
+from benchmarks.common import CACHE, SHARED, header, manifest_rows, row
 from training.spoof_material import REFERENCE_SETS, listing
 from training.spoof_screen import training_examples
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.recording import read_audio
 from voxweigh.parallel import map_parallel
 from voxweigh.screening.screen_training import fit
-from voxweigh.screening.synthetic import FEWEST_FRAMES, load_screen
+from voxweigh.screening.synthetic import Measures, load_screen, synthetic_odds
 from voxweigh.screening.training_clips import measured
 from voxweigh.stats.metrics import convex_hull
-from voxweigh.stats.pooling import log_odds
 
 TELEPHONE = Channel(low_hz=300, high_hz=3400, codec="alaw")
 WHOLE_FILES = {
@@ -38,7 +37,7 @@ def whole_rows() -> list[dict[str, str]]:
     ]
 
 
-def both_copies(listed: dict[str, str]) -> list[np.ndarray]:
+def both_copies(listed: dict[str, str]) -> list[Measures]:
     samples = read_audio(listed["path"]).samples()
     return [measured(samples), measured(simulate(samples, TELEPHONE, np.random.default_rng(0)))]
 
@@ -69,28 +68,25 @@ def main() -> None:
     examples = training_examples(listed, folder)
     rows = [r for r in listed if r["split"] == "test" and r["family"] != "distorted"]
     rows += whole_rows()
-    frames = map_parallel(both_copies, rows)
+    measures = map_parallel(both_copies, rows)
     family, corpus = (np.array([each[key] for each in rows]) for key in ("family", "corpus"))
     ours = (family == "") & ~np.isin(corpus, [*REFERENCE_SETS, *WHOLE_FILES])
 
     def scores(network: dict, chosen: np.ndarray) -> np.ndarray:
         found = [
-            [log_odds(network, f) if len(f) >= FEWEST_FRAMES else np.nan for f in frames[at]]
+            [synthetic_odds(network, copy) if copy else np.nan for copy in measures[at]]
             for at in np.flatnonzero(chosen)
         ]
         return np.array(found) - shipped.threshold
 
-    row("Natural speech", "Flagged", "Telephone copy")
-    row(*["---"] * 3)
+    header("Natural speech", "Flagged", "Telephone copy")
     groups = {name: corpus == name for name in WHOLE_FILES} | {"training corpora, 4.5 s": ours}
     for name, chosen in (groups | {"reference sets": np.isin(corpus, REFERENCE_SETS)}).items():
         row(name, *map(flags, scores(shipped.network, chosen & (family == "")).T))
 
     own_families = sorted(set(family) - {"", *REFERENCE_SETS})
     for title in ("In training", "Left out"):
-        print()
-        row(title, "EER", "Flagged", "Telephone EER", "Telephone flagged")
-        row(*["---"] * 5)
+        header(title, "EER", "Flagged", "Telephone EER", "Telephone flagged")
         for names in (own_families, REFERENCE_SETS):
             found = []
             for name in names:

@@ -16,7 +16,7 @@ import av
 import numpy as np
 
 from training import generators
-from training.corpora import Talk, excerpt, read_talks
+from training.corpora import Talk, excerpt, peak_scaled, read_talks
 from voxweigh.arrays import Floats
 from voxweigh.audio.decoding import Block, as_frame
 from voxweigh.audio.recording import RATE_HZ
@@ -170,7 +170,7 @@ def _rows(manifest: Path) -> list[dict[str, str]]:
 
 
 def _save(path: Path, samples: Floats, generator: str) -> None:
-    scaled = (0.7 * samples / max(np.abs(samples).max(), 1e-9)).astype(np.float32)
+    scaled = peak_scaled(samples)
     with av.open(str(path), "w") as container:
         if generator != "natural":
             container.metadata["comment"] = f"Synthetic speech: {generator}"

@@ -6,6 +6,7 @@ Only train splits are used. `benchmarks/spoofing.py` measures what `TESTED_ON` s
 
 import argparse
 import zlib
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,6 @@ import numpy as np
 from training.forked import map_forked
 from training.spoof_material import REFERENCE_SETS, listing
 from voxweigh.audio.source import Source
-from voxweigh.features import fine_structure
 from voxweigh.screening.screen_training import (
     FALSE_FLAGS,
     Example,
@@ -21,17 +21,17 @@ from voxweigh.screening.screen_training import (
     fit,
     held_out_scores,
 )
-from voxweigh.screening.synthetic import SCREEN_FILE, Screen
+from voxweigh.screening.synthetic import SCREEN_FILE, SCREEN_FORMAT, Screen
 from voxweigh.storage import read_archive, write_archive
 
 TESTED_ON = (
     "It was tested on classic vocoders, flite, eSpeak, Piper, and samples of ASVspoof 2019, "
-    "VCC 2020 and three more conversion systems. Of these fakes it flagged 65% when trained on "
-    "their generator and 26% when not; by telephone, 38% and 7%. It flagged 1.4% of natural "
+    "VCC 2020 and three more conversion systems. Of these fakes it flagged 76% when trained on "
+    "their generator and 31% when not; by telephone, 66% and 23%. It flagged 0.6% of natural "
     "recordings from another corpus. It was not tested on current commercial voice cloning."
 )
 
-_MEASURES_FORMAT = ("voxweigh spoof measures", 1)
+_MEASURES_FORMAT = ("voxweigh spoof measures", SCREEN_FORMAT[1])
 
 Row = dict[str, str]
 
@@ -46,14 +46,23 @@ def training_examples(rows: list[Row], folder: Path) -> list[tuple[Row, Example]
         seed = zlib.crc32(f"{row['generator']} {Path(row['path']).name}".encode())
         return examples_of(Source(row["path"]), row["family"], row["speaker"], copies, seed)
 
-    kept = folder / f"measures-{len(rows)}-{fine_structure.MEASURES}.zip"
+    kept = folder / f"measures-{len(rows)}-{SCREEN_FORMAT[1]}.zip"
     if not kept.exists():
         found = enumerate(map_forked(examples, len(rows)))
-        arrays = {f"{at}/{n}": e.frames for at, each in found for n, e in enumerate(each)}
+        arrays = {
+            f"{at}/{copy}/{kind}": values
+            for at, each in found
+            for copy, example in enumerate(each)
+            for kind, values in example.measures.items()
+        }
         write_archive(kept, *_MEASURES_FORMAT, {}, arrays)
+    clips = defaultdict(dict)
+    for name, values in read_archive(kept, *_MEASURES_FORMAT)[1].items():
+        at, copy, kind = name.split("/")
+        clips[int(at), copy][kind] = values
     return [
-        (row := rows[int(name.split("/")[0])], Example(frames, row["family"], row["speaker"]))
-        for name, frames in read_archive(kept, *_MEASURES_FORMAT)[1].items()
+        (rows[at], Example(measures, rows[at]["family"], rows[at]["speaker"]))
+        for (at, _), measures in clips.items()
     ]
 
 

@@ -90,11 +90,16 @@ def test_the_command_never_calls_a_file_genuine_and_spares_the_batch(cli, tmp_pa
     cli("spoof", tmp_path / "missing.wav", status=2)
 
 
+def test_a_refusal_in_a_batch_names_the_option_that_mends_it(cli, tmp_path):
+    stereo = write_audio(tmp_path / "two.wav", np.stack([samples(KNOWN, 5), samples(OTHER, 5)], 1))
+    assert "--channel" in cli("spoof", KNOWN, stereo).err
+
+
 def test_a_long_recording_is_screened_in_part_and_says_so():
     long = np.tile(samples(OTHER), 8)
     item = Item(read_audio((long, RATE_HZ)))
     frames = fine_structure.fine_structure(item)
-    assert 180 < len(frames) <= 240 and np.isfinite(frames).all()
+    assert 90 < len(frames) <= 120 and np.isfinite(frames).all()
     (found,) = spoof((long, RATE_HZ))
     assert 60 < found.until_s < 90 and "screened up to 1:" in found.verdict
 
@@ -130,6 +135,6 @@ def test_users_can_train_their_own_screen(cli, tmp_path, natural, copies, monkey
 
 def test_a_damaged_screen_is_refused(cli, tmp_path):
     header, network = {"threshold": 0, "tested_on": ""}, load_screen().network
-    for arrays in ({}, network | {"w3": network["w3"] * np.nan}):
+    for arrays in ({}, network | {"movement/w3": network["movement/w3"] * np.nan}):
         write_archive(tmp_path / "s", *SCREEN_FORMAT, header, arrays)
         assert "damaged" in cli("spoof", KNOWN, "--screen", tmp_path / "s", status=2).err

@@ -1,10 +1,8 @@
 """`spoof`: screening recordings for synthetic speech on their own, outside a comparison."""
 
-from collections.abc import Sequence
-
 from voxweigh.audio.source import Source, SourceLike, as_source
 from voxweigh.casework.exhibit import ear_for
-from voxweigh.errors import InputError, UnsuitableError, VoxweighError
+from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.item import Item
 from voxweigh.parallel import map_parallel
 from voxweigh.screening.findings import refusal
@@ -23,25 +21,20 @@ def spoof(
         InputError, UnsuitableError: None of them could be screened.
     """
     chosen, ear = load_screen(screen), ear_for({}, exact=True)
-    sources = [as_source(each) for each in (files if isinstance(files, list) else [files])]
 
-    def attempt(source: Source) -> Screened | VoxweighError:
+    def attempt(source: Source) -> Screened:
         try:
             item = Item(read_voice(source, ear))
-        except InputError as error:
-            return error.with_traceback(None)
-        if reason := refusal(check_speech(item)):
-            return UnsuitableError(reason)
-        found = screen_item(item, chosen)
-        return UnsuitableError(found.refused) if found.refused else found
+            if reason := refusal(check_speech(item)):
+                raise UnsuitableError(reason)
+        except (InputError, UnsuitableError) as error:
+            kept = error.with_traceback(None)
+            return Screened(source.name, None, None, chosen.name, chosen.tested_on, error=kept)
+        return screen_item(item, chosen)
 
-    results: Sequence[Screened | VoxweighError] = map_parallel(attempt, sources, progress="files")
-    errors = [each for each in results if isinstance(each, VoxweighError)]
+    sources = [as_source(each) for each in (files if isinstance(files, list) else [files])]
+    results = map_parallel(attempt, sources, progress="files")
+    errors = [each.error for each in results if each.error]
     if errors and len(errors) == len(results):
         raise max(errors, key=lambda each: each.exit_status)
-    return [
-        each
-        if isinstance(each, Screened)
-        else Screened(source.name, None, None, chosen.name, chosen.tested_on, refused=str(each))
-        for source, each in zip(sources, results, strict=True)
-    ]
+    return results

@@ -29,8 +29,8 @@ def _spoof(args: argparse.Namespace) -> None:
 
     show.result(args, [each.to_dict() for each in found], as_text)
     for each in found:
-        if each.refused:
-            show.note(each.refused)
+        if each.error:
+            show.error(each.error)
 
 
 def _training_arguments(parser: argparse.ArgumentParser) -> None:

@@ -14,14 +14,15 @@ from numpy.typing import NDArray
 from voxweigh.arrays import Floats, Integers
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.features.conditions import SPEECH_BANDS
+from voxweigh.features.envelopes import predictor
 from voxweigh.features.filterbank import DB_PER_NEPER, FRAMES_PER_S, HOP, WINDOW
 from voxweigh.features.item import Item
 
-LONGEST_SPEECH_S = 60
 MEASURES = 267
 
 _Complex = NDArray[np.complexfloating]
-_STRIDE, _RUN, _MOST_RUNS = 2, 20, 12
+_LONGEST_SPEECH_S = 60
+_STRIDE, _RUN, _MOST_RUNS = 2, 20, 6
 _DEPTH_DB = 25
 _LENGTH, _SIZE, _ORDER, _HARMONICS = 768, 1024, 18, 8
 _TAPER = np.hanning(_LENGTH).astype(np.float32)
@@ -34,9 +35,13 @@ _LAGS = np.arange(RATE_HZ // 450, RATE_HZ // 65)
 _TINY = np.float32(1e-12)
 
 
+def screened_speech(item: Item) -> Integers:
+    return item.speech_indices[: _LONGEST_SPEECH_S * FRAMES_PER_S]
+
+
 def examined_frames(item: Item) -> Integers:
-    """Up to 240 of the louder frames, in runs spread over the first minute of speech."""
-    first = item.speech_indices[: LONGEST_SPEECH_S * FRAMES_PER_S]
+    """Up to 120 of the louder frames, in runs spread over the first minute of speech."""
+    first = screened_speech(item)
     even: Integers = first[(first % _STRIDE == 0) & (first >= 4) & (first < len(item.frames) - 4)]
     if not len(even):
         return even
@@ -184,15 +189,9 @@ def _measures(windows: Floats) -> tuple[Floats, Floats, _Complex]:
 
 
 def _inverse_filter(power: Floats) -> _Complex:
-    """Levinson's recursion on all frames at once."""
     lags = np.fft.irfft(power, norm="ortho")[:, : _ORDER + 1].T.astype(float)
-    error = lags[0] * (1 + 1e-5)
-    taps = np.zeros_like(lags)
-    taps[0] = 1
-    for order in range(1, _ORDER + 1):
-        reflection = -(taps[:order] * lags[order:0:-1]).sum(axis=0) / error
-        taps[: order + 1] += reflection * taps[order::-1]
-        error = error * (1 - reflection**2)
+    lags[0] *= 1 + 1e-5
+    taps = np.vstack([np.ones(len(power)), -predictor(lags)])
     response: _Complex = np.fft.rfft(taps.T.astype(np.float32), _SIZE, norm="ortho") * 32
     return response
 

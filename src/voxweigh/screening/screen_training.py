@@ -7,21 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
-from voxweigh.arrays import Arrays, Floats
+from voxweigh.arrays import Arrays, Floats, numbered
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.audio.source import Source
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.parallel import map_parallel
-from voxweigh.screening.synthetic import FEWEST_FRAMES, Screen
+from voxweigh.screening.synthetic import Measures, Screen, synthetic_odds
 from voxweigh.screening.training_clips import CLIP_S, measured, treated
 from voxweigh.stats.metrics import convex_hull, split_by_label
-from voxweigh.stats.pooling import log_odds, train_network
+from voxweigh.stats.pooling import train_network
 from voxweigh.storage import PathLike, check_output
 from voxweigh.tables import name_key, read_table
 
 NATURAL_LABELS = ("bonafide", "bona fide", "bona-fide", "genuine", "natural", "real")
 SYNTHETIC_LABELS = ("spoof", "synthetic", "converted", "fake")
-FALSE_FLAGS = 0.01
+FALSE_FLAGS = 0.005
 MAX_RECORDINGS, FEWEST_RECORDINGS = 10_000, 20
 
 _FOLDS, _MEMBERS, _STEPS = 4, 5, 1200
@@ -33,7 +33,7 @@ _LONGEST_S = 300
 class Example:
     """One clip's measures. `family` is its kind of generator, and empty for natural speech."""
 
-    frames: Floats
+    measures: Measures
     family: str
     speaker: str
 
@@ -55,24 +55,27 @@ def examples_of(source: Source, family: str, speaker: str, copies: int, seed: in
     samples, rng = read_audio(source).samples(_LONGEST_S), np.random.default_rng(seed)
     if len(samples) < RATE_HZ * CLIP_S[0] / 2:
         return []
-    found = (measured(treated(samples, rng)).astype(np.float16) for _ in range(copies))
-    return [Example(frames, family, speaker) for frames in found if len(frames) >= FEWEST_FRAMES]
+    found = (measured(treated(samples, rng)) for _ in range(copies))
+    return [Example(measures, family, speaker) for measures in found if measures]
 
 
 def fit(examples: Sequence[Example], members: int = _MEMBERS) -> Arrays:
     """Natural speech weighs as much as all fakes, and a family by the root of its size."""
     sizes = Counter(each.family for each in examples)
-    classes = np.unique([each.family for each in examples], return_inverse=True)[1]
+    classes = numbered([each.family for each in examples])
     fake = classes > 0
     weights = np.array([sizes[each.family] ** -0.5 for each in examples])
     weights /= np.where(fake, weights[fake].sum(), weights[~fake].sum())
     steps = min(_STEPS, 100 + len(examples) // 4)
-    return train_network(
-        [e.frames for e in examples], classes, weights, steps=steps, members=members
-    )
+    network: Arrays = {}
+    for kind in examples[0].measures:
+        sets = [each.measures[kind] for each in examples]
+        trained = train_network(sets, classes, weights, steps=steps, members=members)
+        network |= {f"{kind}/{name}": array for name, array in trained.items()}
+    return network
 
 
-def held_out_scores(examples: Sequence[Example], members: int = 2) -> Floats:
+def held_out_scores(examples: Sequence[Example]) -> Floats:
     """Each example's log odds from a network that has not heard its speaker."""
     kinds = {each.speaker: bool(each.family) for each in examples}
     order = sorted(kinds, key=lambda speaker: (kinds[speaker], speaker))
@@ -82,20 +85,18 @@ def held_out_scores(examples: Sequence[Example], members: int = 2) -> Floats:
         rest = [examples[at] for at in np.flatnonzero(folds != fold).tolist()]
         if len({bool(each.family) for each in rest}) < 2:
             raise UnsuitableError("Too few speakers of one label to hold some out. Add speakers.")
-        network = fit(rest, members)
+        network = fit(rest, members=2)
         rows = np.flatnonzero(folds == fold)
-        scores[rows] = [log_odds(network, examples[at].frames) for at in rows.tolist()]
+        scores[rows] = [synthetic_odds(network, examples[at].measures) for at in rows.tolist()]
     return scores
 
 
 def train_screen(manifest: PathLike, output: PathLike) -> Screen:
     """Train a screen on a table of `path`, `speaker`, `label` and optionally `generator`.
 
-    Its threshold flags 1% of the natural clips of speakers that were held out in turn.
+    Its threshold flags 0.5% of the natural clips of speakers that were held out in turn.
     """
-    table = read_table(manifest, ["path", "speaker", "label"])
-    if len(table.rows) > MAX_RECORDINGS:
-        raise InputError(f"{manifest}: lists over {MAX_RECORDINGS:,} recordings. Choose fewer.")
+    table = read_table(manifest, ["path", "speaker", "label"], MAX_RECORDINGS)
     for name in ("times", "channel", "track", "labels"):
         if any(table.column(name)):
             raise InputError(f"{manifest}: training reads whole files. Apply `{name}` beforehand.")

@@ -1,32 +1,30 @@
 """A screen for converted and synthetic speech. It flags; it never vouches for a recording."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Arrays, Seconds
-from voxweigh.audio.recording import read_audio
-from voxweigh.audio.source import Source, SourceLike, as_source
+from voxweigh.arrays import Arrays, Floats, Seconds
 from voxweigh.errors import InputError, UnsuitableError, VoxweighError
 from voxweigh.features.filterbank import FRAMES_PER_S
-from voxweigh.features.fine_structure import LONGEST_SPEECH_S, MEASURES, fine_structure
+from voxweigh.features.fine_structure import MEASURES, fine_structure, screened_speech
 from voxweigh.features.item import Item
-from voxweigh.parallel import map_parallel
-from voxweigh.screening.findings import Finding, clock, refusal
-from voxweigh.screening.speech import check_speech
-from voxweigh.screening.voices import Ear, read_voice
+from voxweigh.features.trajectories import MOVEMENTS, trajectories
+from voxweigh.screening.findings import Finding, clock
 from voxweigh.stats.pooling import log_odds
 from voxweigh.storage import DATA_FOLDER, PathLike, read_archive, write_archive
 
 SCREEN_FILE = DATA_FOLDER / "spoof-screen.zip"
-SCREEN_FORMAT = ("voxweigh spoof screen", 1)
-FEWEST_FRAMES = 12
+SCREEN_FORMAT = ("voxweigh spoof screen", 2)
 ASSUMPTION = "The likelihood ratio assumes natural speech. The spoof screen cannot confirm that."
 NO_FLAG = "No flag does not show that a recording is genuine."
+
+_FEWEST_FRAMES = 12
+
+Measures = dict[str, Floats]  # rows of each kind; every kind has a network of its own
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,11 @@ class Screened:
     screen: str
     tested_on: str
     until_s: Seconds | None = None
-    refused: str | None = None
+    error: VoxweighError | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def refused(self) -> str | None:
+        return str(self.error) if self.error else None
 
     @property
     def verdict(self) -> str:
@@ -78,7 +80,8 @@ class Screened:
         return [Finding("synthetic", message)] if self.flagged else []
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"caution": NO_FLAG}
+        facts = {key: value for key, value in vars(self).items() if key != "error"}
+        return facts | {"refused": self.refused, "caution": NO_FLAG}
 
 
 def load_screen(screen: Screen | PathLike | None = None) -> Screen:
@@ -88,55 +91,33 @@ def load_screen(screen: Screen | PathLike | None = None) -> Screen:
     return screen if isinstance(screen, Screen) else _read(screen, Path(screen).name)
 
 
+def measures_of(item: Item) -> Measures:
+    """Empty where there is too little steady speech."""
+    frames = fine_structure(item)
+    enough = len(frames) >= _FEWEST_FRAMES
+    return {"source": frames, "movement": trajectories(item)} if enough else {}
+
+
+def synthetic_odds(network: Arrays, measures: Measures) -> float:
+    """The mean log odds of the networks, whose arrays are named `kind/array`."""
+    total = 0.0
+    for kind, rows in measures.items():
+        total += log_odds({key.removeprefix(f"{kind}/"): network[key] for key in network}, rows)
+    return total / len(measures)
+
+
 def screen_item(item: Item, screen: Screen | None = None) -> Screened:
     """Screen the first minute of speech of an item that has some."""
     screen, name = load_screen(screen), item.recording.name
-    frames = fine_structure(item)
-    if len(frames) < FEWEST_FRAMES:
+    if not (measures := measures_of(item)):
         reason = f"{name}: has too little steady speech to screen. Use a longer recording."
-        return Screened(name, None, None, screen.name, screen.tested_on, refused=reason)
-    score = round(log_odds(screen.network, frames) - screen.threshold, 2)
-    beyond = item.speech_indices[LONGEST_SPEECH_S * FRAMES_PER_S :]
+        return Screened(
+            name, None, None, screen.name, screen.tested_on, error=UnsuitableError(reason)
+        )
+    score = round(synthetic_odds(screen.network, measures) - screen.threshold, 2)
+    beyond = item.speech_indices[len(screened_speech(item)) :]
     until_s = item.recording.file_time(int(beyond[0]) / FRAMES_PER_S) if len(beyond) else None
     return Screened(name, score, score > 0, screen.name, screen.tested_on, until_s)
-
-
-def spoof(
-    files: SourceLike | list[SourceLike],
-    *,
-    screen: Screen | PathLike | None = None,
-    ear: Ear | None = None,
-) -> list[Screened]:
-    """Screen each recording. One that cannot be screened is `refused` and spares the others.
-
-    A source's `voice` is picked by the `ear`, which `casework.exhibit.ear_for` gives.
-
-    Raises:
-        InputError, UnsuitableError: None of them could be screened.
-    """
-    chosen = load_screen(screen)
-    sources = [as_source(each) for each in (files if isinstance(files, list) else [files])]
-
-    def attempt(source: Source) -> Screened | VoxweighError:
-        try:
-            item = Item(read_voice(source, ear) if ear else read_audio(source))
-        except InputError as error:
-            return error.with_traceback(None)
-        if reason := refusal(check_speech(item)):
-            return UnsuitableError(reason)
-        found = screen_item(item, chosen)
-        return UnsuitableError(found.refused) if found.refused else found
-
-    results: Sequence[Screened | VoxweighError] = map_parallel(attempt, sources, progress="files")
-    errors = [each for each in results if isinstance(each, VoxweighError)]
-    if errors and len(errors) == len(results):
-        raise max(errors, key=lambda each: each.exit_status)
-    return [
-        each
-        if isinstance(each, Screened)
-        else Screened(source.name, None, None, chosen.name, chosen.tested_on, refused=str(each))
-        for source, each in zip(sources, results, strict=True)
-    ]
 
 
 @cache
@@ -149,8 +130,9 @@ def _read(path: PathLike, name: str) -> Screen:
     try:
         network = {key: array.astype(np.float32) for key, array in arrays.items()}
         screen = Screen(name, network, float(header["threshold"]), str(header["tested_on"]))
+        blank: Measures = {"source": np.zeros((1, MEASURES)), "movement": np.zeros((1, MOVEMENTS))}
         with np.errstate(all="ignore"):
-            trial = log_odds(network, np.zeros((1, MEASURES))) - screen.threshold
+            trial = synthetic_odds(network, blank) - screen.threshold
     except (KeyError, TypeError, ValueError):
         trial = np.nan
     if not np.isfinite(trial):

@@ -7,8 +7,8 @@ import numpy as np
 from voxweigh.arrays import Floats
 from voxweigh.audio.channels import RESPONSE_HZ, Channel, simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
-from voxweigh.features.fine_structure import fine_structure
 from voxweigh.features.item import Item
+from voxweigh.screening.synthetic import Measures, measures_of
 
 CLIP_S = (1.5, 4.5)
 
@@ -36,8 +36,10 @@ def treated(samples: Floats, rng: np.random.Generator) -> Floats:
     return rounded
 
 
-def measured(samples: Floats) -> Floats:
-    return fine_structure(Item(read_audio((samples, RATE_HZ))))
+def measured(samples: Floats) -> Measures:
+    """In half precision, so that thousands of clips fit in memory."""
+    found = measures_of(Item(read_audio((samples, RATE_HZ))))
+    return {kind: rows.astype(np.float16) for kind, rows in found.items()}
 
 
 def _channel(rng: np.random.Generator) -> Channel:

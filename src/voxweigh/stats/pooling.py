@@ -39,14 +39,14 @@ def train_network(
     frames = np.vstack([_standard(scales["frame"], each) for each in sets])
     counts = np.array([len(each) for each in sets])
     starts, targets = np.cumsum(counts) - counts, np.eye(classes.max() + 1)[classes]
-    trained = []
+    trained, drawn = [], (_BATCH, min(_DRAWN, counts.max()))
     for seed in range(members):
         rng = np.random.default_rng(seed)
         layers = _initial(frames.shape[1], targets.shape[1], rng)
         moments = {name: np.zeros((2, *array.shape), np.float32) for name, array in layers.items()}
         batches = rng.choice(len(sets), (steps, _BATCH), p=weights / weights.sum())
         for step, batch in enumerate(batches):
-            rows = starts[batch, None] + rng.integers(counts[batch, None], size=(_BATCH, _DRAWN))
+            rows = starts[batch, None] + rng.integers(counts[batch, None], size=drawn)
             inputs = _thinned(frames[rows], _FRAME_DROPOUT, rng)
             summary = _thinned(summaries[batch, None], _SUMMARY_DROPOUT, rng)[:, 0]
             rate = _LEARNING_RATE * min((step + 1) / 30, 1 - step / steps)
