@@ -40,6 +40,7 @@ def test_tables_read_alike_however_they_were_saved(tmp_path, kind):
         ("name,score\na,1e999\n", "finite"),
         ("name,score\na,1_0\n", "plain"),
         ("name;score\na;987\nb;1.534\n", "line 3: .* decimals or thousands"),
+        ("name;score\na;0\nb;987\nc;1.534\n", "line 4: .* decimals or thousands"),
         ("name;score;s\na;1.534;0,2\n", "decimals or thousands"),
         ("name,score\na,1\nMean,1\n", "line 3: 'Mean' looks like a row of totals"),
         ("name,score\na,1\nscore,name\n2,b\n", "line 3: repeats the header in another order"),
@@ -57,6 +58,13 @@ def test_an_ambiguous_table_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         table = read_table(tmp_path / "t.csv", ["name", "score"])
         table.numbers("score"), table.names("name")
+
+
+@pytest.mark.parametrize("cells", ["98.765 120.456 0", "1.534 12.345", "-12.345 150.25 100"])
+def test_three_decimals_are_no_thousands(tmp_path, cells):
+    (tmp_path / "t.csv").write_text("f0\n" + cells.replace(" ", "\n"))
+    found = read_table(tmp_path / "t.csv", ["f0"]).numbers("f0")
+    assert found.tolist() == [*map(float, cells.split())]
 
 
 def test_missing_values_as_r_excel_and_praat_write_them(tmp_path):

@@ -112,7 +112,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike]) -> None:
             raise InputError(
                 f"{path}: is one of the inputs, which are never changed. Name another."
             )
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{path}: cannot be written in {folder}. Choose another place.")
 
@@ -131,17 +131,17 @@ def atomic_write(path: PathLike, *, private: bool = False) -> Iterator[IO[bytes]
 
     Only its owner can read a `private` one.
     """
-    path = Path(path)
-    partial = path.parent / f".voxweigh-{os.urandom(6).hex()}.part"
+    target = Path(os.path.realpath(path))  # a link stays a link
+    partial = target.parent / f".voxweigh-{os.urandom(6).hex()}.part"
     try:
         check_output(path, ())
-        path.parent.mkdir(parents=True, exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         partial.touch(0o600 if private else 0o666)
         with partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror or error}). Choose another place."

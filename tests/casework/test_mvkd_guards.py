@@ -22,6 +22,12 @@ def test_row_numbers_are_no_feature_and_names_ignore_case(tables):
     assert found.features == ["f1"] and any("own sources" in note for note in found.notes)
 
 
+def test_a_measurement_that_is_taken_for_a_time_is_named(tables):
+    for path in tables:
+        write_rows(path, [row | {"f2_onset": row["f1"]} for row in read_rows(path)])
+    assert any("'f2_onset' is not used" in note for note in voxweigh.mvkd(*tables).notes)
+
+
 def test_copies_and_other_units_get_no_calibrated_ratio(tables, tmp_path, cli):
     background = [row | {"session": n % 2} for n, row in enumerate(read_rows(tables[1]))]
     write_rows(tables[1], background)

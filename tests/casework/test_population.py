@@ -217,3 +217,13 @@ def test_a_folder_of_speakers_serves_as_a_manifest(tmp_path):
         (tmp_path / name).touch()
     found = [(each.speaker, each.session) for each in read_population(tmp_path)]
     assert found == [("Ann", "friday"), ("Ann", "monday"), ("Bo", "monday")]
+
+
+def test_unusual_names_and_sexes_are_read(tmp_path):
+    (listed := tmp_path / "m.csv").write_text("speaker,path,sex\nNa,a,Homme\nSum,b,weiblich\n")
+    assert [(s.speaker, s.sex) for s in read_population(listed)] == [("Na", "m"), ("Sum", "f")]
+    listed.write_text("speaker,path,gender\nAnn,a,2\n")
+    assert len(read_population(listed, limited=False)) == 1
+    (tmp_path / "NA").mkdir()
+    (tmp_path / "NA" / "a.wav").touch()
+    assert [each.speaker for each in read_population(tmp_path)] == ["NA"]

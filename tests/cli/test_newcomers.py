@@ -63,6 +63,38 @@ def test_a_command_may_replace_its_own_earlier_result(cli, command):
     assert cli(*command).out == cli(*command).out != ""
 
 
+@pytest.mark.parametrize(
+    ("command", "content"),
+    [
+        (SCORE, "questioned,known,log10_lr,refused,my notes\r\n"),
+        (("calibrate", "scores.csv"), "trial,log10_lr\r\n1,0.5\r\n"),
+        (("listen", "export", "study"), "listener,trial,response,response_ms\r\n"),
+        (
+            DIARIZE,
+            "".join(f"SPEAKER a 1 0 1 <NA> <NA> {n} <NA> <NA>\n" for n in ("speaker_1", "Bo")),
+        ),
+    ],
+    ids=lambda each: each[0],
+)
+def test_work_that_resembles_a_result_is_kept(cli, tmp_path, command, content):
+    (tmp_path / "own.rttm").write_bytes(content.encode())
+    assert "may hold other work" in cli(*command, "-o", "own.rttm", status=2).err
+
+
+def test_a_gallery_is_not_taken_for_the_profile_within_it(cli):
+    cli("--json", "enroll", "voices", "Ann", KNOWN, *CLASSIC)
+    assert "may hold other work" in cli("train", "people.csv", "-o", "voices", status=2).err
+
+
+def test_a_table_may_go_to_any_name_and_through_a_link(cli, tmp_path):
+    (tmp_path / "scores.csv").write_text("score,same_speaker\n2,1\n0,1\n1,0\n-1,0\n")
+    (made := tmp_path / "tmp.Ab12").touch()  # as by mktemp
+    (tmp_path / "latest").symlink_to(made)
+    for name in ("latest", made):
+        cli("calibrate", "scores.csv", "-o", name)
+        assert (tmp_path / "latest").is_symlink() and "log10_lr" in made.read_text()
+
+
 def test_overwrite_replaces_anything_but_an_input(cli, tmp_path):
     (own := tmp_path / "own.TextGrid").write_text("corrected")
     cli(*DIARIZE, "-o", own, "--overwrite")
@@ -72,8 +104,8 @@ def test_overwrite_replaces_anything_but_an_input(cli, tmp_path):
 
 
 def test_an_output_with_the_wrong_ending_is_refused_before_the_work(cli):
-    assert "must end in .csv" in cli("score", "unread.csv", "-o", "out.xlsx", status=2).err
-    assert "must end in .json" in cli(*COMPARE, "--case-file", "people.csv", status=2).err
+    assert "Name a .csv" in cli("score", "unread.csv", "-o", "out.xlsx", status=2).err
+    assert "must end in .html" in cli(*COMPARE, "--report", "case.docx", status=2).err
 
 
 def test_a_swapped_gallery_and_name_make_no_gallery(cli, tmp_path):

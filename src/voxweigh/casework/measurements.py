@@ -78,11 +78,14 @@ def _shared_features(samples: Table, background: Table, notes: list[str]) -> lis
     """The numeric columns of both tables. A stray word in one is an error, not a reason to skip."""
     names = []
     for name in samples.header:
-        if column_key(name) in _NOT_MEASUREMENTS or _BOOKKEEPING.search(column_key(name)):
+        if column_key(name) in _NOT_MEASUREMENTS:
             continue
         filled = [list(filter(None, table.column(name))) for table in (background, samples)]
         numeric = any(2 * sum(map(bool, map(_LOOKS_NUMERIC.fullmatch, c))) > len(c) for c in filled)
-        if numeric and _counts_up(background, name):
+        if _BOOKKEEPING.search(column_key(name)):  # but f2_onset may be a measurement
+            note = f"The column {name!r} is not used. If it is a measurement, name the features."
+            notes += [note] * numeric
+        elif numeric and _counts_up(background, name):
             notes.append(f"The column {name!r} is not used: it only counts up.")
         elif numeric and background.has(name):
             names.append(name)

@@ -45,7 +45,10 @@ class Sitting:
 def read_population(
     path: PathLike, where: Sequence[str] = (), by: Sequence[str] = (), *, limited: bool = True
 ) -> list[Sitting]:
-    """The sittings of the rows that pass every filter, such as ``sex=f`` or ``speaker!=a,b``."""
+    """The sittings of the rows that pass every filter, such as ``sex=f`` or ``speaker!=a,b``.
+
+    A list that is not `limited` validates nothing: it has any size, and its sexes go unread.
+    """
     table = (
         _folder_table(Path(path)) if Path(path).is_dir() else read_table(path, ["path", "speaker"])
     )
@@ -55,14 +58,14 @@ def read_population(
     paths, roles = table.column("path"), [*map(name_key, table.column("role"))]
     speakers, sessions = table.names("speaker"), sessions_in(table)
     groups = [first_spellings(table.written(name), value_key(name)) for name in by]
-    sexes, settings = _speaker_sexes(table, speakers), setting_columns(table)
+    sexes, settings = _speaker_sexes(table, speakers) if limited else {}, setting_columns(table)
     sittings: dict[tuple[str, str, str, str, tuple[str, ...]], list[Source]] = defaultdict(list)
     has_sessions = any(sessions)
     for row, (cell, speaker, session) in enumerate(zip(paths, speakers, sessions, strict=True)):
         if not (cell and speaker and (session or not has_sessions)):
-            raise table.error(row, "its path, speaker or session is empty or NA. Fill it in.")
+            raise table.error(row, "its path, speaker or session is empty or NA. Give each a name.")
         role = _ROLE_WORDS.get(roles[row], roles[row])
-        key = speaker, session, sexes[speaker], role, tuple(each[row] for each in groups)
+        key = speaker, session, sexes.get(speaker, ""), role, tuple(each[row] for each in groups)
         sittings[key] += row_sources(table, row, cell, {k: v[row] for k, v in settings.items()})
     if limited and len({key[0] for key in sittings}) > MAX_SPEAKERS:
         raise InputError(f"{path}: lists over {MAX_SPEAKERS:,} speakers, the limit. Filter it.")

@@ -22,7 +22,7 @@ def _compare_arguments(parser: ArgumentParser) -> None:
     options.report(parser)
     outputs.add(
         parser,
-        outputs.stored("case", ".json"),
+        outputs.stored("case"),
         "--case-file",
         metavar="F.json",
         help="record the case for `reproduce`",
@@ -109,7 +109,7 @@ def _score_arguments(parser: ArgumentParser) -> None:
     )
     outputs.add(
         parser,
-        outputs.table("log10_lr.*refused"),
+        outputs.table("(?i:.*questioned).*,log10_lr,refused"),
         metavar="OUT.csv",
         required=True,
         help="the table with log10_lr and refused",

@@ -135,7 +135,7 @@ def _export_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", metavar="STUDY", help="its folder")
     outputs.add(
         parser,
-        outputs.table("response_ms"),
+        outputs.table("listener,trial,response,response_ms,plays,position,time,.*"),
         metavar="OUT.csv",
         required=True,
         help="a row for each response",

@@ -20,7 +20,7 @@ def _mvkd_arguments(parser: argparse.ArgumentParser) -> None:
     )
     outputs.add(
         parser,
-        outputs.table("calibrated_log10_lr"),
+        outputs.table("sample_a,sample_b,log10_lr,calibrated_log10_lr,same_source,note"),
         metavar="OUT.csv",
         help="write every pair's LRs",
     )

@@ -19,14 +19,17 @@ REPORT: Kind = {
 }
 TEXTGRID: Kind = {".TextGrid": None}  # it may have been corrected since
 
-
-def table(header: str) -> Kind:
-    """A table whose first line matches `header`."""
-    return dict.fromkeys((".csv", ".txt"), rb"\A[^\n]*" + header.encode())
+_WORKBOOKS = (".xls", ".xlsx", ".ods")
 
 
-def stored(name: str, ending: str = "") -> Kind:
-    return {ending: f'"format": "voxweigh {name}"'.encode()}
+def table(start: str) -> Kind:
+    """A table that begins with these whole lines. With a column added, it is the user's own."""
+    return {"": rf"\A{start}\r\n".encode()}
+
+
+def stored(name: str) -> Kind:
+    """The mark must stand at the start, since a gallery holds a profile further in."""
+    return {"": rf'(?s)\A.{{,50}}"format": "voxweigh {name}"'.encode()}
 
 
 def add(parser: ArgumentParser, kind: Kind, *flags: str, **settings: Any) -> None:
@@ -58,6 +61,8 @@ def check(name: str, kind: Kind, inputs: list[str], *, overwrite: bool) -> None:
     marks = [mark for end, mark in kind.items() if end.lower() in ("", path.suffix.lower())]
     if not marks:
         raise InputError(f"{name}: its name must end in {' or '.join(kind)}.")
+    if path.suffix.lower() in _WORKBOOKS:
+        raise InputError(f"{name}: no workbook is written. Name a .csv file for a table.")
     if overwrite or not path.exists() or not path.stat().st_size:
         return
     with open_input(path) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:

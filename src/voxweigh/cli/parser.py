@@ -65,8 +65,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         parser.exit(2, parser.format_help())
     args, left = parser.parse_known_args(arguments)
     if left:  # options between the files, or a mistake that the command's own parser should name
+        names = [at for at, word in enumerate(arguments) if not word.startswith("-")]
+        names = names[: len(args.parser.prog.split()) - 1]
+        own = [word for at, word in enumerate(arguments) if at not in names]
         start = argparse.Namespace(command=args.command, json=False)
-        args = args.parser.parse_intermixed_args(
-            arguments[len(args.parser.prog.split()) - 1 :], start
-        )
+        args = args.parser.parse_intermixed_args(own, start)
     return args

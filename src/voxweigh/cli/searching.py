@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 # Each action, with the fewest and the most names that it takes.
 _ACTIONS = {"list": (0, 0), "rename": (2, 2), "remove": (1, 10**6), "export": (1, 1)}
 _GALLERY_ENDINGS = (".db", ".gallery", ".sqlite")
-_EXPORTS = {".csv": rb"\A[^\n]*sha256,speech_s,added", ".npz": rb"vectors\.npy"}
+_EXPORTS = {".csv": rb"\Apath,speaker,sha256,.*,phone_tier\r\n", ".npz": rb"vectors\.npy"}
 _PICTURES = dict.fromkeys((".svg", ".png"), rb"voxweigh")
-_TURNS = {".rttm": rb" speaker_\d+ <NA> <NA>\n", **outputs.TEXTGRID, **_PICTURES}
+_UNNAMED_TURNS = rb"\A(?:.* speaker_[1-9]\d* <NA> <NA>\n)++\Z"  # a name may be someone's work
+_TURNS = {".rttm": _UNNAMED_TURNS, **outputs.TEXTGRID, **_PICTURES}
 
 
 def _enroll_arguments(parser: ArgumentParser) -> None:
@@ -121,7 +122,7 @@ def _identify_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--top", type=int, default=10, metavar="N", help="candidates; default: 10")
     outputs.add(
         parser,
-        {".csv": rb"\A[^\n]*rank,candidate"},
+        {".csv": rb"\Apath,speaker,rank,candidate,log10_lr,refused\r\n"},
         metavar="OUT.csv",
         help="write a row for each candidate",
     )

@@ -119,7 +119,7 @@ def _calibrate_arguments(parser: ArgumentParser) -> None:
     )
     outputs.add(
         parser,
-        outputs.table(r"log10_lr\r?\n"),
+        outputs.table(r".*log10_lr\r\n.*,(-?\d+\.\d{6})?"),
         metavar="OUT.csv",
         help="the table with a calibrated log10_lr",
     )

@@ -5,9 +5,12 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 _ZERO_FRACTION = re.compile(r"^([+-]?\d+)[.,]0+$")
+# No h: beside Spanish hombre, m is a woman.
+_FEMALE = "f female w woman women girl weiblich frau femme féminin femenino feminino mujer vrouw 女"
+_MALE = "m male man men boy männlich mann homme masculin masculino hombre 男"
 _SEXES = {
-    **dict.fromkeys(("f", "female", "w", "woman", "women", "girl"), "f"),
-    **dict.fromkeys(("m", "male", "man", "men", "boy"), "m"),
+    **dict.fromkeys(_FEMALE.split(), "f"),
+    **dict.fromkeys(_MALE.split(), "m"),
     **dict.fromkeys(("", "-", "u", "unknown", "x", "o", "other", "d", "diverse", "c", "child"), ""),
     **dict.fromkeys(("nb", "nonbinary", "non-binary", "prefer not to say"), ""),
 }

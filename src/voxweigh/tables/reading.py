@@ -23,6 +23,7 @@ _CELLS_AT_ONCE = 50_000
 _PROTECTED = re.compile(r"""'([=+\-@\t\r].*)|="([^"]*)"|\ufeff"?(.*?)"?""", re.DOTALL)
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|st ?dev):?")
 _SUMMARY_WITHIN_ROWS = 5
+_FILE_COLUMNS = {"path", "questioned"}
 
 
 def read_table(path: PathLike, required: Sequence[Title], most_rows: int = MAX_LINES) -> Table:
@@ -54,7 +55,8 @@ def read_table(path: PathLike, required: Sequence[Title], most_rows: int = MAX_L
         ) from error
     if not table:
         raise InputError(f"{path}: has a header but no rows.")
-    _check_no_summary(table)
+    if _FILE_COLUMNS.isdisjoint(required):  # among recordings, a row of totals names no file
+        _check_no_summary(table)
     return table
 
 

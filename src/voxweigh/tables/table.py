@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers
+from voxweigh.arrays import Floats
 from voxweigh.errors import InputError
 from voxweigh.tables.names import column_key, first_spellings, unpadded_key
 
 # As R, pandas, MATLAB, Excel, databases and Praat write a missing value.
-_MISSING = {"NA", "N/A", "n/a", "<NA>", "NaN", "nan", "#N/A", "NULL", "--undefined--", "?"}
+_MISSING = ("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "#N/A", "NULL", "--undefined--", "?")
 _NO_NUMBER = {"", "na", "n/a", "nan", "none", "null", "-", "–", "—", "."}
 NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d++)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -32,11 +32,13 @@ class Table:
     header: list[str]
     columns: list[list[str]]
     lines: Sequence[int]
+    missing: frozenset[str] = frozenset(_MISSING)
 
     @classmethod
     def of(cls, path: Path, header: list[str], rows: Sequence[Sequence[str]]) -> "Table":
+        """From what no spreadsheet has saved, such as folders' names: there, NA is a name."""
         columns = [[row[at] for row in rows] for at in range(len(header))]
-        return cls(path, header, columns, range(1, len(rows) + 1))
+        return cls(path, header, columns, range(1, len(rows) + 1), frozenset())
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -64,7 +66,8 @@ class Table:
     def column(self, name: str) -> list[str]:
         """As `written`, but empty for NA and its like, and where there is no such column."""
         cells = self.written(name) if self.has(name) else [""] * len(self)
-        return cells if _MISSING.isdisjoint(cells) else [c * (c not in _MISSING) for c in cells]
+        missing = self.missing
+        return cells if missing.isdisjoint(cells) else [c * (c not in missing) for c in cells]
 
     def names(self, name: str) -> list[str]:
         """A column in which names with one `name_key` all take their first spelling."""
@@ -89,9 +92,9 @@ class Table:
         for row in np.flatnonzero(np.abs(values) > _LARGEST)[:1].tolist():
             raise self.error(row, f"{name} is too large. Write a plain, finite number.")
         # Formants such as 1.534 beside 987 or 0,25, from a spreadsheet that groups thousands.
-        small = np.flatnonzero(values < 100)
-        if len(small) and ((values >= 100).any() or self._has_decimal_commas()):
-            self._check_not_grouped(small, cells, ".")
+        hundreds = np.flatnonzero((np.abs(values) >= 100) & (values == np.rint(values)))
+        if any("." not in cells[row] for row in hundreds) or self._has_decimal_commas():
+            self._check_not_grouped(cells, ".")
         return values
 
     def resolve(self, cell: str) -> Path:
@@ -119,26 +122,25 @@ class Table:
         if wrong := {cell for cell, text in plain.items() if text and not NUMBER.fullmatch(text)}:
             row = next(n for n, cell in enumerate(cells) if cell in wrong)
             raise self.error(row, f"{name} is {cells[row][:40]!r}. Write a plain, finite number.")
-        if commas := [row for row, cell in enumerate(cells) if "," in cell]:
-            self._check_not_grouped(commas, cells, ",")
+        if comma := next((cell for cell in cells if "," in cell), None):
+            self._check_not_grouped(cells, ",")
             if any("." in text for text in plain.values()):
-                raise self._ambiguous(commas[0], cells)
+                raise self._ambiguous(comma, cells)
         return np.array([float(plain[cell].replace(",", ".") or "nan") for cell in cells])
 
     def _has_decimal_commas(self) -> bool:
         first = (cell for column in self.columns for cell in column[:100])
         return any("," in cell and NUMBER.fullmatch(cell) for cell in first)
 
-    def _check_not_grouped(
-        self, rows: Sequence[int] | Integers, cells: list[str], mark: str
-    ) -> None:
-        if all(mark in cells[row] and _GROUPED.fullmatch(_plain(cells[row])) for row in rows):
-            raise self._ambiguous(rows[0], cells)
+    def _check_not_grouped(self, cells: list[str], mark: str) -> None:
+        marked = [cell for cell in cells if mark in cell and _plain(cell)]
+        if marked and all(_GROUPED.fullmatch(_plain(cell)) for cell in marked):
+            raise self._ambiguous(marked[0], cells)
 
-    def _ambiguous(self, row: int, cells: list[str]) -> InputError:
+    def _ambiguous(self, cell: str, cells: list[str]) -> InputError:
         return self.error(
-            row,
-            f"the mark in {cells[row][:40]!r} could be for decimals or thousands. "
+            cells.index(cell),
+            f"the mark in {cell[:40]!r} could be for decimals or thousands. "
             "Use decimal points and no thousands separator.",
         )
 
