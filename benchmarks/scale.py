@@ -1,7 +1,8 @@
 """Time and memory against the size of a population or gallery: python -m benchmarks.scale [PART...]
 
 The voices are synthetic: mixtures of real speakers' features, with noise. They take the place of
-feature extraction, and the real commands do everything else. `--limits` adds the largest sizes.
+feature extraction, and the real commands do everything else. `--limits` adds the largest sizes,
+which take about 6 minutes with `neural`.
 """
 
 import argparse
@@ -141,7 +142,7 @@ def shown(found: tuple[float, float]) -> str:
 def populations(args: argparse.Namespace) -> None:
     header("Synthetic speakers", "Sessions", "`compare`, PDF", "`validate`, PDF", "`train`")
     sizes = [(70, 3), (700, 3), *[(MAX_SPEAKERS, MAX_RECORDINGS // MAX_SPEAKERS)] * args.limits]
-    case = firsts("test")[-1], firsts("test", 1)[0]
+    case = firsts("train")[0], firsts("train", 1)[-1]  # one of the speakers who are mixed
     with TemporaryDirectory() as folder:
         Synthetic(folder, args.profile)
         for speakers, sessions in sizes:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.material import write_rows
-from voxweigh import Population, load_profile
+from voxweigh import InputError, Population, load_profile
 from voxweigh.arrays import unit_length
 from voxweigh.casework import likeness, population_trials
 from voxweigh.casework.basis import PopulationBasis
@@ -69,3 +69,10 @@ def test_a_speaker_gives_only_so_many_sessions(tmp_path):
     population = Population(write_rows(tmp_path / "people.csv", rows))
     basis = PopulationBasis(load_profile("classic"), population, exact=True)
     assert len(basis.matched) == 52 and "20 were not used" in basis.notes()[0]
+
+
+def test_large_features_have_a_lower_limit(tmp_path):
+    rows = [{"path": "a.wav", "speaker": n} for n in range(2501)]
+    population = Population(write_rows(tmp_path / "people.csv", rows))
+    with pytest.raises(InputError, match="2,500 sessions, the limit"):
+        PopulationBasis(load_profile("classic"), population, exact=True)

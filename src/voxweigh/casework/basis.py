@@ -31,6 +31,7 @@ from voxweigh.storage import PathLike
 from voxweigh.systems.protocol import is_indexable
 
 MOST_SITTINGS_OF_A_SPEAKER = 50
+MAX_SITTINGS_BEYOND_NEURAL = 2500  # the other systems' features are many times larger
 
 _MOST_KNOWN_ALLOWED_FOR = 4
 _PAUSE_MARGIN_S, _SHORTEST_PAUSE_S, _LEAST_NOISE_S = 0.1, 0.1, 1.0
@@ -115,6 +116,11 @@ class PopulationBasis:
         sittings = [each if each.role in ROLES else replace(each, role="") for each in sittings]
         listed, sittings = len(sittings), _thinned(sittings)
         self._unused = listed - len(sittings)
+        if [*base.active] != ["neural"] and len(sittings) > MAX_SITTINGS_BEYOND_NEURAL:
+            raise InputError(
+                f"{population.manifest}: lists over {MAX_SITTINGS_BEYOND_NEURAL:,} sessions, the "
+                "limit for systems other than neural. Filter it."
+            )
         sessions = defaultdict(set)
         for sitting in sittings:
             sessions[sitting.speaker].add(sitting.session)
@@ -170,7 +176,8 @@ class PopulationBasis:
         self._matcher.match([])
 
     def prepare(self, keys: Sequence[Any]) -> None:
-        if targets := [key[0] for key in keys if not isinstance(key, str)]:
+        targets = [key[0] for key in keys if not isinstance(key, str)]
+        if {target.role for target in targets} == set(ROLES):  # or else no trial can be weighed
             self._matcher.match(list(dict.fromkeys(targets)), self._repeats.hear)
             self._repeats.end_pass()
 

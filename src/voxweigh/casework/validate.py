@@ -230,7 +230,8 @@ def _weighed(
     """The outcomes that `identification_rates` takes, and a reason for each refused trial."""
     read = np.array([isinstance(each, Exhibit) for each in found])
     exhibits, rows = [each for each in found if isinstance(each, Exhibit)], read[pairs].all(axis=1)
-    weighed = weigh(basis, exhibits, [[e] for e in exhibits], (np.cumsum(read) - 1)[pairs[rows]])
+    places = (np.cumsum(read) - 1)[pairs[rows]]
+    weighed = weigh(basis, exhibits, [[each] for each in exhibits], places, keep_profiles=False)
     reasons = [refusal(findings) for findings in weighed.findings]
     outcomes = np.full((len(pairs), 3), np.nan)
     outcomes[rows] = np.column_stack([weighed.unbounded, weighed.bounds[:, 1], weighed.log10_lr])
