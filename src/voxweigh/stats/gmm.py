@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from voxweigh.arrays import Floats
+from voxweigh.arrays import Arrays, Floats
 
 TOP_COMPONENTS = 5
 
@@ -26,19 +26,26 @@ class Statistics:
 
 @dataclass(frozen=True)
 class Mixture:
-    """Weights (components,), and means and variances (components, features)."""
+    """Weights (components,), and means and variances (components, features).
+
+    `say` is how much each feature counts in a density, and so in sharing out a frame.
+    """
 
     weights: Floats
     means: Floats
     variances: Floats
+    say: Floats | float = 1.0
+
+    def arrays(self) -> Arrays:
+        return {"weights": self.weights, "means": self.means, "variances": self.variances}
 
     def log_densities(self, frames: Floats) -> Floats:
         """ln of each component's weight times its density, shape (frames, components)."""
         return _expanded(frames) @ self._coefficients
 
-    def statistics(self, frames: Floats) -> Statistics:
-        """Sufficient statistics, with each frame shared among its `TOP_COMPONENTS` only."""
-        moments = self._moments(frames, TOP_COMPONENTS)
+    def statistics(self, frames: Floats, *, top: int = TOP_COMPONENTS) -> Statistics:
+        """Sufficient statistics, with each frame shared among its `top` components only."""
+        moments = self._moments(frames, top)
         return Statistics(moments[:, 0], moments[:, 1 : 1 + frames.shape[1]])
 
     def adapted_offsets(self, statistics: Statistics, relevance: float) -> Floats:
@@ -70,17 +77,19 @@ class Mixture:
 
     @cached_property
     def _coefficients(self) -> Floats:
-        precisions = 1 / self.variances
-        spread = np.log(2 * np.pi * self.variances) + self.means**2 * precisions
+        precisions = self.say / self.variances
+        spread = self.say * np.log(2 * np.pi * self.variances) + self.means**2 * precisions
         constant = np.log(self.weights) - 0.5 * spread.sum(axis=1)
         stacked = np.vstack([constant, (self.means * precisions).T, -0.5 * precisions.T])
         return stacked.astype(np.float32)
 
 
-def train_mixture(frames: Floats, components: int, *, iterations: int = 8) -> Mixture:
+def train_mixture(
+    frames: Floats, components: int, *, iterations: int = 8, say: Floats | float = 1.0
+) -> Mixture:
     """A universal background model, by splitting the heaviest components and re-estimating."""
     variance = frames.var(axis=0, dtype=float)
-    mixture = Mixture(np.ones(1), frames.mean(axis=0, dtype=float)[None], variance[None])
+    mixture = Mixture(np.ones(1), frames.mean(axis=0, dtype=float)[None], variance[None], say)
     while len(mixture.weights) < components:
         mixture = _split(mixture, components)
         # Small mixtures need few frames: about 500 a component.
@@ -98,7 +107,7 @@ def _expanded(frames: Floats) -> Floats:
 def _split(mixture: Mixture, limit: int) -> Mixture:
     chosen = np.argsort(-mixture.weights, kind="stable")[: limit - len(mixture.weights)]
     weights, means = mixture.weights.copy(), mixture.means.copy()
-    widest = np.eye(means.shape[1])[mixture.variances[chosen].argmax(axis=1)]
+    widest = np.eye(means.shape[1])[(mixture.say * mixture.variances[chosen]).argmax(axis=1)]
     step = 0.7 * np.sqrt(mixture.variances[chosen]) * widest
     weights[chosen] /= 2
     means[chosen] -= step
@@ -106,6 +115,7 @@ def _split(mixture: Mixture, limit: int) -> Mixture:
         np.concatenate([weights, weights[chosen]]),
         np.concatenate([means, means[chosen] + 2 * step]),
         np.concatenate([mixture.variances, mixture.variances[chosen]]),
+        mixture.say,
     )
 
 
@@ -114,4 +124,4 @@ def _reestimated(mixture: Mixture, frames: Floats, variance: Floats) -> Mixture:
     counts = np.maximum(moments[:, 0], 1e-6)
     means, squares = np.hsplit(moments[:, 1:] / counts[:, None], 2)
     variances = np.maximum(squares - means**2, _VARIANCE_FLOOR * variance)
-    return Mixture(counts / counts.sum(), means, variances)
+    return Mixture(counts / counts.sum(), means, variances, mixture.say)

@@ -179,8 +179,8 @@ class MeasuringSystem(CohortSystem):
             # Jitter keeps a variance above zero where every frame is alike.
             pooled += 1e-3 * np.random.default_rng(0).standard_normal(pooled.shape, np.float32)
             mixture = train_mixture(pooled, measure.components, iterations=3)
-            for field in Mixture.__annotations__:
-                learnt[f"gmm/{field}"] = getattr(mixture, field).astype(np.float32)
+            for field, values in mixture.arrays().items():
+                learnt[f"gmm/{field}"] = values.astype(np.float32)
         return learnt
 
 
