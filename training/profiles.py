@@ -4,7 +4,6 @@ Needs the neural weights. With --leave-out, it also writes one profile without e
 corpora that the benchmarks treat as unseen.
 """
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +12,15 @@ from training.calibrating import CROSS_SESSION_DOMAIN, train_profile
 from training.copies import BACKGROUND, SMALL, Copies
 from training.corpora import corpora_parser
 from training.further_systems import FURTHER, save_further_systems
-from voxweigh.casework.exhibit import examine
+from voxweigh.audio.recording import read_audio
 from voxweigh.casework.population import read_population
 from voxweigh.casework.profile_files import BUILT_IN_FILE, save_profile
+from voxweigh.features.item import Item
 from voxweigh.parallel import map_parallel
 from voxweigh.systems import make_system
 from voxweigh.systems.gmm import GmmSystem, gmm_frames
 from voxweigh.systems.neural.system import NeuralSystem
-from voxweigh.systems.protocol import Member, System
+from voxweigh.systems.protocol import Member, Sample, System
 
 LEFT_OUT = ("speechocean", "an4", "emodb")
 
@@ -45,7 +45,7 @@ def clean_members(corpora: Path, systems: dict[str, System]) -> list[Member]:
 
     def member(pair: tuple) -> Member:
         sitting, source = pair
-        sample = examine(replace(source, voice=0), systems, exact=False).voice.sample
+        sample = Sample.of(Item(read_audio(source)), systems, exact=False)
         return Member(sample, sitting.speaker, sitting.session, sitting.sex)
 
     sittings = read_population(corpora / CROSS_SESSION_DOMAIN / "manifest.csv", ["split=train"])
