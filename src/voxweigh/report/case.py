@@ -28,7 +28,7 @@ from voxweigh.report.document import (
 from voxweigh.report.inspection import pattern_blocks, recording_figure
 from voxweigh.report.performance import performance_blocks
 from voxweigh.screening.synthetic import NO_FLAG
-from voxweigh.stats.crossvalidation import FOLDS
+from voxweigh.stats.crossvalidation import fold_count
 from voxweigh.storage import sha256
 from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
 
@@ -232,7 +232,8 @@ def _population(comparison: Comparison) -> Iterator[Block]:
             ("Calibration", method),
             (
                 "Cross-validation",
-                f"{FOLDS} folds of speakers. Both speakers of a trial were left out of its "
+                f"{fold_count(match.speakers)} folds of speakers. "
+                "Both speakers of a trial were left out of its "
                 "adaptation and its calibration. Every pair is of one sex.",
             ),
         ]
