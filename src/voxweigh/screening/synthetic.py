@@ -18,7 +18,7 @@ from voxweigh.stats.pooling import log_odds
 from voxweigh.storage import DATA_FOLDER, PathLike, read_archive, write_archive
 
 SCREEN_FILE = DATA_FOLDER / "spoof-screen.zip"
-SCREEN_FORMAT = ("voxweigh spoof screen", 2)
+SCREEN_FORMAT = ("voxweigh spoof screen", 1)
 ASSUMPTION = "The likelihood ratio assumes natural speech. The spoof screen cannot confirm that."
 NO_FLAG = "No flag does not show that a recording is genuine."
 
