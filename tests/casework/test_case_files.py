@@ -3,9 +3,11 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import voxweigh
+from tests.material import KNOWN, QUESTIONED
 from voxweigh.casework import case_files
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -65,3 +67,11 @@ def test_an_export_is_not_mixed_with_an_earlier_one(labelled, tmp_path):
     (tmp_path / "known-2.wav").touch()
     with pytest.raises(voxweigh.InputError, match="not an empty folder"):
         voxweigh.export_case(labelled[0], tmp_path)
+
+
+def test_numbers_from_a_data_frame_make_no_unreadable_case_file(tmp_path):
+    questioned = voxweigh.Source(QUESTIONED, channel=np.int64(1))
+    voxweigh.save_case(voxweigh.compare(questioned, KNOWN, profile="classic"), tmp_path / "c")
+    assert voxweigh.reproduce(tmp_path / "c").reproduced
+    with pytest.raises(voxweigh.InputError, match="must be text"):
+        voxweigh.Case(identifier=123)

@@ -227,3 +227,9 @@ def test_unusual_names_and_sexes_are_read(tmp_path):
     (tmp_path / "NA").mkdir()
     (tmp_path / "NA" / "a.wav").touch()
     assert [each.speaker for each in read_population(tmp_path)] == ["NA"]
+
+
+def test_a_slip_among_the_voices_does_not_drop_the_others(tmp_path):
+    (listed := tmp_path / "m.csv").write_text("path,speaker,voice\na,Ann,1\na,Bo,two\n")
+    with pytest.raises(voxweigh.InputError, match="line 3: voice is 'two'"):
+        read_population(listed)

@@ -85,7 +85,8 @@ def input_files(comparison: Comparison) -> Iterator[PathLike]:
 def save_case(comparison: Comparison, path: PathLike) -> None:
     """Write the inputs, hashes, settings and result. Paths in it are relative to the file."""
     check_output(path, input_files(comparison))
-    text = json.dumps(_record(comparison, Path(path).parent), indent=1, allow_nan=False)
+    record = _record(comparison, Path(path).parent)
+    text = json.dumps(record, indent=1, allow_nan=False, default=np.generic.item)
     with atomic_write(path) as file:
         file.write(text.encode())
 

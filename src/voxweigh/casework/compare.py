@@ -50,6 +50,11 @@ class Case:
     different: str = wording.DIFFERENT
     scale: wording.Scale = wording.VERBAL_SCALE
 
+    def __post_init__(self) -> None:
+        words = self.identifier, self.examiner, self.same, self.different
+        if not all(isinstance(each, str) for each in words):  # a case file could not be read back
+            raise InputError("A case's identifier, examiner and propositions must be text.")
+
 
 @dataclass(frozen=True)
 class Comparison:

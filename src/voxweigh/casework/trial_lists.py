@@ -48,8 +48,8 @@ def read_trials(path: PathLike) -> TrialList:
 def setting_columns(table: Table) -> dict[str, list[str]]:
     """A manifest's settings, less the columns that only happen to have such a name."""
     unused = [] if table.has("labels") else ["tier", "label"]
-    voices = filter(None, table.column("voice"))
-    unused += ["voice"] * (not all(name_key(cell).isdecimal() for cell in voices))  # "whisper"
+    if not any(name_key(cell).isdecimal() for cell in set(table.column("voice"))):
+        unused.append("voice")  # as for modal and whisper
     return {name: table.column(name) for name in SETTINGS if table.has(name) and name not in unused}
 
 

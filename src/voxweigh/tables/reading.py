@@ -17,7 +17,7 @@ MAX_CELLS = 120_000_000
 
 Title: TypeAlias = str | tuple[str, ...]  # a column's name, or its alternative names
 
-_SEPARATORS = ",;\t| "
+_SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 _CELLS_AT_ONCE = 50_000
 _PROTECTED = re.compile(r"""'([=+\-@\t\r].*)|="([^"]*)"|\ufeff"?(.*?)"?""", re.DOTALL)
@@ -46,8 +46,10 @@ def read_table(path: PathLike, required: Sequence[Title], most_rows: int = MAX_L
         # A quotation mark that is never closed would swallow the rows after it.
         if '"' in text and any("\n" in (s := "".join(c)) or "\r" in s for c in table.columns):
             records = reader(strict=True)
-            for _ in records:
-                pass
+            for row in records:
+                # So would a quotation that a transcript opens in one row and closes in another.
+                if separator == "\t" and any("\t" in cell and "\n" in cell for cell in row):
+                    raise csv.Error("a quoted cell holds other rows")
     except csv.Error as error:
         raise InputError(
             f"{path}, line {skipped + records.line_num}: {error}. Look for a stray quotation mark "
@@ -91,18 +93,18 @@ def _find_header(path: PathLike, text: Iterable[str], required: Sequence[Title])
     choices = [(title,) if isinstance(title, str) else title for title in required]
     closest: list[str] = []
     rank, lacking = (-1, 0), choices
-    for number, line in enumerate(islice(text, _HEADER_WITHIN_LINES)):
-        # Only a line without any other separator can be a header that spaces divide.
-        for separator in _SEPARATORS[: -1 if set(line) & set(_SEPARATORS[:-1]) else None]:
-            cells = next(
-                csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []
-            )
-            keys = {column_key(_unescaped(cell)) for cell in cells}
-            missing = [names for names in choices if keys.isdisjoint(map(column_key, names))]
-            if not missing:
-                return number, separator
-            if (found := (len(choices) - len(missing), len(cells))) > rank:
-                closest, rank, lacking = cells, found, missing
+    lines = [line[:100_000] for line in islice(text, _HEADER_WITHIN_LINES)]
+    # Spaces come last, or a title such as "Formants of each sample" would pass for the header.
+    tried = [(number, mark) for number in range(len(lines)) for mark in _SEPARATORS]
+    tried += [(n, " ") for n, line in enumerate(lines) if set(line).isdisjoint(_SEPARATORS)]
+    for number, separator in tried:
+        cells = next(csv.reader([lines[number]], delimiter=separator, skipinitialspace=True), [])
+        keys = {column_key(_unescaped(cell)) for cell in cells}
+        missing = [names for names in choices if keys.isdisjoint(map(column_key, names))]
+        if not missing:
+            return number, separator
+        if (found := (len(choices) - len(missing), len(cells))) > rank:
+            closest, rank, lacking = cells, found, missing
     raise InputError(
         f"{path}: needs {'columns' if lacking[1:] else 'a column'} named "
         f"{' and '.join(map(' or '.join, lacking))}. "
