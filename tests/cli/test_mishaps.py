@@ -19,7 +19,7 @@ COMMAND = [sys.executable, "-B", "-m", "voxweigh"]  # a size limit would cut byt
 
 def test_a_full_disk_keeps_the_earlier_result(tmp_path):
     output = tmp_path / "scores.csv"
-    output.write_text("log10_lr,refused")
+    output.write_bytes(earlier := b"questioned,known,log10_lr,refused\r\n")
     found = subprocess.run(
         [*COMMAND, "score", ROOT / "examples" / "trials.csv", "-o", output, "--profile", "classic"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20)),
@@ -28,7 +28,7 @@ def test_a_full_disk_keeps_the_earlier_result(tmp_path):
     )
     assert found.returncode == 2 and found.stderr.count("\n") == 1
     assert "scores.csv: cannot be written" in found.stderr
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["log10_lr,refused"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [earlier]
 
 
 def test_a_read_only_folder_is_refused_before_the_work(cli, tmp_path, monkeypatch):

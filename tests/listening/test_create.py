@@ -103,7 +103,8 @@ def test_a_taken_study_is_exported_and_analysed(cli, study, tmp_path):
     assert "no responses yet" in cli("listen", "analyse", copy, status=2).err
     rng = np.random.default_rng(0)
     take(copy, lambda _, facts: str(rng.integers(6) + 4 * (facts["truth"] == "same")))
-    cli("listen", "export", copy, "-o", tmp_path / "all.csv")
+    for _ in range(2):  # it knows its own earlier result
+        cli("listen", "export", copy, "-o", tmp_path / "all.csv")
     options = "--by", "speaker_sex", "listener_sex", "--json"
     found = cli("listen", "analyse", copy, *options).data
     assert found["responses"] == 8 * 40 and found["threshold"] == 4.5
