@@ -112,7 +112,12 @@ def test_the_readme_shows_a_real_result(cli, monkeypatch):
     code = next(code for language, code in _BLOCK.findall(PAGES["README.md"]) if "$ " in code)
     command, *shown = code.splitlines()
     printed = cli(*shlex.split(command.partition("--report")[0])[2:]).out.splitlines()
-    assert [line for line in shown if line not in printed] == ["..."]
+    number = re.compile(r"\d+(?:\.\d+)?")
+    found = {number.sub("", line): list(map(float, number.findall(line))) for line in printed}
+    for line in filter("...".__ne__, shown):
+        # Another processor may round the last digit the other way.
+        expected = pytest.approx(list(map(float, number.findall(line))), rel=0.02)
+        assert found[number.sub("", line)] == expected
 
 
 def test_only_examples_of_the_manual_are_excused():
