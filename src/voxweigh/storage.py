@@ -186,7 +186,7 @@ def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any
                         f"reads version {version}. Upgrade voxweigh."
                     )
                 names = [name for name in archive.namelist() if name != _HEADER]
-                if header.pop("members", len(names)) != len(names):
+                if header.pop("members") != len(names):
                     raise KeyError("members")
                 return header, {
                     name.removesuffix(".npy"): _read_array(archive.open(name)) for name in names
