@@ -10,8 +10,8 @@ from voxweigh import InputError, Population, load_profile
 from voxweigh.arrays import unit_length
 from voxweigh.casework import likeness, population_trials
 from voxweigh.casework.basis import PopulationBasis
-from voxweigh.stats.adaptation import Vectors
-from voxweigh.stats.crossvalidation import cllr_interval
+from voxweigh.stats.adaptation import Vectors, variant_scores
+from voxweigh.stats.crossvalidation import adapted_vectors, cllr_interval
 from voxweigh.stats.pairs import paired_scores
 
 
@@ -76,3 +76,15 @@ def test_large_features_have_a_lower_limit(tmp_path):
     population = Population(write_rows(tmp_path / "people.csv", rows))
     with pytest.raises(InputError, match="2,500 sessions, the limit"):
         PopulationBasis(load_profile("classic"), population, exact=True)
+
+
+def test_wide_vectors_are_validated_on_the_scores_that_a_case_gets():
+    rng, speakers = np.random.default_rng(0), np.arange(48) // 2
+    quirks = rng.normal(size=(96, 6)) @ rng.normal(size=(6, 3000)) / 2
+    rows = unit_length(quirks + rng.normal(size=(96, 3000))).astype(np.float32)
+    questioned, known = (Vectors(side, speakers) for side in np.split(rows, 2))
+    held, pairs = np.arange(24) < 4, np.argwhere(np.ones((8, 8)))
+    training = questioned.of(~held), known.of(~held)
+    direct = variant_scores(training, questioned.rows, known.rows, pairs)
+    in_span = adapted_vectors(questioned, known, known)(held, pairs)[:, 0]
+    assert (np.abs(in_span - direct) < 0.02 * direct.std(axis=0)).all()

@@ -23,7 +23,9 @@ VARIANTS = {
     "centring, whitening and S-norm": (True, True),
 }
 
-_WHITENING_RANK, _WHITENING_SHRINKAGE = 40, 2.0
+_WHITENING_RANK = 40
+# Of the whole nuisance variance, so that the same vectors in fewer dimensions are whitened alike.
+_WHITENING_SHRINKAGE = 1 / 96
 _LARGEST_COHORT = 450
 
 
@@ -64,7 +66,7 @@ class Adaptation:
         rows = np.concatenate([questioned.rows - self.centres[0], known.rows - self.centres[1]])
         speakers = numbered(np.concatenate([questioned.speakers, known.speakers]))
         nuisance = within_groups(rows, speakers)
-        whitening = Whitening.fit(nuisance, _WHITENING_RANK, _WHITENING_SHRINKAGE)
+        whitening = Whitening.fit(nuisance, _WHITENING_RANK, _WHITENING_SHRINKAGE * rows.shape[1])
         first, second = (unit_length(whitening(cohort)) for cohort in self.cohorts)
         return Adaptation(self.centres, whitening, (first, second))
 

@@ -178,7 +178,7 @@ def _best_variants(scores: Floats, same: Mask) -> Integers:
 
 
 def _in_their_span(*sides: Vectors) -> list[Vectors]:
-    """The same vectors in as few dimensions as they span, which leaves every cosine as it was."""
+    """The same vectors in as few dimensions as they span, which leaves every score as it was."""
     rows = np.concatenate([side.rows for side in sides])
     if len(rows) < rows.shape[1] / 2:
         variances, axes = np.linalg.eigh((rows @ rows.T).astype(float))
