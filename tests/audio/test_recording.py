@@ -80,6 +80,7 @@ def test_time_ranges_give_exactly_those_samples():
     [
         ({"times": "5-2"}, "start before"),
         ({"times": "100-110"}, "ends at"),
+        ({"times": "1-1.000001"}, "holds no audio"),
         ({"times": "1,5-2"}, "decimal point"),
         ({"channel": 2}, "no channel 2"),
         ({"track": 0}, "no track 0"),

@@ -113,6 +113,8 @@ def read_audio(given: SourceLike) -> Recording:
     duration_s = survey.format.duration_s
     spans = spans or [(0.0, duration_s)]
     last_s = spans[-1][1] if np.isfinite(spans[-1][1]) else spans[-1][0]
+    if not survey.count and spans[0][0] < duration_s:
+        raise InputError(f"{source.name}: the selection holds no audio. Select a longer stretch.")
     if last_s > duration_s + END_TOLERANCE_S or not survey.count:
         raise InputError(
             f"{source.name}: ends at {duration_s:.1f} s, but the selection runs to {last_s:.1f} s. "
