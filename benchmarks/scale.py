@@ -75,7 +75,7 @@ class Synthetic:
 
     def command(self, arguments: list[str]) -> int:
         matching.cached = lambda folder, key, make: make()
-        matching.Joined = lambda sitting, *_: SimpleNamespace(audio=sitting)
+        matching.Joined = lambda sitting, *_: SimpleNamespace(audio=sitting, by_words=False)
         matching._survey, matching.Matcher._simulate = self._survey, self._copies
         enroll.examine_each = self._examined
         return main([*arguments, "--profile", self.profile.name])

@@ -11,7 +11,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.casework.likeness import centred, doubles, kinship, same_person_cosine
-from voxweigh.casework.matching import Matched, Target, selection
+from voxweigh.casework.matching import Matched, Target
 from voxweigh.casework.population import ROLES
 from voxweigh.casework.population_fusion import FEWEST_RETURNING, PopulationCalibrator
 from voxweigh.casework.population_trials import enrolment_groups, examples, trial_pairs
@@ -176,7 +176,7 @@ def _digest(matched: Sequence[Matched]) -> str:
             each.sitting.sex,
             each.sitting.role,
             each.hashes,
-            [(selection(source), source.text) for source in each.sitting.sources],
+            [*zip(each.selections, (source.text for source in each.sitting.sources), strict=True)],
         )
         for each in matched
     ]

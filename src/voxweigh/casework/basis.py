@@ -202,7 +202,7 @@ class PopulationBasis:
             known_counts=known_counts,
             stated=population.stated,
             within_session=self._within_session,
-            notes=self.notes(),
+            notes=self.notes(questioned, known),
         )
         return adapt_profile(self.base, self.matched, (questioned, known), recipe)
 
@@ -216,9 +216,9 @@ class PopulationBasis:
         ]
         return shared or check_fit(profile, exhibits, side, role)
 
-    def notes(self) -> tuple[str, ...]:
+    def notes(self, *targets: Target) -> tuple[str, ...]:
         notes = []
-        if problems := [each.problem for each in self._matcher.matched if each.problem]:
+        if problems := [why for each in self._matcher.matched if (why := each.left_out(targets))]:
             notes.append(
                 f"{len(problems)} of the population's sessions were left out. The first: "
                 f"{problems[0]}"

@@ -33,7 +33,7 @@ class Joined:
         systems: Collection[str],
         longest_s: float = LONGEST_SITTING_S,
     ) -> None:
-        self._sources, self._by_words = sitting.sources, "hmm" in systems
+        self._sources, self.by_words = sitting.sources, "hmm" in systems
         # A `cached_property` would let only one thread at a time read, in Python 3.11.
         self._read = cache(partial(_read, sitting.sources, ear, longest_s))
         self._annotation = cache(partial(_annotation, sitting.sources, ear, systems, self._read))
@@ -53,7 +53,7 @@ class Joined:
         frames, edges = np.flatnonzero(speech), self._read()[1]
         count = 2 if halve or len(frames) >= _ENOUGH_FOR_TWO * wanted else 1
         lengths = np.diff(np.searchsorted(frames, edges / HOP))
-        if self._by_words and len(lengths) > halve and np.median(lengths) <= 2 * wanted:
+        if self.by_words and len(lengths) > halve and np.median(lengths) <= 2 * wanted:
             for number, part in enumerate(self._repetitions(min(count, len(lengths)))):
                 taken = part[: np.abs(np.cumsum(lengths[part]) - wanted).argmin() + 1]
                 yield number, *self._whole(sorted(taken), labelled)

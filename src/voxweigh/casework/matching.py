@@ -13,6 +13,7 @@ import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, Mask
 from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.audio.source import Source
 from voxweigh.casework.batches import anywhere, lost_file
 from voxweigh.casework.caching import Entry, cached, front_end_digest
 from voxweigh.casework.cells import Cell
@@ -53,14 +54,25 @@ class Target:
 class Matched:
     """One sitting: what it holds as recorded, and its samples for each target, by part.
 
-    A sitting that cannot be used has a `problem` and nothing else.
+    A sitting that cannot be used has a `problem` and nothing else. One of its `failures` costs only
+    that target, or else one trial's labels would change another's population.
     """
 
     sitting: Sitting
     hashes: list[str] = field(default_factory=list)
+    selections: list[object] = field(default_factory=list)
     problem: str = ""
     conditions: Conditions | None = None
     samples: dict[Target, dict[int, Sample]] = field(default_factory=dict)
+    failures: dict[Target, str] = field(default_factory=dict)
+
+    @property
+    def identity(self) -> object:
+        return self.hashes, self.selections
+
+    def left_out(self, targets: Sequence[Target]) -> str:
+        """Why it cannot serve all these targets, if so."""
+        return self.problem or next(filter(None, map(self.failures.get, targets)), "")
 
 
 class Matcher:
@@ -96,10 +108,9 @@ class Matcher:
         work, jobs = partial(self._match, targets), [_as_job(each) for each in waiting]
         results = spread(work, jobs, lost=_lost, progress="population")
         for each, (found, fingerprint) in zip(waiting, results, strict=True):
-            each.conditions, each.problem = found.conditions, found.problem
+            each.conditions, each.problem = found.conditions, _as_given(found.problem, found, each)
             each.samples = found.samples | each.samples
-            for sent, given in zip(found.sitting.sources, each.sitting.sources, strict=True):
-                each.problem = each.problem.replace(sent.name, given.name)
+            each.failures |= {t: _as_given(why, found, each) for t, why in found.failures.items()}
             if hear and fingerprint:
                 hear(each, fingerprint)
 
@@ -114,43 +125,48 @@ class Matcher:
     def _match(
         self, targets: Sequence[Target], matched: Matched
     ) -> tuple[Matched, Fingerprint | None]:
-        joined = Joined(matched.sitting, self._ear, self._systems)
+        sitting = matched.sitting
+        joined = Joined(sitting, self._ear, self._systems)
+        vouched = all(source.voice == 0 for source in sitting.sources)
         try:
-            identity = matched.hashes, [selection(source) for source in matched.sitting.sources]
-            vouched = all(source.voice == 0 for source in matched.sitting.sources)
             header, arrays = cached(
                 cache_folder() / "population",
-                (identity, self._ear.neural, self._exact),
+                (matched.identity, self._ear.neural, self._exact),
                 lambda: _survey(joined.audio, vouched, self._ear),
             )
-            if header["problem"]:
-                matched.problem = header["problem"].replace(
-                    "array", matched.sitting.sources[0].name, 1
-                )
-                return matched, None
-            matched.conditions = Conditions(**header["conditions"])
-            for target in targets:
-                if target in matched.samples or matched.sitting.role not in ("", target.role):
-                    continue
-                crowd = (
-                    [each.hashes for each in self._crowd] if target.cell.noise == "babble" else []
-                )
-                settings = target.cell, target.noise_digest, self._exact, self._halve
-                said = [
-                    (s.text, s.phones and sha256(s.phones), s.phone_tier)
-                    for s in matched.sitting.sources
-                    if target.labelled
-                ]
-                folder = self._case_folder if target.noise_digest else None
+        except InputError as error:
+            return replace(matched, problem=str(error)), None
+        if header["problem"]:
+            matched.problem = header["problem"].replace("array", sitting.sources[0].name, 1)
+            return matched, None
+        matched.conditions = Conditions(**header["conditions"])
+        for target in targets:
+            if target in matched.samples or sitting.role not in ("", target.role):
+                continue
+            folder = self._case_folder if target.noise_digest else None
+            try:
                 entry = cached(
                     (folder or cache_folder()) / "population",
-                    (identity, settings, said, crowd, self._front_ends),
+                    self._key(matched, target, joined),
                     partial(self._simulate, matched, target, joined, arrays["speech"]),
                 )
                 matched.samples[target] = self._samples(*entry)
-        except InputError as error:
-            return replace(matched, problem=str(error)), None
+            except InputError as error:
+                matched.samples[target], matched.failures[target] = {}, str(error)
         return matched, Fingerprint(**under("fingerprint", arrays))
+
+    def _key(self, matched: Matched, target: Target, joined: Joined) -> object:
+        """All that `_simulate` depends on."""
+        sources, speaker = matched.sitting.sources, matched.sitting.speaker
+        settings = target.cell, target.noise_digest, target.labelled, self._exact, self._halve
+        texts = [s.text for s in sources if target.labelled or joined.by_words]
+        phones = [(s.phones and sha256(s.phones), s.phone_tier) for s in sources if target.labelled]
+        crowd = [
+            (each.identity, each.sitting.speaker == speaker)
+            for each in self._crowd
+            if target.cell.noise == "babble"
+        ]
+        return matched.identity, settings, texts, phones, crowd, self._front_ends
 
     def _simulate(self, matched: Matched, target: Target, joined: Joined, speech: Mask) -> Entry:
         from voxweigh.audio.channels import simulate
@@ -204,7 +220,8 @@ class Matcher:
 
 def _hashed(sitting: Sitting) -> Matched:
     try:
-        return Matched(sitting, [sha256(source.name) for source in sitting.sources])
+        hashes = [sha256(source.name) for source in sitting.sources]
+        return Matched(sitting, hashes, [*map(_selection, sitting.sources)])
     except InputError as error:
         return Matched(sitting, problem=str(error))
 
@@ -212,14 +229,22 @@ def _hashed(sitting: Sitting) -> Matched:
 def _as_job(matched: Matched) -> Matched:
     """Without what is already known of it, and readable by any worker."""
     sitting = replace(matched.sitting, sources=tuple(map(anywhere, matched.sitting.sources)))
-    return Matched(sitting, matched.hashes, samples={target: {} for target in matched.samples})
+    done: dict[Target, dict[int, Sample]] = {target: {} for target in matched.samples}
+    return Matched(sitting, matched.hashes, matched.selections, samples=done)
+
+
+def _as_given(message: str, job: Matched, matched: Matched) -> str:
+    """With the files named as the examiner named them."""
+    for sent, given in zip(job.sitting.sources, matched.sitting.sources, strict=True):
+        message = message.replace(sent.name, given.name)
+    return message
 
 
 def _lost(job: Matched) -> tuple[Matched, Fingerprint | None]:
     return replace(job, problem=str(lost_file(job.sitting.sources[0]))), None
 
 
-def selection(source: Any) -> object:
+def _selection(source: Source) -> object:
     return source.channel, source.track, source.spans(), source.voice, source.rate, source.encoding
 
 

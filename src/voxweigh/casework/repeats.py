@@ -19,7 +19,7 @@ class Repeats:
 
     def __init__(self) -> None:
         self.problem = ""
-        self._files: dict[object, str] = {}
+        self._files: dict[str, str] = {}
         self._own: list[tuple[Sitting, Fingerprint]] = []
         self._heard: set[Sitting] = set()
         self._sought: dict[Hashable, Fingerprint] = {}
@@ -51,8 +51,8 @@ class Repeats:
         return self._holders.get(exhibit.recording.identity, "")
 
     def _same_file(self, matched: Matched) -> str:
-        for source, digest in zip(matched.sitting.sources, matched.hashes, strict=True):
-            key = digest, source.channel, source.track, source.voice, str(source.spans())
+        keys = map(repr, zip(matched.hashes, matched.selections, strict=True))
+        for source, key in zip(matched.sitting.sources, keys, strict=True):
             if key in self._files:
                 return f"{self._files[key]} and {source.name} {_REMEDY}"
             self._files[key] = source.name
