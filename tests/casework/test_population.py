@@ -195,6 +195,15 @@ def test_validate_breaks_down_by_column_and_duration(people, cli, tmp_path):
     assert cli("validate", people, "--no-adapt", "--json").data["cllr"] < 0.4
 
 
+def test_a_test_set_that_can_hardly_be_read_gives_no_figures(people, cli, tmp_path):
+    rows = read_rows(people)[:8]
+    for number, row in enumerate(rows[4:]):
+        row["path"] = tmp_path / f"{number}.wav"
+        row["path"].write_bytes(b"not audio %d" % number)
+    text = cli("validate", write_rows(tmp_path / "few.csv", rows), "--no-adapt", status=3).err
+    assert "and it has 2." in " ".join(text.split()) and "0.wav" in text
+
+
 def test_a_trained_profile_serves_cases_in_its_conditions(people, man, cli, tmp_path):
     cli("train", people, "-o", tmp_path / "lab.profile")
     short = [Source(session[0], times="0-4") for session in man[:2]]

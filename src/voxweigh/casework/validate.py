@@ -203,6 +203,13 @@ def _tested(
         )
     outcomes, reasons = _weighed(basis, found, pairs)
     log10_lr, both = np.nan_to_num(outcomes[:, 2]), speakers[pairs]
+    returning = np.unique(both[(both[:, 0] == both[:, 1]) & np.isfinite(outcomes[:, 2])])
+    if len(returning) < _FEWEST_SPEAKERS_IN_A_GROUP:  # or the interval would claim certainty
+        problem = (
+            f"{listed.manifest}: a test set needs {_FEWEST_SPEAKERS_IN_A_GROUP} speakers with two "
+            f"usable sessions each, and it has {len(returning)}."
+        )
+        raise UnsuitableError(" ".join([problem, *reasons[:1]]))
     enrolled = np.array([voice is not None for voice in voices])[pairs[:, 1]]
     lengths = [
         f"{measured_cell(v.sample.conditions).speech_s:g} s" if v else "none" for v in voices
