@@ -37,7 +37,7 @@ def map_parallel(
 
     Threads suffice: decoding, NumPy and OpenVINO all release the interpreter lock.
     """
-    return list(shown(_on_threads(work, jobs), progress, len(jobs)))
+    return list(shown(_on_threads(work, jobs, cores()), progress, len(jobs)))
 
 
 def spread(
@@ -51,7 +51,8 @@ def spread(
 
     `work` must survive pickling. `lost` answers for a job that killed every worker that tried it.
     """
-    results = _on_workers(work, jobs, lost) if on_cluster() else _on_threads(work, jobs)
+    threads = cores() + 1  # the spare keeps a core busy while another waits for the encoder
+    results = _on_workers(work, jobs, lost) if on_cluster() else _on_threads(work, jobs, threads)
     return shown(results, progress, len(jobs))
 
 
@@ -87,11 +88,13 @@ def _connected(scheduler: str) -> Any:
         ) from error
 
 
-def _on_threads(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> Iterator[_Result]:
-    pool = ThreadPoolExecutor(cores())
+def _on_threads(
+    work: Callable[[_Job], _Result], jobs: Sequence[_Job], threads: int
+) -> Iterator[_Result]:
+    pool = ThreadPoolExecutor(threads)
     try:
         with threadpool_limits(1, user_api="blas"):
-            for _, future in _ahead(lambda job: pool.submit(work, job), jobs, cores()):
+            for _, future in _ahead(lambda job: pool.submit(work, job), jobs, threads):
                 yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
