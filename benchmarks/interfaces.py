@@ -2,10 +2,12 @@
 
 Run it on an idle machine. In the browser the time runs from the click to the result, with the
 recordings already drawn. Its CPU time is that of the server and all its processes.
+Populations are timed by `speed` and `scale`, audits by `lecture`, and listeners by `workbench`.
 The first rows include loading the models, which the server then keeps.
 """
 
 import argparse
+import csv
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -18,7 +20,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 import soundfile
-from playwright.sync_api import Page
+from playwright.sync_api import Browser, Page
 
 import voxweigh
 from benchmarks.common import VOXWEIGH, manifest_rows, row, timed
@@ -26,7 +28,9 @@ from benchmarks.serving import Server, chromium, served
 from benchmarks.speed import speech
 from voxweigh.audio.recording import RATE_HZ
 
-SMALL_S, TURN_S, SCORES_A_SECOND, GALLERY_VOICES = 20, 5, 5000, 4
+SMALL_S, TURN_S, GALLERY_VOICES = 20, 5, 4
+# How many of each a table holds, for every second of the recordings beside it.
+PER_SECOND = {"s": 1, "scores": 5000, "tokens": 100, "responses": 500}
 
 _IDLE = "!document.querySelector('progress:not([hidden])')"
 
@@ -38,6 +42,7 @@ class Feature:
     python: Callable[[], object]
     command: str
     browser: Callable[[Page], tuple[str, str]] | None = None
+    unit: str = "s"
 
 
 def with_files(page: Page, tab: str, **trays: str) -> None:
@@ -85,6 +90,13 @@ FEATURES = {
         "compare questioned.wav known.wav --report report.html",
         comparing,
     ),
+    "compare with all systems": Feature(
+        partial(compare, systems="all"), "compare questioned.wav known.wav --systems all"
+    ),
+    "reproduce": Feature(lambda: voxweigh.reproduce("case.json"), "reproduce case.json"),
+    "score, one trial": Feature(
+        lambda: voxweigh.score("trials.csv", "scored.csv"), "score trials.csv -o scored.csv"
+    ),
     "inspect with a report": Feature(
         lambda: voxweigh.write_report(voxweigh.inspect("known.wav"), "report.html"),
         "inspect known.wav --report report.html",
@@ -107,28 +119,72 @@ FEATURES = {
     "evaluate": Feature(
         lambda: voxweigh.evaluate("scores.csv", score="score", label="same"),
         "evaluate scores.csv --score score --label same",
+        unit="scores",
+    ),
+    "calibrate": Feature(
+        lambda: voxweigh.calibrate("scores.csv", "calibrated.csv", label="same"),
+        "calibrate scores.csv --score score --label same -o calibrated.csv",
+        unit="scores",
+    ),
+    "mvkd": Feature(
+        lambda: voxweigh.mvkd("samples.csv", "tokens.csv", "lrs.csv"),
+        "mvkd samples.csv --background tokens.csv -o lrs.csv",
+        unit="tokens",
+    ),
+    "phones": Feature(
+        lambda: voxweigh.find_phones("known.wav", "known.TextGrid"),
+        "phones known.wav -o known.TextGrid --overwrite",
+    ),
+    "imitation": Feature(lambda: voxweigh.imitation("stages.csv"), "imitation stages.csv"),
+    "listen analyse": Feature(
+        lambda: voxweigh.analyse_listening("responses.csv"),
+        "listen analyse responses.csv",
+        unit="responses",
     ),
 }
 
 
 def write_inputs(seconds: int) -> None:
-    """A speaker's two sessions, a conversation and a gallery, from test speakers; and scores."""
+    """A speaker's two sessions, a conversation and a gallery, from test speakers."""
     sessions: dict[str, dict[str, int]] = {}
     for number, each in enumerate(manifest_rows("librispeech", "test")):
         sessions.setdefault(each["speaker"], {}).setdefault(each["session"], number)
     first, *others = (list(found.values()) for found in sessions.values() if len(found) > 1)
     questioned, known, other = (speech(n, seconds) for n in (*first[:2], others[0][0]))
     turns = np.arange(len(known)) // (TURN_S * RATE_HZ) % 2
-    made = {"questioned": questioned, "known": known, "talk": np.where(turns, known, other)}
-    for name, samples in made.items():
+    made = {"questioned": questioned, "known": known, "other": other}
+    for name, samples in (made | {"talk": np.where(turns, known, other)}).items():
         soundfile.write(f"{name}.wav", samples, RATE_HZ)
     if not Path("gallery.db").exists():
         for number, rows in enumerate(others[:GALLERY_VOICES]):
             voxweigh.enroll("gallery.db", f"Voice {number}", [(speech(rows[0], 10), RATE_HZ)])
+    voxweigh.save_case(compare(), "case.json")
+    write_table("trials.csv", questioned=["questioned.wav"], known=["known.wav"])
+    stages = ["target", "natural", "evaluation"]
+    write_table("stages.csv", path=["other.wav", "known.wav", "questioned.wav"], stage=stages)
+    write_synthetic_tables(seconds)
+
+
+def write_synthetic_tables(seconds: int) -> None:
     rng = np.random.default_rng(0)
-    same = rng.random(seconds * SCORES_A_SECOND) < 0.1
-    lines = map("{:.4f},{:d}\n".format, rng.normal(4 * same - 2).tolist(), same.tolist())
-    Path("scores.csv").write_text("score,same\n" + "".join(lines))
+    same = rng.random(seconds * PER_SECOND["scores"]) < 0.1
+    write_table("scores.csv", score=rng.normal(4 * same - 2).round(4), same=same.astype(int))
+    for name, column, count in (
+        ("tokens.csv", "speaker", seconds * PER_SECOND["tokens"]),
+        ("samples.csv", "sample", 200),
+    ):
+        token = np.arange(count)
+        formants = rng.normal(1500, 60, (3, count // 20)).repeat(20, axis=1)
+        f1, f2, f3 = rng.normal(formants, 50).round(1)
+        write_table(name, **{column: token // 20}, session=token % 2, f1=f1, f2=f2, f3=f3)
+    listener, trial = np.divmod(np.arange(seconds * PER_SECOND["responses"]), 200)
+    response = rng.normal(4.5 + 2 * (trial % 2), 2).round().clip(1, 10).astype(int)
+    write_table("responses.csv", listener=listener, trial=trial, truth=trial % 2, response=response)
+
+
+def write_table(name: str, **columns: object) -> None:
+    with Path(name).open("w", newline="") as file:
+        csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
 
 
 def cpu_s(process: psutil.Process, *, living: bool) -> float:
@@ -148,7 +204,7 @@ def measured(cells: list[str], server: Server | None = None) -> Iterator[None]:
     cells.append(f"{time.perf_counter() - start:.2f} ({used_s() - before_s:.2f})")
 
 
-def through_each(feature: Feature, server: Server, page: Page) -> list[str]:
+def through_each(feature: Feature, server: Server, browser: Browser) -> list[str]:
     cells: list[str] = []
     for run in (feature.python, partial(timed, VOXWEIGH, *feature.command.split(), "--json")):
         shutil.copy("gallery.db", "voices.db")
@@ -157,7 +213,8 @@ def through_each(feature: Feature, server: Server, page: Page) -> list[str]:
     if not feature.browser:
         return [*cells, "", ""]
     shutil.copy("gallery.db", "voices.db")
-    page.goto("about:blank")
+    # A new tab holds no earlier recordings, and without the policy conditions can be polled.
+    page = browser.new_page(bypass_csp=True)
     page.goto(server.workbench)
     until(page, f"document.querySelector('tbody tr') && {_IDLE}")
     with measured(cells, server):
@@ -166,6 +223,7 @@ def through_each(feature: Feature, server: Server, page: Page) -> list[str]:
     with measured(cells, server):
         button.dispatch_event("click")
         until(page, f"{_IDLE} && document.querySelector({result!r})")
+    page.close()
     return cells
 
 
@@ -179,13 +237,12 @@ def main(names: list[str], lengths_s: list[int]) -> None:
         for name in names:
             FEATURES[name].python()
         with served("--gallery", "voices.db") as server, chromium() as browser:
-            page = browser.new_page(bypass_csp=True)  # so that conditions can be polled
             for seconds in lengths_s:
                 write_inputs(seconds)
                 for name in names:
-                    scores = f"{seconds * SCORES_A_SECOND:,} scores"
-                    size = scores if name == "evaluate" else f"{seconds} s"
-                    row(name, size, *through_each(FEATURES[name], server, page))
+                    unit = FEATURES[name].unit
+                    size = f"{seconds * PER_SECOND[unit]:,} {unit}"
+                    row(name, size, *through_each(FEATURES[name], server, browser))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ import soundfile
 import voxweigh
 from benchmarks.common import (
     CACHE,
+    CONDITIONS,
     SHARED,
     VOXWEIGH,
     manifest_rows,
@@ -56,11 +57,11 @@ def batch(folder: Path) -> None:
     line("`score`, `clean` trials", timed(*command, repeats=2), f"sherpa-onnx, {name}", peer_s)
     exact = timed(*command[:-1], folder / "exact.csv", "--exact")
     line("The same in float32, as without bf16", exact, f"sherpa-onnx, {name}", peer_s)
-    fast, slow = (
-        np.genfromtxt(folder / name, delimiter=",", skip_header=1, usecols=3)
-        for name in ("scores.csv", "exact.csv")
-    )
-    row(f"Largest gap between the two: {np.nanmax(np.abs(fast - slow)):.3f} in log10 LR", *[""] * 4)
+    for condition in CONDITIONS:
+        listed = trials.parents[1] / condition / "trials.csv"
+        fast, slow = (voxweigh.score(listed, exact=exact).log10_lr for exact in (False, True))
+        gap = np.nanmax(np.abs(fast - slow))
+        row(f"Largest gap between the two on `{condition}`: {gap:.3f} in log10 LR", *[""] * 4)
 
 
 def many(folder: Path) -> None:
