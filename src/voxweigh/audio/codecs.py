@@ -13,7 +13,7 @@ from voxweigh.audio.recording import RATE_HZ
 
 @dataclass(frozen=True)
 class Codec:
-    """An encoder's settings, and the delay of its round trip in samples at 16 kHz."""
+    """An encoder's settings, and any delay that it does not declare, in samples at 16 kHz."""
 
     encoder: str
     rate_hz: int
@@ -28,10 +28,10 @@ CODECS = {
     # The nearest relative of AMR-NB that PyAV can encode.
     "g723": Codec("g723_1", 8000, 6300, delay=120),
     "opus-narrow": Codec("libopus", 8000, 8000),
-    "g722": Codec("g722", 16_000, delay=22),
+    "g722": Codec("g722", 16_000),
     "opus": Codec("libopus", 16_000, 14_000),
     "mp3": Codec("libmp3lame", 16_000, 24_000),
-    "aac": Codec("aac", 16_000, 24_000, delay=1024),
+    "aac": Codec("aac", 16_000, 24_000),
 }
 _ENCODER_OPTIONS = {
     "libopus": {"application": "voip", "compression_level": "3"},
@@ -67,14 +67,17 @@ def _through_ffmpeg(block: Block, settings: Codec) -> Block:
     encoder.sample_rate, encoder.layout = block.rate_hz, "mono"
     encoder.format = encoder.codec.audio_formats[0]
     encoder.bit_rate = settings.bit_rate
-    encoder.options = _ENCODER_OPTIONS.get(settings.encoder, {})
+    encoder.options = {**_ENCODER_OPTIONS.get(settings.encoder, {})}
     packets = encoder.encode(as_frame(block)) + encoder.encode(None)
 
     decoder = av.CodecContext.create(settings.encoder.replace("libmp3lame", "mp3"), "r")
     assert isinstance(decoder, av.AudioCodecContext)
     decoder.sample_rate, decoder.layout = block.rate_hz, "mono"
     decoder.extradata = encoder.extradata
+    # Left to itself, the decoder would count Opus's padding at the wrong rate.
+    decoder.options = {"flags2": "+skip_manual"}
     frames = [frame for packet in packets for frame in decoder.decode(packet)]
     samples = np.concatenate([frame.to_ndarray()[0] for frame in frames])
     full_scale = np.float32(32768 if samples.dtype.kind == "i" else 1)
-    return Block(samples[:, None] / full_scale, frames[0].sample_rate)
+    padding = encoder.initial_padding * frames[0].sample_rate // block.rate_hz
+    return Block(samples[padding:, None] / full_scale, frames[0].sample_rate)

@@ -174,7 +174,7 @@ def open_container(source: Source, file: IO[bytes]) -> Iterator[InputContainer]:
         # Raw samples can pass for a stream of MP3 frames, so only a real header counts here.
         options["format_whitelist"] = "wav,w64,aiff,caf,au,nistsphere,flac,ogg,amr,mov,matroska"
     try:
-        container = av.open(stream, "r", container_options=options, metadata_errors="replace")
+        container = av.open(stream, "r", container_options=options)
     except (av.FFmpegError, OSError) as error:
         if not (source.rate and encoding):
             raise _unreadable(source, file, encoding) from error
