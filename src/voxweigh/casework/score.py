@@ -7,7 +7,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.audio.source import Source
-from voxweigh.casework.basis import Population, basis_files, make_basis
+from voxweigh.casework.basis import Population, basis_files, make_basis, warm_up
 from voxweigh.casework.batches import examine_each
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.profile import Profile
@@ -52,8 +52,8 @@ def score(
     address of a Dask cluster. `resume` is a folder in which each recording's features are kept,
     so that a run that was stopped can go on.
     """
+    base = warm_up(load_profile(profile, systems), exact=exact)
     listed = read_trials(trials)
-    base = load_profile(profile, systems)
     if output is not None:
         sources = (source for group in listed.questioned + listed.known for source in group)
         check_output(

@@ -87,7 +87,9 @@ def load_network(frames: int, *, exact: bool, bulk: bool | None = None) -> "_Net
         key = frames, _precision(exact)
     with _LOCKS[frames]:
         if key not in _LOADED or (bulk and _LOADED[key].streams < cores()):
-            _LOADED[key] = _network(*key, streams=1 if bulk is False else cores())
+            # Beside a faster precision, float32 only settles the rare close call.
+            rare = bulk is None and exact and (frames, "bf16") in _LOADED
+            _LOADED[key] = _network(*key, streams=1 if bulk is False or rare else cores())
         return _LOADED[key]
 
 
@@ -113,24 +115,23 @@ class _Network:
     def finish(self, request: Any, moments: list[Floats] | None) -> Floats:
         """The sum and the sum of squares of each channel's outputs."""
         request.wait()
-        outputs = request.get_output_tensor().data[0, :, 0]
-        sums = np.stack([outputs.sum(axis=1), np.vecdot(outputs, outputs)])
+        outputs = request.get_output_tensor().data[0, 0]
+        weights = _moment_weights(len(outputs))
+        first, second = weights @ outputs, weights @ np.square(outputs)
         if moments is not None:
-            weights = _moment_weights(outputs.shape[1])
-            mean = weights @ outputs.T
-            deviation = np.sqrt(np.maximum(weights @ np.square(outputs).T - mean**2, 0))
-            moments.append(np.hstack([mean, deviation]) @ self.projection + self.offset)
+            deviation = np.sqrt(np.maximum(second[:-1] - first[:-1] ** 2, 0))
+            moments.append(np.hstack([first[:-1], deviation]) @ self.projection + self.offset)
         self._idle.put(request)
-        return sums
+        return np.stack([first[-1], second[-1]])
 
 
 @cache
 def _moment_weights(outputs: int) -> Floats:
-    """A raised cosine about the middle of each cell, shape (cells, outputs)."""
+    """A raised cosine about the middle of each cell, then a row of ones: (cells + 1, outputs)."""
     frames = (np.arange(outputs) + 0.5) * graph.FRAMES_PER_OUTPUT
     middles = np.arange(CELL_FRAMES / 2, frames[-1], CELL_FRAMES)[:, None]
     weights = 1 + np.cos(np.pi * np.minimum(abs(frames - middles) / _MOMENT_RADIUS_FRAMES, 1))
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+    return np.vstack([weights / weights.sum(axis=1, keepdims=True), np.ones(outputs)], dtype="f4")
 
 
 @cache

@@ -20,16 +20,17 @@ FRAMES_PER_OUTPUT = 2
 _BLOCKS = ((12, 1), (24, 2), (16, 2))  # layers and dilation
 _SEGMENT = 100  # outputs over which a context mask pools
 _EPSILON = 1e-5
+_FLATTENING = "xvector.tdnn.linear"  # takes the front end's channels and bands as one axis
 
 
 def build_graph(weights: Arrays, frames: int, *, bfloat16: bool) -> Any:
-    """Mean-removed log-mel (1, frames, 80) to frame-level outputs (1, 512, 1, frames / 2)."""
+    """Mean-removed log-mel (1, frames, 80) to frame-level outputs (1, 1, frames / 2, 512)."""
     net = _Builder(weights, frames // FRAMES_PER_OUTPUT, bfloat16)
     ops = net.ops
     features = ops.parameter([1, frames, BANDS], np.float32)
     x = ops.reshape(ops.transpose(features, [0, 2, 1]), [1, 1, BANDS, frames], False)
-    x = ops.reshape(net.front_end(x), [1, -1, 1, frames], False)
-    x = ops.relu(net.conv(x, "xvector.tdnn.linear", "xvector.tdnn.nonlinear.batchnorm", (1, 2)))
+    x = net.front_end(x)
+    x = ops.relu(net.conv(x, _FLATTENING, "xvector.tdnn.nonlinear.batchnorm", (1, 2)))
     for block, (layers, dilation) in enumerate(_BLOCKS, 1):
         for layer in range(1, layers + 1):
             grown = net.dense_layer(x, f"xvector.block{block}.tdnnd{layer}", dilation)
@@ -39,7 +40,7 @@ def build_graph(weights: Arrays, frames: int, *, bfloat16: bool) -> Any:
         x = net.conv(
             net.norm_relu(x, f"{transit}.nonlinear.batchnorm"), f"{transit}.linear", last_norm
         )
-    return openvino().Model([ops.relu(x)], [features], "campplus")
+    return openvino().Model([ops.transpose(ops.relu(x), [0, 2, 3, 1])], [features], "campplus")
 
 
 def projection(weights: Arrays) -> tuple[Floats, Floats]:
@@ -83,7 +84,7 @@ class _Builder:
                 inner = relu(self.conv(x, f"{name}.conv1", f"{name}.bn1", stride))
                 if f"{name}.shortcut.0.weight" in self._weights:
                     x = self.conv(x, f"{name}.shortcut.0", f"{name}.shortcut.1", stride)
-                x = relu(self.ops.add(self.conv(inner, f"{name}.conv2", f"{name}.bn2"), x))
+                x = relu(self.conv(inner, f"{name}.conv2", f"{name}.bn2", plus=x))
         return relu(self.conv(x, "head.conv2", "head.bn2", (2, 1)))
 
     def dense_layer(self, x: Node, name: str, dilation: int) -> Node:
@@ -128,6 +129,7 @@ class _Builder:
         norm: str | None = None,
         stride: tuple[int, int] = (1, 1),
         dilation: int = 1,
+        plus: Node | None = None,
     ) -> Node:
         """A padded convolution, with the batch normalisation that follows it folded in."""
         kernel = self._weights[f"{name}.weight"]
@@ -138,8 +140,11 @@ class _Builder:
             kernel = kernel * scale[:, None, None, None]
         pads = [kernel.shape[2] // 2, kernel.shape[3] // 2 * dilation]
         kernel = np.array(kernel, np.float32)
+        if name == _FLATTENING:  # reshaping its kernel costs nothing, unlike reshaping its input
+            kernel = kernel.reshape(len(kernel), x.shape[1], x.shape[2], -1)
         constant = self.ops.constant(_rounded_together(kernel) if self._bfloat16 else kernel)
         x = self.ops.convolution(x, constant, list(stride), pads, pads, [1, dilation])
+        x = x if plus is None else self.ops.add(x, plus)
         if bias is None:
             return x
         if self._bfloat16:
