@@ -1,7 +1,7 @@
 """Every feature through Python, the command line and the browser: python -m benchmarks.interfaces
 
 Run it on an idle machine. In the browser the time runs from the click to the result, with the
-recordings already drawn. Its CPU time is that of the server and all its processes.
+recordings already drawn.
 Populations are timed by `speed` and `scale`, audits by `lecture`, and listeners by `workbench`.
 The first rows include loading the models, which the server then keeps.
 """
@@ -11,14 +11,13 @@ import csv
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 import soundfile
 from playwright.sync_api import Browser, Page
 
@@ -187,21 +186,11 @@ def write_table(name: str, **columns: object) -> None:
         csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
 
 
-def cpu_s(process: psutil.Process, *, living: bool) -> float:
-    """The CPU time of a process and its finished children, and perhaps of the `living` ones."""
-    total = 0.0
-    for each in [process, *(process.children(recursive=True) if living else ())]:
-        with suppress(psutil.NoSuchProcess):
-            total += sum(each.cpu_times()[:4])
-    return total
-
-
 @contextmanager
-def measured(cells: list[str], server: Server | None = None) -> Iterator[None]:
-    used_s = partial(cpu_s, psutil.Process(server and server.process.pid), living=bool(server))
-    before_s, start = used_s(), time.perf_counter()
+def measured(cells: list[str]) -> Iterator[None]:
+    start = time.perf_counter()
     yield
-    cells.append(f"{time.perf_counter() - start:.2f} ({used_s() - before_s:.2f})")
+    cells.append(f"{time.perf_counter() - start:.2f}")
 
 
 def through_each(feature: Feature, server: Server, browser: Browser) -> list[str]:
@@ -217,10 +206,10 @@ def through_each(feature: Feature, server: Server, browser: Browser) -> list[str
     page = browser.new_page(bypass_csp=True)
     page.goto(server.workbench)
     until(page, f"document.querySelector('tbody tr') && {_IDLE}")
-    with measured(cells, server):
+    with measured(cells):
         name, result = feature.browser(page)
     button = page.get_by_role("button", name=name, exact=True)
-    with measured(cells, server):
+    with measured(cells):
         button.dispatch_event("click")
         until(page, f"{_IDLE} && document.querySelector({result!r})")
     page.close()
@@ -228,7 +217,7 @@ def through_each(feature: Feature, server: Server, browser: Browser) -> list[str
 
 
 def main(names: list[str], lengths_s: list[int]) -> None:
-    print("Seconds of wall time, with CPU time in brackets.\n")
+    print("Seconds of wall time.\n")
     row("Feature", "Input", "Python, warm", "Command line", "Browser: upload", "Browser: result")
     row(*["---"] * 6)
     with TemporaryDirectory() as folder, chdir(folder):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from voxweigh.arrays import Arrays
+from voxweigh.casework.software import versions
 from voxweigh.errors import InputError
 from voxweigh.storage import DATA_FOLDER, read_archive, write_archive
 
@@ -39,9 +40,10 @@ def front_end_digest(parameters: Arrays) -> str:
 
 @cache
 def _code_digest() -> str:
-    """Changes whenever the code or the parameters that make the cached features do."""
+    """Changes whenever the code, libraries or parameters that make the cached features do."""
     package = DATA_FOLDER.parent
     paths = [*package.glob("*.py"), *DATA_FOLDER.glob("*.zip")]
     for part in ("audio", "features", "stats", "systems", "screening", "casework"):
         paths += (package / part).rglob("*.py")
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
+    code = b"".join(path.read_bytes() for path in sorted(paths))
+    return hashlib.sha256(code + repr(versions()).encode()).hexdigest()

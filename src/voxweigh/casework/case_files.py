@@ -4,11 +4,9 @@ import hashlib
 import json
 import math
 import os
-import platform
 import wave
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -22,6 +20,7 @@ from voxweigh.casework.compare import Case, Comparison, RefusedError, compare
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.population import read_population
 from voxweigh.casework.profile_files import BUILT_IN
+from voxweigh.casework.software import versions
 from voxweigh.errors import InputError
 from voxweigh.storage import (
     PathLike,
@@ -39,16 +38,6 @@ CASE_FORMAT, CASE_VERSION = "voxweigh case", 1
 TOLERANCE = 0.01  # in log10 LR
 
 _RECOGNISERS = "recognisers"
-_PACKAGES = (
-    "voxweigh",
-    "numpy",
-    "scipy",
-    "av",
-    "openvino",
-    "soundfile",
-    "pocketsphinx",
-    "praat-parselmouth",
-)
 
 
 @dataclass(frozen=True)
@@ -68,10 +57,6 @@ class Reproduction:
     def to_dict(self) -> dict[str, Any]:
         parts = {name: value for name, value in vars(self).items() if name != "comparison"}
         return {"reproduced": self.reproduced, "log10_lr": self.comparison.log10_lr, **parts}
-
-
-def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 
 def input_files(comparison: Comparison) -> Iterator[PathLike]:

@@ -5,10 +5,11 @@ from datetime import date
 from pathlib import Path
 
 from voxweigh.casework import wording
-from voxweigh.casework.case_files import TOLERANCE, versions
+from voxweigh.casework.case_files import TOLERANCE
 from voxweigh.casework.compare import Comparison
 from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.parts import weigh_parts
+from voxweigh.casework.software import versions
 from voxweigh.casework.validation import Validation
 from voxweigh.report import figures, phrases
 from voxweigh.report.document import (
