@@ -60,19 +60,20 @@ class Mixture:
         return np.ravel(offsets * np.sqrt(self.weights)[:, None])
 
     def _moments(self, frames: Floats, top: int) -> Floats:
-        total = np.zeros(self._coefficients.T.shape)
+        total, every = np.zeros(self._coefficients.T.shape), top >= len(self.weights)
         for start in range(0, len(frames), _FRAMES_AT_ONCE):
             expanded = _expanded(frames[start : start + _FRAMES_AT_ONCE])
-            densities = expanded @ self._coefficients
-            ranked = np.sort(densities, axis=1) if top < len(self.weights) else None
-            shares = (
-                densities - (densities.max(axis=1) if ranked is None else ranked[:, -1])[:, None]
-            )
+            # Maxima and sums over components are fastest across memory, and sorting along it.
+            shares = np.matmul(expanded, self._coefficients, order="F" if every else "C")
+            ranked = shares.max(axis=1, keepdims=True) if every else np.sort(shares, axis=1)
+            among_top = None if every else shares >= ranked[:, [-top]]
+            shares -= ranked[:, -1:]
             # The floor keeps the exponential clear of slow, subnormal numbers.
             np.exp(np.maximum(shares, -30, out=shares), out=shares)
-            if ranked is not None:
-                shares *= densities >= ranked[:, [-top]]
-            total += shares.T @ (expanded / shares.sum(axis=1, keepdims=True))
+            if among_top is not None:
+                shares *= among_top
+            expanded /= shares.sum(axis=1, keepdims=True)
+            total += shares.T @ expanded
         return total
 
     @cached_property
