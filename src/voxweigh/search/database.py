@@ -67,7 +67,9 @@ class Database:
                 pass
         with self.explained():
             address = f"{self.path.absolute().as_uri()}?mode=rw"
-            self.connection = sqlite3.connect(address, _LOCK_WAIT_S, uri=True, isolation_level=None)
+            self.connection = sqlite3.connect(
+                address, timeout=_LOCK_WAIT_S, uri=True, isolation_level=None
+            )
             for setting in _SETTINGS:
                 self.connection.execute(f"PRAGMA {setting}")
 
