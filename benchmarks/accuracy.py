@@ -22,13 +22,14 @@ from benchmarks.common import (
 from training.profiles import LEFT_OUT
 from voxweigh import Population, Profile
 from voxweigh.arrays import numbered
-from voxweigh.casework.basis import make_basis
-from voxweigh.casework.profile_files import BUILT_IN, built_in, load_profile, read_profile
-from voxweigh.casework.score import examine_all, score_exhibits
-from voxweigh.casework.trial_lists import read_trials
-from voxweigh.casework.weighing import weigh
+from voxweigh.casework.score import score_exhibits
+from voxweigh.population.basis import make_basis
+from voxweigh.profiles.files import BUILT_IN, built_in, load_profile, read_profile
+from voxweigh.profiles.weighing import weigh
 from voxweigh.stats.crossvalidation import cllr_interval
 from voxweigh.stats.metrics import LN10
+from voxweigh.trials.batches import examine_all
+from voxweigh.trials.trial_lists import read_trials
 
 MANIFEST = LIBRISPEECH / "manifest.csv"
 POPULATION = Population(MANIFEST, where=["split=train"])
@@ -42,7 +43,7 @@ class Yardstick:
         self.listed = read_trials(trials)
         self.same = np.array(self.listed.table.column("same_speaker")) == "1"
         self.exhibits = examine_all(
-            profile, self.listed.questioned + self.listed.known, exact=False
+            profile.active, self.listed.questioned + self.listed.known, exact=False
         )
 
     def score(self, profile: Profile, population: Population | None = None) -> np.ndarray:

@@ -19,10 +19,10 @@ from training.corpora import read_talks
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.labels import Interval, read_rttm
 from voxweigh.audio.recording import RATE_HZ, read_audio
-from voxweigh.casework.exhibit import ear_for
 from voxweigh.features.item import Item
 from voxweigh.screening.voices import several_voices
-from voxweigh.systems.neural.system import NeuralSystem
+from voxweigh.systems.neural import NeuralSystem
+from voxweigh.trials.exhibit import embedder_for
 
 PROFILES = ("neural", "classic")
 BABBLE = Channel(snr_db=12, babble_voices=6, low_hz=300, high_hz=3400, codec="gsm")
@@ -108,7 +108,7 @@ def _two_voices(number: int) -> np.ndarray:
 
 def _caught(name: str, sources) -> None:
     outcomes, seconds = [], np.zeros(2)
-    ears = [ear_for(voxweigh.load_profile(name).active, exact=False) for name in PROFILES]
+    ears = [embedder_for(voxweigh.load_profile(name).active, exact=False) for name in PROFILES]
     for source in sources:
         start = time.process_time()
         item = Item(read_audio(source))

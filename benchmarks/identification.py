@@ -12,13 +12,13 @@ import numpy as np
 
 import voxweigh
 from benchmarks.common import SHARED, manifest_rows, row
-from voxweigh.casework.basis import ProfileBasis
-from voxweigh.casework.batches import examine_each
-from voxweigh.casework.exhibit import Exhibit
-from voxweigh.casework.exhibit_files import exhibit_entry, exhibit_from
-from voxweigh.casework.weighing import weigh
+from voxweigh.population.basis import ProfileBasis
+from voxweigh.profiles.weighing import weigh
 from voxweigh.search.identify import Search, stands_out
 from voxweigh.stats.identification import SHORTLIST
+from voxweigh.trials.batches import examine_each
+from voxweigh.trials.exhibit import Exhibit
+from voxweigh.trials.exhibit_files import exhibit_entry, exhibit_from
 
 DRAWS, PROBE_S = 100, 10
 CHECKED_DRAWS = 3
@@ -95,7 +95,7 @@ def main(split: str, name: str) -> None:
 
 
 def _vector(profile: voxweigh.Profile, exhibits: list[Exhibit]) -> np.ndarray:
-    return profile.guide.enrol([each.voice.sample for each in exhibits])["vector"]
+    return profile.primary.enrol([each.voice.sample for each in exhibits])["vector"]
 
 
 def _plain(exhibits: list[Exhibit]) -> list[Exhibit]:

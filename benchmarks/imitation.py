@@ -19,9 +19,9 @@ from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.audit.imitation import imitation
 from voxweigh.audit.portions import by_speaker
 from voxweigh.audit.vowels import FORMANTS
-from voxweigh.casework.population import read_population
 from voxweigh.features.item import Item
 from voxweigh.features.phones import phones
+from voxweigh.population.manifest import read_population
 from voxweigh.tables import write_table
 
 SHARES = {"natural": 0, "training": 0.5, "evaluation": 1}

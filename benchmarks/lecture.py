@@ -18,9 +18,9 @@ from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.audit.attacks import read_attacks
 from voxweigh.audit.portions import by_speaker, share_out
 from voxweigh.audit.vulnerability import audit_systems
-from voxweigh.casework.population import read_population
 from voxweigh.features.cepstra import cepstra
 from voxweigh.features.item import Item
+from voxweigh.population.manifest import read_population
 from voxweigh.report.audit_tables import outcome_tables
 from voxweigh.stats.gmm import train_mixture
 
@@ -36,9 +36,9 @@ def detect_conversion(kept: Path, names: list[str], where: list[str]) -> str:
     made = read_attacks(kept / "manifest.csv", names)
     clips = [(a.target, True, frames_of(a.audio)) for a in made if a.attack == "conversion"]
     speakers = sorted({speaker for speaker, *_ in clips})
-    for sittings in by_speaker(read_population(MANIFEST, where)):
-        if (name := sittings[0].speaker) in speakers:
-            said = share_out(sittings).utterances
+    for sessions in by_speaker(read_population(MANIFEST, where)):
+        if (name := sessions[0].speaker) in speakers:
+            said = share_out(sessions).utterances
             clips += [(name, False, frames_of((each, RATE_HZ))) for each in said]
     called = {True: [], False: []}
     for half in (speakers[::2], speakers[1::2]):

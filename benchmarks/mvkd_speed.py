@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import SHARED, header, row
-from voxweigh.casework.measurements import read_measurements
+from voxweigh.phonetics.measurements import read_measurements
 from voxweigh.stats.metrics import LN10
 from voxweigh.stats.mvkd import Mvkd
 

@@ -108,8 +108,10 @@ def main() -> None:
             for side in streams[extracted, coefficients]
         )
         whole, silent = np.isfinite(known).all(axis=1), np.isnan(unknown).any(axis=1)
-        doubt = KAPPA / (2 * (taught.max() + 1))
-        fuser = Fuser.fit(known[whole], (taught[:, 0] == taught[:, 1])[whole], doubt=doubt)
+        regularisation = KAPPA / (2 * (taught.max() + 1))
+        fuser = Fuser.fit(
+            known[whole], (taught[:, 0] == taught[:, 1])[whole], regularisation=regularisation
+        )
         ln_lr = np.nan_to_num(fuser(unknown))
         metrics = measure(ln_lr, speakers[:, 0] == speakers[:, 1])
         interval = "{:.3f} to {:.3f}".format(*cllr_interval(ln_lr, speakers))

@@ -8,7 +8,7 @@ import voxweigh
 from benchmarks.common import CORPORA, header, manifest_rows, row
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
-from voxweigh.casework.exhibit import check_pair, examine
+from voxweigh.trials.exhibit import check_pair, examine
 
 COPIES = {
     "cut": Channel(),

@@ -25,13 +25,13 @@ from benchmarks.common import LIBRISPEECH, VOXWEIGH, header, row, run_parts, tim
 from voxweigh.arrays import unit_length
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.casework import matching
-from voxweigh.casework.batches import examine_each
-from voxweigh.casework.population import MAX_RECORDINGS, MAX_SPEAKERS
 from voxweigh.cli import main
 from voxweigh.features.fingerprint import Fingerprint
+from voxweigh.population.manifest import MAX_RECORDINGS, MAX_SPEAKERS
 from voxweigh.search import enroll
 from voxweigh.storage import nested, sha256
 from voxweigh.tables import write_table
+from voxweigh.trials.batches import examine_each
 
 SESSION_FRAMES, SEEDS, ADDED = 4500, 16, 100
 SYNTHETIC = (
@@ -47,7 +47,7 @@ class Synthetic:
         self.profile, self.voice = voxweigh.load_profile(profile), cache(self._voice)
         sources = [voxweigh.Source(path, times="0-8") for path in firsts("train")[:SEEDS]]
         found = examine_each(self.profile.active, sources, exact=False, resume=Path(folder, "real"))
-        self.real, self.name = [each for each in found if each.usable], self.profile.guide.name
+        self.real, self.name = [each for each in found if each.usable], self.profile.primary.name
         self.vectors = np.array([e.voice.sample.features[self.name]["vector"] for e in self.real])
 
     def _voice(self, speaker: str) -> np.ndarray:
@@ -70,25 +70,25 @@ class Synthetic:
         with gallery, gallery.transaction(write=True):
             for name in map("voice {}".format, range(len(gallery), size)):
                 made = self.exhibit(name, voxweigh.Source(path.with_name(name)), name)
-                model = self.profile.guide.enrol([made.voice.sample])
+                model = self.profile.primary.enrol([made.voice.sample])
                 gallery.add_recording(name, made, model["vector"])
 
     def command(self, arguments: list[str]) -> int:
         matching.cached = lambda folder, key, make: make()
-        matching.Joined = lambda sitting, *_: SimpleNamespace(audio=sitting, by_words=False)
+        matching.Joined = lambda session, *_: SimpleNamespace(audio=session, by_words=False)
         matching._survey, matching.Matcher._simulate = self._survey, self._copies
         enroll.examine_each = self._examined
         return main([*arguments, "--profile", self.profile.name])
 
-    def _survey(self, sitting, *_: object):
+    def _survey(self, session, *_: object):
         conditions = replace(self.real[0].conditions, speech_s=SESSION_FRAMES / 100)
-        arrays = nested("fingerprint", vars(fingerprint(sitting.sources[0].name)))
+        arrays = nested("fingerprint", vars(fingerprint(session.sources[0].name)))
         return {"problem": "", "conditions": asdict(conditions)}, arrays | {"speech": None}
 
     def _copies(self, matched, target, *_: object):
-        sitting, parts, arrays = matched.sitting, {}, {}
+        session, parts, arrays = matched.session, {}, {}
         for part in "01":
-            made = self.exhibit(sitting.speaker, sitting.sources[0], *matched.hashes, target, part)
+            made = self.exhibit(session.speaker, session.sources[0], *matched.hashes, target, part)
             parts[part] = asdict(replace(made.conditions, speech_s=target.cell.speech_s))
             arrays |= nested(f"{part}/{self.name}", made.voice.sample.features[self.name])
         return {"parts": parts}, arrays

@@ -24,8 +24,8 @@ from benchmarks.common import (
     trials_folder,
 )
 from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.encoders.campplus_weights import weights_path
 from voxweigh.stats.metrics import measure
-from voxweigh.systems.neural.weights import weights_path
 
 LIBRISPEECH = SHARED / "corpora" / "librispeech"
 ELUB = (

@@ -15,12 +15,12 @@ import soundfile
 import voxweigh
 from benchmarks.common import CACHE, CONDITIONS, CORPORA, header, manifest_rows, row, trials_folder
 from voxweigh.audio.recording import RATE_HZ, read_audio
-from voxweigh.casework.exhibit import examine
 from voxweigh.features.pitch import pitch_track
 from voxweigh.features.style import Style
 from voxweigh.parallel import map_parallel
 from voxweigh.screening.style import check_styles
 from voxweigh.tables import read_table, write_table
+from voxweigh.trials.exhibit import examine
 
 STYLES = ("neutral", "anger")
 SYSTEMS = ("neural", "gmm", "segmental", "formants", "phonetic", "prosody", "pattern")

@@ -12,13 +12,13 @@ import numpy as np
 
 from benchmarks.common import CORPORA, header, row
 from training.digits import WORDS, read_takes
-from voxweigh.casework.lexicon import read_lexicon
-from voxweigh.casework.word_strings import strings
 from voxweigh.features.utterance import utterance_of
 from voxweigh.features.words import words_of
 from voxweigh.stats.metrics import measure
 from voxweigh.systems.hmm import HmmSystem, english_digits
 from voxweigh.systems.hmm_training import train_words
+from voxweigh.vocabulary.lexicon import read_lexicon
+from voxweigh.vocabulary.strings import strings
 
 LEXICON = Path(__file__).with_name("dspspeech-lexicon.txt")
 REJECTED = -1e6

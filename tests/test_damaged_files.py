@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from voxweigh.audio.labels import labelled_spans
 from voxweigh.audio.source import parse_times
 from voxweigh.audit.vowels import read_vowels
-from voxweigh.casework.lexicon import read_lexicon
-from voxweigh.casework.measurements import read_measurements
-from voxweigh.casework.population import read_population
-from voxweigh.casework.score_files import read_scores
-from voxweigh.casework.trial_lists import read_trials
 from voxweigh.errors import InputError
 from voxweigh.listening.responses import Responses
+from voxweigh.phonetics.measurements import read_measurements
+from voxweigh.population.manifest import read_population
+from voxweigh.scores.files import read_scores
 from voxweigh.storage import read_archive, write_archive
+from voxweigh.trials.trial_lists import read_trials
+from voxweigh.vocabulary.lexicon import read_lexicon
 
 SCORES, KEY = "a x 1.5\na y -2\nb x 0\n", "a x target\na y nontarget\n"
 

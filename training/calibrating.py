@@ -9,12 +9,12 @@ from operator import attrgetter
 
 import numpy as np
 
-from voxweigh.casework.evidence import Trials, known_side, questioned_side, run_trials
-from voxweigh.casework.held_out import FOLDS, Design
-from voxweigh.casework.profile import Fusion, Profile
-from voxweigh.casework.validation import class_pair, condition_class
+from voxweigh.profiles.held_out import FOLDS, Design
+from voxweigh.profiles.profile import Fusion, Profile
+from voxweigh.profiles.validation import class_pair, condition_class
 from voxweigh.stats.calibration import Calibration
 from voxweigh.systems.protocol import Member, System
+from voxweigh.trials.scoring import Trials, known_side, questioned_side, run_trials
 
 SUBSETS = (("neural",), ("gmm",), ("neural", "gmm"))
 # Only here does `session` mean another day, so only this domain gives same-speaker trials.

@@ -11,22 +11,22 @@ from training.corpora import corpora_parser, excerpt, read_talks
 from training.random_channels import random_channel
 from voxweigh.audio.channels import simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
-from voxweigh.casework.lexicon import read_lexicon
-from voxweigh.casework.population import read_population
-from voxweigh.casework.profile import Profile
-from voxweigh.casework.profile_files import FURTHER_FILES, load_profile, save_profile
-from voxweigh.casework.word_strings import Occasion, Take, halves, strings
-from voxweigh.casework.word_validation import word_fusion
 from voxweigh.features.filterbank import HOP
 from voxweigh.features.sphinx import DIGITS
 from voxweigh.features.utterance import utterance_of
 from voxweigh.features.words import words_of
+from voxweigh.population.manifest import read_population
+from voxweigh.profiles.files import FURTHER_FILES, load_profile, save_profile
+from voxweigh.profiles.profile import Profile
 from voxweigh.stats.hmm import Hmms, entries, estimate
 from voxweigh.storage import write_archive
-from voxweigh.systems import GUIDE
+from voxweigh.systems import FALLBACK_PRIMARY
 from voxweigh.systems.hmm import DIGITS_FILE, DIGITS_FORMAT, HmmSystem
 from voxweigh.systems.hmm_training import train_words
 from voxweigh.systems.hmm_words import Vocabulary, align_words, without_offset
+from voxweigh.vocabulary.lexicon import read_lexicon
+from voxweigh.vocabulary.strings import SessionStrings, Take, halves, strings
+from voxweigh.vocabulary.validation import word_fusion
 
 WORDS = (*DIGITS, "oh")
 FILLER_COMPONENTS, FILLER_EXCERPT_S = 64, 3
@@ -37,10 +37,10 @@ MARGIN = 4  # frames of pause that a cut word keeps
 def read_takes(corpora: Path, corpus: str, split: str) -> dict[tuple[str, str], list[Take]]:
     """By speaker and sex, in the manifest's order."""
     takes = defaultdict(list)
-    for sitting in read_population(corpora / corpus / "manifest.csv", [f"split={split}"]):
-        for source in sitting.sources:
+    for session in read_population(corpora / corpus / "manifest.csv", [f"split={split}"]):
+        for source in session.sources:
             samples = read_audio(source).samples()
-            takes[sitting.speaker, sitting.sex].append(Take(samples, source.text))
+            takes[session.speaker, session.sex].append(Take(samples, source.text))
     return takes
 
 
@@ -109,11 +109,11 @@ def main() -> None:
             for version in (recorded, copies):
                 utterances = [utterance_of(each.item()) for each in version]
                 if audible := [each for each in utterances if each.speech.any()]:
-                    occasions.append(Occasion(*who, str(half), audible))
+                    occasions.append(SessionStrings(*who, str(half), audible))
     vocabulary = train_without(set())
     write_archive(DIGITS_FILE, *DIGITS_FORMAT, {}, vocabulary.stored())
     conditions = "strings of up to four English digits, as recorded and through simulated channels"
-    retention = load_profile("classic").retention[GUIDE]
+    retention = load_profile("classic").retention[FALLBACK_PRIMARY]
     fusion = word_fusion(train_without, occasions, conditions, retention)
     systems = {"hmm": HmmSystem.with_vocabulary(vocabulary)}
     profile = Profile("digits", "an4 and fsdd", systems, {("hmm",): fusion}, ("hmm",), {})

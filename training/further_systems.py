@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from training.calibrating import HeldOut, fitted, held_out_trials
-from voxweigh.casework.profile import Profile
-from voxweigh.casework.profile_files import (
+from voxweigh.profiles.files import (
     FURTHER_FILES,
     HELD_OUT_FILE,
     HELD_OUT_FORMAT,
     save_profile,
 )
+from voxweigh.profiles.profile import Profile
 from voxweigh.storage import nested, write_archive
 from voxweigh.systems import SYSTEMS
 from voxweigh.systems.protocol import Member, System

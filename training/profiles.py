@@ -13,13 +13,14 @@ from training.copies import BACKGROUND, SMALL, Copies
 from training.corpora import corpora_parser
 from training.further_systems import FURTHER, save_further_systems
 from voxweigh.audio.recording import read_audio
-from voxweigh.casework.population import read_population
-from voxweigh.casework.profile_files import BUILT_IN_FILE, save_profile
 from voxweigh.features.item import Item
 from voxweigh.parallel import map_parallel
+from voxweigh.population.manifest import read_population
+from voxweigh.profiles.files import save_profile
 from voxweigh.systems import make_system
+from voxweigh.systems.built_in import BUILT_IN_FILE
 from voxweigh.systems.gmm import GmmSystem, gmm_frames
-from voxweigh.systems.neural.system import NeuralSystem
+from voxweigh.systems.neural import NeuralSystem
 from voxweigh.systems.protocol import Member, Sample, System
 
 LEFT_OUT = ("speechocean", "an4", "emodb")
@@ -44,12 +45,12 @@ def clean_members(corpora: Path, systems: dict[str, System]) -> list[Member]:
     """The cross-session corpus's train split, file by file and as it was recorded."""
 
     def member(pair: tuple) -> Member:
-        sitting, source = pair
+        session, source = pair
         sample = Sample.of(Item(read_audio(source)), systems, exact=False)
-        return Member(sample, sitting.speaker, sitting.session, sitting.sex)
+        return Member(sample, session.speaker, session.name, session.sex)
 
-    sittings = read_population(corpora / CROSS_SESSION_DOMAIN / "manifest.csv", ["split=train"])
-    return map_parallel(member, [(each, source) for each in sittings for source in each.sources])
+    sessions = read_population(corpora / CROSS_SESSION_DOMAIN / "manifest.csv", ["split=train"])
+    return map_parallel(member, [(each, source) for each in sessions for source in each.sources])
 
 
 def main() -> None:

@@ -17,18 +17,18 @@ from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.labels import Interval
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.audio.source import Source
-from voxweigh.casework.exhibit import ear_for
-from voxweigh.casework.profile_files import load_profile
 from voxweigh.features.item import Item
-from voxweigh.screening.findings import refusal
+from voxweigh.findings import refusal
+from voxweigh.profiles.files import load_profile
 from voxweigh.screening.speech import check_speech
 from voxweigh.screening.turns import TURNS_FILE, TURNS_FORMAT, parameters
 from voxweigh.screening.voices import LEAST_CHECKED_FRAMES, closer_look, first_look
 from voxweigh.stats.logistic import fit_logistic
 from voxweigh.stats.normalisation import ridge
 from voxweigh.storage import write_archive
-from voxweigh.systems.neural.system import coarse_track
+from voxweigh.systems.neural import coarse_track
 from voxweigh.systems.vectors import condition_terms
+from voxweigh.trials.exhibit import embedder_for
 
 COUNTS = {"one": 1000, "two": 300, "many": 30}
 # Shares of the unspliced single voices that get a closer look, and that get a note or a refusal.
@@ -106,11 +106,11 @@ def learn(found: list[tuple[str, Item]]) -> None:
         return scores - threshold
 
     for name, suspected in SUSPECTED.items():
-        ear = ear_for(load_profile(name).active, exact=False)
-        looks = [first_look(item, ear) for item in items]
+        embedder = embedder_for(load_profile(name).active, exact=False)
+        looks = [first_look(item, embedder) for item in items]
         suspicions = fitted(f"{name}/first", [look.signs for look in looks], suspected)
         each = zip(items, looks, suspicions, strict=True)
-        divisions = [closer_look(*parts, ear) if parts[2] >= 0 else None for parts in each]
+        divisions = [closer_look(*parts, embedder) if parts[2] >= 0 else None for parts in each]
         fitted(f"{name}/closer", [division and division.signs for division in divisions], NOTED)
     write_archive(TURNS_FILE, *TURNS_FORMAT, {}, learnt)
 

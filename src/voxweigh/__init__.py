@@ -12,20 +12,20 @@ _HOMES = {
     "audio.source": ("Source",),
     "audit.imitation": ("imitation",),
     "audit.vulnerability": ("audit_systems",),
-    "casework.basis": ("Population",),
-    "casework.calibrate": ("calibrate",),
+    "population.basis": ("Population",),
+    "scores.calibrate": ("calibrate",),
     "casework.case_files": ("export_case", "reproduce", "save_case"),
     "casework.compare": ("Case", "Comparison", "RefusedError", "compare"),
-    "casework.evaluate": ("evaluate",),
-    "casework.inspection": ("inspect", "inspect_series"),
-    "casework.mvkd": ("mvkd",),
-    "casework.phones": ("find_phones",),
-    "casework.profile": ("Profile",),
-    "casework.profile_files": ("load_profile",),
+    "scores.evaluate": ("evaluate",),
+    "phonetics.inspection": ("inspect", "inspect_series"),
+    "phonetics.mvkd": ("mvkd",),
+    "phonetics.phones": ("find_phones",),
+    "profiles.profile": ("Profile",),
+    "profiles.files": ("load_profile",),
     "casework.score": ("score",),
     "casework.spoof": ("spoof",),
-    "casework.validate": ("train", "validate"),
-    "casework.vocabulary": ("train_vocabulary",),
+    "population.validate": ("train", "validate"),
+    "vocabulary.train": ("train_vocabulary",),
     "errors": ("InputError", "UnsuitableError", "VoxweighError"),
     "listening.analyse": ("analyse_listening",),
     "listening.create": ("create_study",),
@@ -40,7 +40,7 @@ _HOMES = {
     "search.enroll": ("enroll", "enroll_manifest"),
     "search.gallery": ("Gallery",),
     "search.identify": ("Identification", "identify"),
-    "systems.neural.models": ("add_model", "download_model", "list_models"),
+    "encoders.catalogue": ("add_model", "download_model", "list_models"),
     "web.server": ("serve",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
@@ -49,8 +49,6 @@ if TYPE_CHECKING:
     from voxweigh.audio.source import Source as Source
     from voxweigh.audit.imitation import imitation as imitation
     from voxweigh.audit.vulnerability import audit_systems as audit_systems
-    from voxweigh.casework.basis import Population as Population
-    from voxweigh.casework.calibrate import calibrate as calibrate
     from voxweigh.casework.case_files import export_case as export_case
     from voxweigh.casework.case_files import reproduce as reproduce
     from voxweigh.casework.case_files import save_case as save_case
@@ -58,18 +56,11 @@ if TYPE_CHECKING:
     from voxweigh.casework.compare import Comparison as Comparison
     from voxweigh.casework.compare import RefusedError as RefusedError
     from voxweigh.casework.compare import compare as compare
-    from voxweigh.casework.evaluate import evaluate as evaluate
-    from voxweigh.casework.inspection import inspect as inspect
-    from voxweigh.casework.inspection import inspect_series as inspect_series
-    from voxweigh.casework.mvkd import mvkd as mvkd
-    from voxweigh.casework.phones import find_phones as find_phones
-    from voxweigh.casework.profile import Profile as Profile
-    from voxweigh.casework.profile_files import load_profile as load_profile
     from voxweigh.casework.score import score as score
     from voxweigh.casework.spoof import spoof as spoof
-    from voxweigh.casework.validate import train as train
-    from voxweigh.casework.validate import validate as validate
-    from voxweigh.casework.vocabulary import train_vocabulary as train_vocabulary
+    from voxweigh.encoders.catalogue import add_model as add_model
+    from voxweigh.encoders.catalogue import download_model as download_model
+    from voxweigh.encoders.catalogue import list_models as list_models
     from voxweigh.errors import InputError as InputError
     from voxweigh.errors import UnsuitableError as UnsuitableError
     from voxweigh.errors import VoxweighError as VoxweighError
@@ -80,7 +71,18 @@ if TYPE_CHECKING:
     from voxweigh.listening.verification import Verification as Verification
     from voxweigh.listening.xab import Xab as Xab
     from voxweigh.parallel import cluster as cluster
+    from voxweigh.phonetics.inspection import inspect as inspect
+    from voxweigh.phonetics.inspection import inspect_series as inspect_series
+    from voxweigh.phonetics.mvkd import mvkd as mvkd
+    from voxweigh.phonetics.phones import find_phones as find_phones
+    from voxweigh.population.basis import Population as Population
+    from voxweigh.population.validate import train as train
+    from voxweigh.population.validate import validate as validate
+    from voxweigh.profiles.files import load_profile as load_profile
+    from voxweigh.profiles.profile import Profile as Profile
     from voxweigh.report.write import write_report as write_report
+    from voxweigh.scores.calibrate import calibrate as calibrate
+    from voxweigh.scores.evaluate import evaluate as evaluate
     from voxweigh.screening.screen_training import train_screen as train_screen
     from voxweigh.search.diarize import Diarization as Diarization
     from voxweigh.search.diarize import diarize as diarize
@@ -89,9 +91,7 @@ if TYPE_CHECKING:
     from voxweigh.search.gallery import Gallery as Gallery
     from voxweigh.search.identify import Identification as Identification
     from voxweigh.search.identify import identify as identify
-    from voxweigh.systems.neural.models import add_model as add_model
-    from voxweigh.systems.neural.models import download_model as download_model
-    from voxweigh.systems.neural.models import list_models as list_models
+    from voxweigh.vocabulary.train import train_vocabulary as train_vocabulary
     from voxweigh.web.server import serve as serve
 
     __version__: str

@@ -170,7 +170,7 @@ def write_archive(
 
 
 def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], Arrays]:
-    """The header and arrays of an archive whose header has this `format` and `version`."""
+    """Return the header and arrays of an archive of this `format`, at `version` or before."""
     with open_input(path) as file:
         try:
             with zipfile.ZipFile(file) as archive:
@@ -180,7 +180,7 @@ def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any
                 header = json.loads(archive.read(_HEADER), parse_constant=int)  # so NaN fails
                 if header["format"] != kind:
                     raise KeyError("format")
-                if header["version"] != version:
+                if header["version"] not in range(1, version + 1):
                     raise InputError(
                         f"{path}: is a {kind} of version {header['version']}, and this release "
                         f"reads version {version}. Upgrade voxweigh."

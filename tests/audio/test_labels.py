@@ -8,7 +8,7 @@ from praatio import textgrid
 from voxweigh.audio.labels import Interval, labelled_spans, read_textgrid
 from voxweigh.audio.source import Source, as_source, merge_spans, parse_times
 from voxweigh.errors import InputError
-from voxweigh.screening.findings import clock
+from voxweigh.findings import clock
 from voxweigh.storage import read_text
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import voxweigh
 from tests.material import KNOWN, OTHER, QUESTIONED, read_rows, samples, write_rows
 from voxweigh import Source
-from voxweigh.casework import wording
+from voxweigh.casework import verbal_scale
 
 
 @pytest.mark.parametrize("profile", ["neural", "classic"])
@@ -74,12 +74,14 @@ def test_a_comparison_opens_no_socket_and_leaves_nothing(tmp_path, home):
 
 @given(st.floats(0, 9))
 def test_the_wording_is_symmetric_and_never_rounds_up(log10_lr):
-    assert 0.9 * 10**log10_lr <= wording.times(log10_lr) <= 10**log10_lr * 1.00001
-    assert wording.verbal(-log10_lr) == wording.verbal(log10_lr).replace("same", "different")
+    assert 0.9 * 10**log10_lr <= verbal_scale.times(log10_lr) <= 10**log10_lr * 1.00001
+    assert verbal_scale.verbal(-log10_lr) == verbal_scale.verbal(log10_lr).replace(
+        "same", "different"
+    )
 
 
 def test_the_verbal_scale_can_be_the_laboratorys_own():
-    scale = wording.parse_scale("3=no,30=some,much")
-    assert [wording.verbal(x, scale).split()[0] for x in (0.4, 1, 2)] == ["no", "some", "much"]
+    scale = verbal_scale.parse_scale("3=no,30=some,much")
+    assert [verbal_scale.verbal(x, scale).split()[0] for x in (0.4, 1, 2)] == ["no", "some", "much"]
     with pytest.raises(voxweigh.InputError, match="rising"):
-        wording.parse_scale("30=no,3=some,much")
+        verbal_scale.parse_scale("30=no,3=some,much")

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from voxweigh.casework.filters import filtered
-from voxweigh.casework.population import read_population
 from voxweigh.errors import InputError
+from voxweigh.population.manifest import read_population
 from voxweigh.tables import Table
+from voxweigh.tables.filters import filtered
 
 TABLE = Table.of(
     Path("t.csv"),
@@ -45,11 +45,11 @@ def test_a_filter_that_may_not_do_what_was_meant_is_refused(condition, cause):
         filtered([TABLE], [condition])
 
 
-def test_one_session_spelled_in_three_ways_is_one_sitting(tmp_path):
+def test_one_session_spelled_in_three_ways_is_one_session(tmp_path):
     rows = ["path,speaker,session,sex,times", "a,Bo,1,Male,NA", "b,bo ,1.0,m,NA", "c,BO,01,NA,NA"]
     (tmp_path / "m.csv").write_text("\n".join(rows))
-    [sitting] = read_population(tmp_path / "m.csv")
-    assert sitting.sex == "m" and [source.times for source in sitting.sources] == [None] * 3
+    [session] = read_population(tmp_path / "m.csv")
+    assert session.sex == "m" and [source.times for source in session.sources] == [None] * 3
 
 
 def test_a_coded_sex_is_not_taken_for_unknown(tmp_path):

@@ -12,7 +12,7 @@ import pytest
 
 import voxweigh
 from tests.material import KNOWN, OTHER, QUESTIONED, ROOT, write_rows
-from voxweigh.casework.profile_files import BUILT_IN_FILE
+from voxweigh.profiles.files import BUILT_IN_FILE
 
 COMMAND = [sys.executable, "-B", "-m", "voxweigh"]  # a size limit would cut bytecode files short
 

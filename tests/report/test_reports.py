@@ -5,7 +5,7 @@ import pytest
 
 import voxweigh
 from tests.material import KNOWN, QUESTIONED, pdf_text, reference
-from voxweigh.casework import wording
+from voxweigh.casework import verbal_scale
 
 NAME = '<b>#panic("x") $1 *é* Дело 录音.m4a'
 
@@ -21,7 +21,7 @@ def test_the_pdf_holds_the_result_and_users_text_as_text(result, tmp_path):
     voxweigh.write_report(result, tmp_path / "case.pdf")
     text = pdf_text(tmp_path / "case.pdf")
     for expected in (
-        f"about {wording.written(result.log10_lr)} times",
+        f"about {verbal_scale.written(result.log10_lr)} times",
         "The caller is Ms A.",
         '<b>#panic("x") $1 *é* Дело',
         "Tippett plot",

@@ -8,7 +8,7 @@ import voxweigh
 from tests.material import KNOWN, corpus, samples, write_audio
 from voxweigh import RefusedError, Source
 from voxweigh.audio.recording import RATE_HZ
-from voxweigh.casework.exhibit import check_pair
+from voxweigh.trials.exhibit import check_pair
 
 TIME_S = np.arange(5 * RATE_HZ) / RATE_HZ
 SOUNDS = {

@@ -12,10 +12,10 @@ from distributed import LocalCluster
 import voxweigh
 from tests.material import read_rows, write_rows
 from voxweigh.casework import batches
-from voxweigh.casework.cells import Cell
-from voxweigh.casework.matching import Matcher, Target
-from voxweigh.casework.population import read_population
 from voxweigh.parallel import watch_progress
+from voxweigh.population.condition_bins import ConditionBin
+from voxweigh.population.manifest import read_population
+from voxweigh.population.simulation import Matcher, Target
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,7 @@ def test_enrolment_identification_and_populations_equal_the_local_run(workers, a
         enrolment = voxweigh.enroll_manifest(gallery, "people.csv", profile="classic")
         systems, target = (
             voxweigh.load_profile("classic").active,
-            Target(Cell(5, noise="babble", snr_db=13)),
+            Target(ConditionBin(5, noise="babble", snr_db=13)),
         )
         matcher = Matcher(read_population("people.csv")[-4:], systems, exact=False, halve=False)
         matcher.match([target])

@@ -43,7 +43,7 @@ def names(path):
 def is_sound(path):
     with closing(sqlite3.connect(path)) as connection, Gallery(path) as opened:
         vectors = [
-            opened.profile.guide.enrol([e.voice.sample for e in opened.exhibits(name)])["vector"]
+            opened.profile.primary.enrol([e.voice.sample for e in opened.exhibits(name)])["vector"]
             for name in names(path)
         ]
         found = [each[0][0] for each in opened.nearest(np.array(vectors), 1)]
@@ -91,7 +91,7 @@ def test_a_removed_voice_leaves_no_byte(gallery, cast):
     name = list(cast)[1]
     with Gallery(gallery) as opened:
         (exhibit,) = opened.exhibits(name)
-        vector = opened.profile.guide.enrol([exhibit.voice.sample])["vector"]
+        vector = opened.profile.primary.enrol([exhibit.voice.sample])["vector"]
         arrays = (
             vector,
             quantised(vector[None])[0],

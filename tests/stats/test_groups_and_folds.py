@@ -22,9 +22,9 @@ def test_a_held_out_trial_is_calibrated_without_either_of_its_folds():
     folds = rng.integers(5, size=(600, 2))
     same = folds[:, 0] == folds[:, 1]
     scores = rng.normal(2 * same)[:, None]
-    found = held_out_ln_lr(scores, same, folds, doubt=0.01)
+    found = held_out_ln_lr(scores, same, folds, regularisation=0.01)
     for trial in range(10):
         kept = ~np.isin(folds, folds[trial]).any(axis=1)
-        expected = Fuser.fit(scores[kept], same[kept], doubt=0.01)(scores[trial])
+        expected = Fuser.fit(scores[kept], same[kept], regularisation=0.01)(scores[trial])
         np.testing.assert_allclose(found[trial], expected)
-    assert held_out_ln_lr(scores, same & (folds[:, 0] == 0), folds, doubt=0.01) is None
+    assert held_out_ln_lr(scores, same & (folds[:, 0] == 0), folds, regularisation=0.01) is None

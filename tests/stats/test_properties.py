@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voxweigh.casework.validation import supported_bounds
+from voxweigh.profiles.validation import supported_bounds
 from voxweigh.stats.bounds import elub
 from voxweigh.stats.crossvalidation import FOLDS, cllr_interval, cross_validate
 from voxweigh.stats.fusion import Fuser, bigaussian_cllr
@@ -70,7 +70,7 @@ def test_calibration_recovers_the_true_ratios(method):
 
 def test_regularisation_keeps_separable_scores_finite():
     scores, same = trials([1.0, 2.0], [-1.0, -2.0])
-    assert np.abs(Fuser.fit(scores[:, None], same, doubt=0.01)(scores[:, None])).max() < 10
+    assert np.abs(Fuser.fit(scores[:, None], same, regularisation=0.01)(scores[:, None])).max() < 10
 
 
 def test_the_interval_comes_from_speakers_and_not_from_trials():

@@ -5,11 +5,11 @@ import pytest
 
 from tests.material import corpus, samples
 from voxweigh import Source, load_profile
-from voxweigh.casework.exhibit import examine
-from voxweigh.casework.validation import HIGHEST_WITHOUT_NEURAL
+from voxweigh.profiles.validation import HIGHEST_WITHOUT_NEURAL
 from voxweigh.storage import read_archive, write_archive
 from voxweigh.systems import SYSTEMS, make_system
 from voxweigh.systems.protocol import Member, is_indexable
+from voxweigh.trials.exhibit import examine
 
 
 @pytest.fixture(scope="module")

@@ -13,9 +13,9 @@ import voxweigh
 from tests.material import KNOWN, OTHER, QUESTIONED, samples
 from training.reference_encoder import checkpoint, torch_encoder
 from voxweigh.arrays import unit_length
+from voxweigh.encoders.campplus import WINDOW_FRAMES, encode, plan_windows
+from voxweigh.encoders.campplus_weights import read_state_dict
 from voxweigh.features.filterbank import log_mel
-from voxweigh.systems.neural.encoder import WINDOW_FRAMES, encode, plan_windows
-from voxweigh.systems.neural.weights import read_state_dict
 
 
 def test_embeddings_are_pytorchs():

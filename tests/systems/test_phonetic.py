@@ -5,11 +5,11 @@ from pocketsphinx import get_model_path
 from tests.material import KNOWN
 from voxweigh.audio.recording import read_audio
 from voxweigh.audio.source import Source
-from voxweigh.casework.caching import front_end_digest
 from voxweigh.errors import InputError
 from voxweigh.features.item import Item
 from voxweigh.systems.phonetic import PhoneticSystem
 from voxweigh.systems.protocol import Member, Sample
+from voxweigh.trials.caching import front_end_digest
 
 
 @pytest.fixture(scope="module")

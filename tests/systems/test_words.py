@@ -7,7 +7,6 @@ import pytest
 
 from tests.material import corpus, samples
 from voxweigh.audio.recording import RATE_HZ, read_audio
-from voxweigh.casework.word_strings import Take
 from voxweigh.features.annotation import Annotation
 from voxweigh.features.item import Item
 from voxweigh.features.telephone_cepstra import slopes, telephone_cepstra
@@ -15,6 +14,7 @@ from voxweigh.features.utterance import utterance_of
 from voxweigh.features.words import words_of
 from voxweigh.systems.hmm import HmmSystem
 from voxweigh.systems.protocol import Sample
+from voxweigh.vocabulary.strings import Take
 
 SYSTEM = HmmSystem({})
 

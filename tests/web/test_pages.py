@@ -16,7 +16,7 @@ from tests.material import KNOWN, OTHER, QUESTIONED, pdf_text, read_rows, sample
 from training.generators import lpc_copy
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.audio.source import parse_times
-from voxweigh.casework import wording
+from voxweigh.casework import verbal_scale
 from voxweigh.listening.create import create_study
 from voxweigh.listening.responses import export_responses
 from voxweigh.listening.xab import Xab
@@ -70,7 +70,7 @@ def test_a_comparison_from_upload_to_case_file(page, server, tmp_path):
     button(page, "Compare").press("Enter")
 
     expected = voxweigh.compare(voxweigh.Source(call, channel=2, times=times), KNOWN)
-    expect(page.locator(".finding strong")).to_have_text(wording.written(expected.log10_lr))
+    expect(page.locator(".finding strong")).to_have_text(verbal_scale.written(expected.log10_lr))
     expect(page.get_by_role("img", name="Tippett plot")).to_be_visible()
     report = saved(page, page.get_by_role("link", name="Report (PDF)"), tmp_path / "report.pdf")
     assert call.name in pdf_text(report)
@@ -124,7 +124,7 @@ def test_a_label_file_is_drawn_and_the_work_survives_a_reload(page, server, tmp_
     with page.expect_response(lambda each: '"comparison":{"id"' in (each.request.post_data or "")):
         button(page, "Compare").click()
     source = voxweigh.Source(call, channel=2, labels=turns, label="B", times="0-5.5")
-    expected = wording.written(voxweigh.compare(source, KNOWN, systems="gmm").log10_lr)
+    expected = verbal_scale.written(voxweigh.compare(source, KNOWN, systems="gmm").log10_lr)
     expect(page.locator(".finding strong")).to_have_text(expected)
 
     expect(page.locator(".result").first).to_contain_text("phone labels played no part")

@@ -24,9 +24,9 @@ from tests.material import KNOWN, OTHER, read_rows, write_audio
 from voxweigh.listening.responses import export_responses
 from voxweigh.listening.store import Store
 from voxweigh.web import viewing
-from voxweigh.web.desk import safe_name
 from voxweigh.web.guard import Guard
 from voxweigh.web.pictures import BANDS, SAMPLES, View
+from voxweigh.web.workspace import safe_name
 
 
 @pytest.fixture

@@ -14,20 +14,20 @@ from voxweigh.audit.listing import listed_sources
 from voxweigh.audit.scores import unbounded_scores
 from voxweigh.audit.targets import Ranking, rank_targets
 from voxweigh.audit.vowels import FORMANTS, Token, differences, known_mean, vowel_means
-from voxweigh.casework.basis import make_basis
-from voxweigh.casework.exhibit import Exhibit, check_known, check_pair, ear_for, examine
-from voxweigh.casework.profile import Profile
-from voxweigh.casework.profile_files import load_profile
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.item import Item
 from voxweigh.features.phones import origin_of_phones
 from voxweigh.features.prosody import speech_f0
+from voxweigh.findings import refusal
 from voxweigh.parallel import map_parallel
-from voxweigh.screening.findings import refusal
+from voxweigh.population.basis import make_basis
+from voxweigh.profiles.files import load_profile
+from voxweigh.profiles.profile import Profile
 from voxweigh.screening.voices import read_voice
 from voxweigh.search.identify import check_table_name
 from voxweigh.storage import PathLike, check_output
 from voxweigh.tables import name_key, read_table
+from voxweigh.trials.exhibit import Exhibit, check_known, check_pair, embedder_for, examine
 
 TARGET, NATURAL = "target", "natural"
 MAX_RECORDINGS = 1000
@@ -145,7 +145,7 @@ def imitation(
     scores = unbounded_scores(base, exhibits, [known])[:, 0]
 
     def measure(at: int) -> tuple[_Take, str]:
-        item = Item(read_voice(sources[at], ear_for(base.active, exact=True)))
+        item = Item(read_voice(sources[at], embedder_for(base.active, exact=True)))
         f0_hz = _modal(speech_f0(item))
         tokens = corrected[at] if corrected else measuring.measure_vowels(item, narrowband=narrow)
         score = np.nan if stages[at] == TARGET else scores[at]

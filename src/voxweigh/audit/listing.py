@@ -1,8 +1,8 @@
 """Tables that name one recording a row."""
 
 from voxweigh.audio.source import Source
-from voxweigh.casework.trial_lists import row_sources, setting_columns
 from voxweigh.tables import Table
+from voxweigh.trials.trial_lists import row_sources, setting_columns
 
 
 def listed_sources(table: Table) -> list[Source]:

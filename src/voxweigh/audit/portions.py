@@ -9,12 +9,12 @@ import numpy as np
 from voxweigh.arrays import Floats
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.audio.source import Source
-from voxweigh.casework.exhibit import ear_for
-from voxweigh.casework.population import Sitting
 from voxweigh.errors import UnsuitableError
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP
 from voxweigh.features.item import Item
+from voxweigh.population.manifest import Session
 from voxweigh.screening.voices import read_voice
+from voxweigh.trials.exhibit import embedder_for
 
 LEAST_SPEECH_S = 12
 
@@ -41,18 +41,18 @@ class Portions:
     one_session: bool
 
 
-def by_speaker(sittings: Sequence[Sitting]) -> list[list[Sitting]]:
+def by_speaker(sessions: Sequence[Session]) -> list[list[Session]]:
     found = defaultdict(list)
-    for sitting in sittings:
-        found[sitting.speaker].append(sitting)
+    for session in sessions:
+        found[session.speaker].append(session)
     return list(found.values())
 
 
-def share_out(sittings: Sequence[Sitting]) -> Portions:
+def share_out(sessions: Sequence[Session]) -> Portions:
     """One speaker's portions. Raises UnsuitableError where there is too little speech."""
-    first = sittings[0]
-    own = [source for each in sittings if each.session == first.session for source in each.sources]
-    other = [source for each in sittings for source in each.sources if source not in own]
+    first = sessions[0]
+    own = [source for each in sessions if each.name == first.name for source in each.sources]
+    other = [source for each in sessions for source in each.sources if source not in own]
     if other:
         enrolment, rest = _joined(own, _LONGEST_S), _joined(other, _LONGEST_S)
     else:
@@ -73,7 +73,7 @@ def share_out(sittings: Sequence[Sitting]) -> Portions:
 def _joined(sources: Sequence[Source], longest_s: float) -> Floats:
     pieces, seen = [], set()
     for source in sources:
-        recording = read_voice(source, ear_for({}, exact=True))
+        recording = read_voice(source, embedder_for({}, exact=True))
         if recording.identity not in seen:
             seen.add(recording.identity)
             pieces.append(recording.samples(longest_s))

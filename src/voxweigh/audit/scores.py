@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxweigh.arrays import Floats
-from voxweigh.casework.basis import ProfileBasis
-from voxweigh.casework.exhibit import Exhibit
-from voxweigh.casework.profile import Profile
-from voxweigh.casework.weighing import weigh
-from voxweigh.screening.findings import refusal
+from voxweigh.findings import refusal
+from voxweigh.population.basis import ProfileBasis
+from voxweigh.profiles.profile import Profile
+from voxweigh.profiles.weighing import weigh
+from voxweigh.trials.exhibit import Exhibit
 
 
 def weigh_all(

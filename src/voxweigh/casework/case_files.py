@@ -15,13 +15,12 @@ import numpy as np
 
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source, format_times
-from voxweigh.casework.basis import Population, basis_files
 from voxweigh.casework.compare import Case, Comparison, RefusedError, compare
-from voxweigh.casework.exhibit import Exhibit
-from voxweigh.casework.population import read_population
-from voxweigh.casework.profile_files import BUILT_IN
-from voxweigh.casework.software import versions
+from voxweigh.encoders.campplus_weights import SHA256 as WEIGHTS_SHA256
 from voxweigh.errors import InputError
+from voxweigh.population.basis import Population, basis_files
+from voxweigh.population.manifest import read_population
+from voxweigh.profiles.files import BUILT_IN
 from voxweigh.storage import (
     PathLike,
     atomic_write,
@@ -30,9 +29,10 @@ from voxweigh.storage import (
     folder_sha256,
     sha256,
 )
-from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
 from voxweigh.systems.phonetic import PhoneticSystem, listed_folders
 from voxweigh.tables import write_table
+from voxweigh.trials.exhibit import Exhibit
+from voxweigh.trials.software import versions
 
 CASE_FORMAT, CASE_VERSION = "voxweigh case", 1
 TOLERANCE = 0.01  # in log10 LR
@@ -132,14 +132,14 @@ def export_case(comparison: Comparison, folder: PathLike) -> list[Path]:
         scores = profile.fusion.scores[comparison.validation.conditions]
         header = ["log10_lr", "same_speaker"]
         rows = [[f"{value:.6f}", int(same)] for value, same in scores.tolist()]
-        if match := profile.match:
+        if record := profile.record:
             header += [
                 f"{side}_{part}"
                 for side in ("questioned", "known")
                 for part in ("speaker", "session")
             ]
-            for row, (first, second) in zip(rows, match.trials.tolist(), strict=True):
-                row += [*match.sittings[first], *match.sittings[second]]
+            for row, (first, second) in zip(rows, record.trials.tolist(), strict=True):
+                row += [*record.sessions[first], *record.sessions[second]]
         write_table(paths[-1], header, compress(rows, np.isfinite(scores[:, 0])))
     return paths
 
@@ -206,7 +206,7 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
             "where": population.filters,
             "settings": _moved(population.settings, relative),
         },
-        "population_sha256": profile.match and profile.match.digest,
+        "population_sha256": profile.record and profile.record.digest,
         "population_labels_sha256": population and _labels_sha256(population),
         "versions": versions(),
         "result": comparison.to_dict(),
@@ -231,8 +231,8 @@ def _moved(settings: Mapping[str, str], move: Callable[[str], object]) -> dict[s
 
 
 def _labels_sha256(population: Population) -> str | None:
-    sittings = read_population(population.manifest, population.filters)
-    files = [f for each in sittings for s in each.sources for f in (s.labels, s.phones) if f]
+    sessions = read_population(population.manifest, population.filters)
+    files = [f for each in sessions for s in each.sources for f in (s.labels, s.phones) if f]
     hashes = [sha256(file) if Path(file).is_file() else "" for file in dict.fromkeys(files)]
     return hashlib.sha256(",".join(hashes).encode()).hexdigest() if files else None
 

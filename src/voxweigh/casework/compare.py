@@ -7,21 +7,21 @@ from typing import Any, cast
 import numpy as np
 
 from voxweigh.audio.source import SourceLike
-from voxweigh.casework import wording
-from voxweigh.casework.basis import Population, as_population, make_basis
-from voxweigh.casework.evidence import known_side, pooled_conditions, questioned_side, run_trials
-from voxweigh.casework.exhibit import Exhibit, check_style, examine
-from voxweigh.casework.profile import Profile
-from voxweigh.casework.profile_files import load_profile
-from voxweigh.casework.validation import Validation
-from voxweigh.casework.weighing import weigh
+from voxweigh.casework import verbal_scale
 from voxweigh.errors import InputError, UnsuitableError
+from voxweigh.findings import Finding, refusal
 from voxweigh.parallel import map_parallel
-from voxweigh.screening.findings import Finding, refusal
+from voxweigh.population.basis import Population, as_population, make_basis
+from voxweigh.profiles.files import load_profile
+from voxweigh.profiles.profile import Profile
+from voxweigh.profiles.validation import Validation
+from voxweigh.profiles.weighing import weigh
 from voxweigh.screening.synthetic import ASSUMPTION, load_screen
 from voxweigh.stats.calibration import StackedCalibration
 from voxweigh.storage import PathLike
 from voxweigh.systems import READ_PHONE_LABELS
+from voxweigh.trials.exhibit import Exhibit, check_style, examine
+from voxweigh.trials.scoring import known_side, pooled_conditions, questioned_side, run_trials
 
 MAX_KNOWN = 200
 UNMATCHED_NOTE = "The profile's population was not matched to the conditions of this case."
@@ -46,9 +46,9 @@ class Case:
     _: KW_ONLY
     identifier: str = ""
     examiner: str = ""
-    same: str = wording.SAME
-    different: str = wording.DIFFERENT
-    scale: wording.Scale = wording.VERBAL_SCALE
+    same: str = verbal_scale.SAME
+    different: str = verbal_scale.DIFFERENT
+    scale: verbal_scale.Scale = verbal_scale.VERBAL_SCALE
 
     def __post_init__(self) -> None:
         words = self.identifier, self.examiner, self.same, self.different
@@ -88,13 +88,15 @@ class Comparison:
 
     @property
     def verbal(self) -> str | None:
-        return None if self.log10_lr is None else wording.verbal(self.log10_lr, self.case.scale)
+        return (
+            None if self.log10_lr is None else verbal_scale.verbal(self.log10_lr, self.case.scale)
+        )
 
     @property
     def statement(self) -> str | None:
         if self.log10_lr is None:
             return None
-        return wording.statement(self.log10_lr, self.case.same, self.case.different)
+        return verbal_scale.statement(self.log10_lr, self.case.same, self.case.different)
 
     @property
     def at_bound(self) -> bool:
@@ -107,15 +109,15 @@ class Comparison:
         labelled = any(each.recording.source.phones for each in (self.questioned, *self.known))
         flags += [UNUSED_PHONES_NOTE] * (labelled and not {*self.asked} & {*READ_PHONE_LABELS})
         flags += [ASSUMPTION] * (not self.refused)
-        if self.profile.match:
-            return [*dict.fromkeys(flags), *self.profile.match.notes]
+        if self.profile.record:
+            return [*dict.fromkeys(flags), *self.profile.record.notes]
         if self.validation and self.profile.chosen == ("hmm",):
             flags.append(f"The validation is of {self.validation.conditions}.")
         note = UNMATCHED_NOTE if self.profile.path else BUILT_IN_NOTE
         return [*dict.fromkeys(flags), *[note] * (not self.refused)]
 
     def to_dict(self) -> dict[str, Any]:
-        match = self.profile.match
+        record = self.profile.record
         return {
             "log10_lr": self.log10_lr,
             "bounds": self.bounds and list(self.bounds),
@@ -124,14 +126,14 @@ class Comparison:
             "refused": self.refused,
             "propositions": {"same": self.case.same, "different": self.case.different},
             "profile": self.profile.name,
-            "population": None if self.population and not match else self.profile.population,
-            "matched": match
+            "population": None if self.population and not record else self.profile.population,
+            "matched": record
             and {
-                "speakers": match.speakers,
-                "questioned": {"cell": match.cells[0], "conditions": asdict(match.conditions[0])},
-                "known": {"cell": match.cells[1], "conditions": asdict(match.conditions[1])},
-                "adaptations": match.adaptations,
-                "calibration": match.method,
+                "speakers": record.speakers,
+                "questioned": {"cell": record.bins[0], "conditions": asdict(record.conditions[0])},
+                "known": {"cell": record.bins[1], "conditions": asdict(record.conditions[1])},
+                "adaptations": record.adaptations,
+                "calibration": record.method,
             },
             "systems": self.systems,
             "validation": self.validation and asdict(self.validation),

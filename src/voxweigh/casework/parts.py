@@ -6,11 +6,11 @@ import numpy as np
 
 from voxweigh.arrays import Span
 from voxweigh.casework.compare import Comparison
-from voxweigh.casework.evidence import known_side, questioned_side, run_trials
-from voxweigh.casework.exhibit import check_style
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.item import Item
 from voxweigh.systems.protocol import Sample
+from voxweigh.trials.exhibit import check_style
+from voxweigh.trials.scoring import known_side, questioned_side, run_trials
 
 _SHORTEST_PART_S, _MOST_PARTS = 2.5, 6
 

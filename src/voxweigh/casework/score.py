@@ -7,18 +7,18 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.audio.source import Source
-from voxweigh.casework.basis import Population, basis_files, make_basis, warm_up
-from voxweigh.casework.batches import examine_each
-from voxweigh.casework.exhibit import Exhibit
-from voxweigh.casework.profile import Profile
-from voxweigh.casework.profile_files import load_profile
-from voxweigh.casework.trial_lists import read_trials
-from voxweigh.casework.weighing import Basis, weigh
 from voxweigh.errors import ChoiceError, InputError
+from voxweigh.findings import Finding, refusal
 from voxweigh.parallel import cluster
-from voxweigh.screening.findings import Finding, refusal
+from voxweigh.population.basis import Population, basis_files, make_basis, warm_up
+from voxweigh.profiles.files import load_profile
+from voxweigh.profiles.profile import Profile
+from voxweigh.profiles.weighing import Basis, weigh
 from voxweigh.storage import PathLike, check_output
 from voxweigh.tables import write_with_columns
+from voxweigh.trials.batches import examine_all
+from voxweigh.trials.exhibit import Exhibit
+from voxweigh.trials.trial_lists import read_trials
 
 
 @dataclass(frozen=True)
@@ -67,26 +67,13 @@ def score(
     basis = make_basis(base, population, exact=exact)
     with cluster(scheduler):
         groups = listed.questioned + listed.known
-        exhibits = examine_all(basis.base, groups, exact=exact, resume=resume)
+        exhibits = examine_all(basis.base.active, groups, exact=exact, resume=resume)
         scored = score_exhibits(basis, exhibits, listed.questioned, listed.known, listed.pairs)
     if output is not None:
         rows = zip(scored.log10_lr.tolist(), scored.refused, strict=True)
         written = ["" if reason else f"{value:.6f}" for value, reason in rows]
         write_with_columns(output, listed.table, {"log10_lr": written, "refused": scored.refused})
     return scored
-
-
-def examine_all(
-    profile: Profile,
-    groups: Sequence[Sequence[Source]],
-    *,
-    exact: bool,
-    resume: PathLike | None = None,
-) -> dict[Source, Exhibit | InputError]:
-    """Each distinct source once, or the error that it gave."""
-    sources = list(dict.fromkeys(source for group in groups for source in group))
-    results = examine_each(profile.active, sources, exact=exact, resume=resume)
-    return dict(zip(sources, results, strict=True))
 
 
 def score_exhibits(

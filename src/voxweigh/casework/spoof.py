@@ -1,15 +1,15 @@
 """`spoof`: screening recordings for synthetic speech on their own, outside a comparison."""
 
 from voxweigh.audio.source import Source, SourceLike, as_source
-from voxweigh.casework.exhibit import ear_for
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.item import Item
+from voxweigh.findings import refusal
 from voxweigh.parallel import map_parallel
-from voxweigh.screening.findings import refusal
 from voxweigh.screening.speech import check_speech
 from voxweigh.screening.synthetic import Screen, Screened, load_screen, screen_item
 from voxweigh.screening.voices import read_voice
 from voxweigh.storage import PathLike
+from voxweigh.trials.exhibit import embedder_for
 
 
 def spoof(
@@ -20,11 +20,11 @@ def spoof(
     Raises:
         InputError, UnsuitableError: None of them could be screened.
     """
-    chosen, ear = load_screen(screen), ear_for({}, exact=True)
+    chosen, embedder = load_screen(screen), embedder_for({}, exact=True)
 
     def attempt(source: Source) -> Screened:
         try:
-            item = Item(read_voice(source, ear))
+            item = Item(read_voice(source, embedder))
             if reason := refusal(check_speech(item)):
                 raise UnsuitableError(reason)
         except (InputError, UnsuitableError) as error:

@@ -16,10 +16,10 @@ def _spoof_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _spoof(args: argparse.Namespace) -> None:
     from voxweigh.casework.spoof import spoof
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
     from voxweigh.screening.synthetic import NO_FLAG
 
-    found = spoof([*given.sources(args)], screen=args.screen)
+    found = spoof([*arguments.sources(args)], screen=args.screen)
 
     def as_text() -> None:
         for each in found:
@@ -80,11 +80,11 @@ def _audit_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _audit(args: argparse.Namespace) -> None:
     from voxweigh.audit.vulnerability import audit_systems
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
     from voxweigh.report import audit_tables
 
     names = ("attacks", "recordings", "source", "insider", "where", "keep", "exact")
-    settings = given.stated(args, *names) | given.method(args)
+    settings = arguments.stated(args, *names) | arguments.method(args)
     result = audit_systems(args.manifest, threshold_log10_lr=args.threshold, **settings)
 
     def as_text() -> None:
@@ -96,7 +96,7 @@ def _audit(args: argparse.Namespace) -> None:
         show.facts(("Note", note) for note in (audit_tables.OUTCOME_KEY, *result.notes))
 
     show.result(args, result.to_dict(), as_text)
-    given.write_reports(args, result)
+    arguments.write_reports(args, result)
 
 
 def _imitation_arguments(parser: argparse.ArgumentParser) -> None:
@@ -111,11 +111,11 @@ def _imitation_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _imitation(args: argparse.Namespace) -> None:
     from voxweigh.audit.imitation import imitation
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
     from voxweigh.report import audit_tables
 
-    files = given.stated(args, "vowels", "vowels_out", "gallery")
-    result = imitation(args.manifest, **files, **given.method(args))
+    files = arguments.stated(args, "vowels", "vowels_out", "gallery")
+    result = imitation(args.manifest, **files, **arguments.method(args))
 
     def as_text() -> None:
         notes = list(result.notes)
@@ -128,7 +128,7 @@ def _imitation(args: argparse.Namespace) -> None:
         show.facts([*ranked, *(("Note", note) for note in notes)])
 
     show.result(args, result.to_dict(), as_text)
-    given.write_reports(args, result)
+    arguments.write_reports(args, result)
 
 
 COMMANDS = {

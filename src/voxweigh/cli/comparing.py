@@ -60,13 +60,13 @@ def _compare_arguments(parser: ArgumentParser) -> None:
 
 
 def _compare(args: Namespace) -> None:
-    from voxweigh.casework.wording import parse_scale
-    from voxweigh.cli import given, show
+    from voxweigh.casework.verbal_scale import parse_scale
+    from voxweigh.cli import arguments, show
     from voxweigh.storage import check_new_folder
 
     if args.export:
         check_new_folder(args.export)
-    words = given.stated(
+    words = arguments.stated(
         args,
         "examiner",
         identifier="case_id",
@@ -75,15 +75,15 @@ def _compare(args: Namespace) -> None:
     )
     if args.verbal_scale:
         words["scale"] = parse_scale(args.verbal_scale)
-    sources = given.source(args, args.questioned, "questioned_"), _known_sources(args)
-    population, refused = given.population(args, args.population), None
+    sources = arguments.source(args, args.questioned, "questioned_"), _known_sources(args)
+    population, refused = arguments.population(args, args.population), None
     try:
         result = voxweigh.compare(
             *sources,
             population=population,
             screen=args.screen,
             case=voxweigh.Case(**words),
-            **given.method(args, offer=True),
+            **arguments.method(args, offer=True),
         )
     except voxweigh.RefusedError as error:
         result, refused = error.comparison, error
@@ -95,7 +95,7 @@ def _compare(args: Namespace) -> None:
     if args.case_file:
         voxweigh.save_case(result, args.case_file)
         show.written("Case file", args.case_file)
-    given.write_reports(args, result)
+    arguments.write_reports(args, result)
     if refused and (result.questioned.turns or any(each.turns for each in result.known)):
         side = "questioned" if result.questioned.turns else "known"
         raise voxweigh.UnsuitableError(f"{refused} Use --{side}-times or --{side}-voice.")
@@ -122,16 +122,16 @@ def _score_arguments(parser: ArgumentParser) -> None:
 
 
 def _score(args: Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
 
-    population = given.population(args, args.population)
+    population = arguments.population(args, args.population)
     result = voxweigh.score(
         args.trials,
         args.output,
         population=population,
         exact=args.exact,
         resume=args.resume,
-        **given.method(args),
+        **arguments.method(args),
     )
     reasons = list(filter(None, result.refused))
     summary = {
@@ -162,11 +162,11 @@ def _reproduce_arguments(parser: ArgumentParser) -> None:
 
 
 def _reproduce(args: Namespace) -> int:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
 
     result = voxweigh.reproduce(args.case_file, tolerance=args.tolerance)
     show.result(args, result.to_dict(), lambda: show.reproduction(result))
-    given.write_reports(args, result.comparison)
+    arguments.write_reports(args, result.comparison)
     return 0 if result.reproduced else _NOT_REPRODUCED
 
 
@@ -177,14 +177,14 @@ def _models_arguments(parser: ArgumentParser) -> None:
 
 
 def _models(args: Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
 
     if (args.action == "add") != bool(args.file):
         raise InputError("Use `models add FILE`, `models download` or `models list`.")
     if args.action == "add":
         voxweigh.add_model(args.file)
     elif args.action == "download":
-        voxweigh.download_model(**given.stated(args, "url"))
+        voxweigh.download_model(**arguments.stated(args, "url"))
     found = voxweigh.list_models()
     show.result(args, [asdict(model) for model in found], lambda: show.models(found))
 

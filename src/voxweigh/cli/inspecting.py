@@ -15,11 +15,11 @@ def _arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _inspect(args: argparse.Namespace) -> None:
-    from voxweigh.casework.inspection import inspect_series
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
+    from voxweigh.phonetics.inspection import inspect_series
     from voxweigh.report import descriptions
 
-    series = inspect_series([given.source(args, path) for path in args.files])
+    series = inspect_series([arguments.source(args, path) for path in args.files])
 
     def as_text() -> None:
         for number, inspection in enumerate(series.recordings):
@@ -30,7 +30,7 @@ def _inspect(args: argparse.Namespace) -> None:
 
     data = series.to_list() if len(args.files) > 1 else series.recordings[0].to_dict()
     show.result(args, data, as_text)
-    given.write_reports(args, series)
+    arguments.write_reports(args, series)
 
 
 COMMANDS = {

@@ -50,17 +50,17 @@ def _create_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _create(args: argparse.Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
     from voxweigh.listening.create import create_study
     from voxweigh.listening.verification import Verification
     from voxweigh.listening.xab import Xab
     from voxweigh.storage import read_text
 
     kind = Xab if args.design == "xab" else Verification
-    chosen = given.stated(args, *(name for group in _DESIGN_OPTIONS.values() for name in group))
+    chosen = arguments.stated(args, *(name for group in _DESIGN_OPTIONS.values() for name in group))
     for name in chosen.keys() - {field.name for field in fields(kind)}:
         raise InputError(f"{options.flag(name)} does not apply to --design {args.design}.")
-    settings = given.stated(args, "listeners", "seed", "where", "title", "rest_s")
+    settings = arguments.stated(args, "listeners", "seed", "where", "title", "rest_s")
     if args.consent:
         settings["consent"] = read_text(args.consent)
     study = create_study(args.manifest, args.output, design=kind(**chosen), **settings)
@@ -95,13 +95,13 @@ def _analyse_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _analyse(args: argparse.Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
     from voxweigh.listening.analyse import analyse_listening
 
-    settings = given.stated(args, "trials", "score", "by", "same", "different", "threshold")
+    settings = arguments.stated(args, "trials", "score", "by", "same", "different", "threshold")
     result = analyse_listening(args.responses, **settings)
     show.result(args, result.to_dict(), lambda: show.facts(_analysis_rows(result)))
-    given.write_reports(args, result)
+    arguments.write_reports(args, result)
 
 
 def _analysis_rows(result: Any) -> list[tuple[str, str]]:

@@ -41,8 +41,8 @@ def _mvkd_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _mvkd(args: argparse.Namespace) -> None:
-    from voxweigh.casework.mvkd import mvkd
     from voxweigh.cli import show
+    from voxweigh.phonetics.mvkd import mvkd
     from voxweigh.report.phrases import cllr_text
 
     found = mvkd(
@@ -98,10 +98,10 @@ def _phones_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _phones(args: argparse.Namespace) -> None:
-    from voxweigh.casework.phones import find_phones
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
+    from voxweigh.phonetics.phones import find_phones
 
-    found = find_phones(given.source(args, args.file), args.output, sounds=args.sounds)
+    found = find_phones(arguments.source(args, args.file), args.output, sounds=args.sounds)
     rows = [("Sounds", f"{len(found.phones)}, {found.origin}")]
     rows += [(sound, f"{len(tokens)} tokens") for sound, tokens in found.tokens.items()]
     rows += [("Output", args.output)]

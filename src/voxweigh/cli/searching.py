@@ -48,20 +48,20 @@ def _batch_arguments(parser: ArgumentParser) -> None:
 
 
 def _enroll(args: Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
 
-    selected = given.stated(args, *options.SELECTION)
+    selected = arguments.stated(args, *options.SELECTION)
     if (args.name or selected) if args.manifest else (args.where or not args.files):
         raise InputError("Use `enroll GALLERY NAME FILE...`, or `enroll GALLERY --manifest M`.")
     if args.name and (os.path.isfile(args.name) or args.name.lower().endswith(_GALLERY_ENDINGS)):  # noqa: PTH113
         raise InputError(f"{args.name}: is a file, not a name. Use `enroll GALLERY NAME FILE...`.")
     exists = Path(args.gallery).exists()
-    settings = given.stated(args, "profile", "systems") if exists else given.method(args)
-    settings |= given.stated(args, "trust_names", "exact")
+    settings = arguments.stated(args, "profile", "systems") if exists else arguments.method(args)
+    settings |= arguments.stated(args, "trust_names", "exact")
     if args.manifest:
         result = voxweigh.enroll_manifest(args.gallery, args.manifest, where=args.where, **settings)
     else:
-        result = voxweigh.enroll(args.gallery, args.name, *given.sources(args), **settings)
+        result = voxweigh.enroll(args.gallery, args.name, *arguments.sources(args), **settings)
     data = result.to_dict()
     labels = {"gallery": "Gallery", "profile": "Profile", "voices": "Voices"}
     labels |= {"enrolled": "Files enrolled", "already": "Already there", "refused": "Refused"}
@@ -132,11 +132,11 @@ def _identify_arguments(parser: ArgumentParser) -> None:
 
 
 def _identify(args: Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
     from voxweigh.search.identify import write_identifications
 
-    sources, population = given.sources(args), given.population(args, args.population)
-    settings = given.stated(args, "top", "profile", "systems", "exact", "resume")
+    sources, population = arguments.sources(args), arguments.population(args, args.population)
+    settings = arguments.stated(args, "top", "profile", "systems", "exact", "resume")
     found = voxweigh.identify(args.gallery, *sources, population=population, **settings)
     if args.output:
         write_identifications(args.output, found)
@@ -184,15 +184,15 @@ def _diarize_arguments(parser: ArgumentParser) -> None:
 
 
 def _diarize(args: Namespace) -> None:
-    from voxweigh.cli import given, show
-    from voxweigh.screening.findings import clock
+    from voxweigh.cli import arguments, show
+    from voxweigh.findings import clock
 
     found = voxweigh.diarize(
-        given.source(args, args.file),
+        arguments.source(args, args.file),
         speakers=args.speakers,
         gallery=args.gallery,
         exact=args.exact,
-        **given.method(args),
+        **arguments.method(args),
     )
     for path in args.output:
         if Path(path).suffix.lower() in _PICTURES:

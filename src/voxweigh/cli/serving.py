@@ -20,7 +20,7 @@ def _serve_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _serve(args: argparse.Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
     from voxweigh.web.server import Addresses, serve
 
     def as_text(found: Addresses) -> None:
@@ -36,7 +36,7 @@ def _serve(args: argparse.Namespace) -> None:
     names = ("port", "max_upload_mb", "population", "gallery", "study", "host", "public_url")
     # With a study, a listener may be the next to sit at this browser.
     wanted = sys.stdout.isatty() and not (args.no_browser or args.json or args.study)
-    serve(open_browser=wanted, on_start=started, **given.stated(args, *names))
+    serve(open_browser=wanted, on_start=started, **arguments.stated(args, *names))
 
 
 COMMANDS = {

@@ -13,20 +13,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import voxweigh
-from voxweigh.casework import wording
+from voxweigh.casework import verbal_scale
 from voxweigh.errors import ChoiceError, InputError, VoxweighError
 from voxweigh.report import phrases
 from voxweigh.report.document import printable
 from voxweigh.storage import atomic_write
 
 if TYPE_CHECKING:
-    from voxweigh.casework.calibrate import Calibrated
     from voxweigh.casework.case_files import Reproduction
-    from voxweigh.casework.evaluate import Evaluation
-    from voxweigh.casework.exhibit import Exhibit
-    from voxweigh.casework.validate import Validated
-    from voxweigh.casework.validation import Validation
-    from voxweigh.systems.neural.models import Model
+    from voxweigh.encoders.catalogue import Model
+    from voxweigh.population.validate import Validated
+    from voxweigh.profiles.validation import Validation
+    from voxweigh.scores.calibrate import Calibrated
+    from voxweigh.scores.evaluate import Evaluation
+    from voxweigh.trials.exhibit import Exhibit
 
 _WIDTH = 96
 
@@ -73,15 +73,15 @@ def _option(side: str, name: str, value: object) -> str:
 
 def comparison(found: voxweigh.Comparison) -> None:
     assert found.log10_lr is not None and found.bounds and found.validation
-    validation, match = found.validation, found.profile.match
+    validation, record = found.validation, found.profile.record
     _wrapped(
-        f"Likelihood ratio {wording.written(found.log10_lr)} (log10 {found.log10_lr:+.2f}): "
+        f"Likelihood ratio {verbal_scale.written(found.log10_lr)} (log10 {found.log10_lr:+.2f}): "
         f"{found.verbal}"
     )
     _wrapped(found.statement or "")
     print()
     alone = ", ".join(
-        f"{name} {wording.written(part['log10_lr'])}" for name, part in found.systems.items()
+        f"{name} {verbal_scale.written(part['log10_lr'])}" for name, part in found.systems.items()
     )
     rows = [
         ("Questioned", _summary(found.questioned)),
@@ -96,7 +96,7 @@ def comparison(found: voxweigh.Comparison) -> None:
         ("Profile", f"{found.profile.name} ({', '.join(found.profile.chosen)})"),
         *[("Each alone", alone)] * (len(found.systems) > 1),
         ("Population", found.profile.population),
-        ("Matched to" if match else "Validated on", validation.conditions),
+        ("Matched to" if record else "Validated on", validation.conditions),
         ("Misleads in", phrases.misleading_text(validation)),
         (
             "Cllr",
@@ -129,7 +129,7 @@ def trained(profile: voxweigh.Profile, validation: Validation) -> None:
         ("Population", profile.population),
         ("Conditions", validation.conditions),
     ]
-    notes = [("Note", text) for text in (profile.match.notes if profile.match else ())]
+    notes = [("Note", text) for text in (profile.record.notes if profile.record else ())]
     facts(rows + phrases.performance_rows(validation) + notes)
 
 

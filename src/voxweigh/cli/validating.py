@@ -31,23 +31,25 @@ def _validate_arguments(parser: ArgumentParser) -> None:
 
 
 def _validate(args: Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
 
     # The population's options go with --population where there is one, else with the manifest.
     manifest = (
-        args.manifest if args.population else given.population(args, args.manifest) or args.manifest
+        args.manifest
+        if args.population
+        else arguments.population(args, args.manifest) or args.manifest
     )
-    population = args.population and given.population(args, args.population)
+    population = args.population and arguments.population(args, args.population)
     result = voxweigh.validate(
         manifest,
         by=args.by,
         population=population,
         adapt=not args.no_adapt,
         exact=args.exact,
-        **given.method(args),
+        **arguments.method(args),
     )
     show.result(args, result.to_dict(), lambda: show.validated(result))
-    given.write_reports(args, result)
+    arguments.write_reports(args, result)
 
 
 def _train_arguments(parser: ArgumentParser) -> None:
@@ -68,11 +70,11 @@ def _train_arguments(parser: ArgumentParser) -> None:
 
 
 def _train(args: Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
 
-    listed = given.population(args, args.manifest) or args.manifest
+    listed = arguments.population(args, args.manifest) or args.manifest
     if not args.lexicon:
-        profile = voxweigh.train(listed, args.output, **given.method(args))
+        profile = voxweigh.train(listed, args.output, **arguments.method(args))
     elif args.profile or args.systems not in (None, "hmm"):
         raise InputError("--lexicon trains only hmm. Leave out --profile and --systems.")
     else:
@@ -99,13 +101,13 @@ def _evaluate_arguments(parser: ArgumentParser) -> None:
 
 
 def _evaluate(args: Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
 
     result = voxweigh.evaluate(
         args.scores, score=args.score, base=args.base, prior=args.prior, **_layout(args)
     )
     show.result(args, result.to_dict(), lambda: show.performance(result))
-    given.write_reports(args, result)
+    arguments.write_reports(args, result)
 
 
 def _calibrate_arguments(parser: ArgumentParser) -> None:
@@ -134,14 +136,14 @@ def _calibrate_arguments(parser: ArgumentParser) -> None:
 
 
 def _calibrate(args: Namespace) -> None:
-    from voxweigh.cli import given, show
+    from voxweigh.cli import arguments, show
 
-    options = given.stated(args, "score", "speakers", "apply", "kappa", method="calibration")
+    options = arguments.stated(args, "score", "speakers", "apply", "kappa", method="calibration")
     result = voxweigh.calibrate(args.scores, args.output, **options, **_layout(args))
     show.result(args, result.to_dict(), lambda: show.calibrated(result))
     if args.output:
         show.written("Scores", args.output)
-    given.write_reports(args, result)
+    arguments.write_reports(args, result)
 
 
 def _table_arguments(parser: ArgumentParser) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
-from voxweigh.casework.score_files import label_meanings
 from voxweigh.errors import InputError
 from voxweigh.listening.agreement import XabAnalysis, analyse_xab, is_xab
 from voxweigh.listening.contrast import Contrast, contrast, selected
@@ -16,6 +15,7 @@ from voxweigh.listening.listeners import Listener, each_listener
 from voxweigh.listening.responses import Column, Responses
 from voxweigh.listening.session import BUTTONS
 from voxweigh.listening.spaces import Space, voice_spaces
+from voxweigh.scores.files import label_meanings
 from voxweigh.stats import panels
 from voxweigh.stats.panels import Ratings
 from voxweigh.storage import PathLike

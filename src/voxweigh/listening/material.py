@@ -11,17 +11,17 @@ import numpy as np
 from voxweigh.arrays import Floats, Mask, Seconds, runs
 from voxweigh.audio.recording import RATE_HZ, Recording, read_audio
 from voxweigh.audio.source import SETTINGS, Source
-from voxweigh.casework.exhibit import ear_for
-from voxweigh.casework.population import Sitting, read_population
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP
 from voxweigh.features.item import Item
 from voxweigh.listening import sounds
 from voxweigh.parallel import map_parallel
+from voxweigh.population.manifest import Session, read_population
 from voxweigh.screening.voices import read_voice
 from voxweigh.storage import PathLike, atomic_write
 from voxweigh.tables import column_key, read_table
+from voxweigh.trials.exhibit import embedder_for
 
-_LONGEST_READ_S = 600  # of one sitting
+_LONGEST_READ_S = 600  # of one session
 _LEAST_SPEECH = 0.6  # of a sample
 _SEARCH_STEP_FRAMES, _LONGEST_PAUSE_FRAMES = 5, 60
 _MOST_CONDITION_VALUES = 20
@@ -30,16 +30,16 @@ _NOT_CONDITIONS = {"path", "speaker", "session", "sex", "gender", "role", "split
 
 @dataclass(frozen=True)
 class Clip:
-    """Frames `start` to `end` of a sitting's speech, counted after long pauses are shortened."""
+    """Frames `start` to `end` of a session's speech, counted after long pauses are shortened."""
 
-    sitting: Sitting
+    session: Session
     start: int
     end: int
 
 
 @dataclass
 class _Tape:
-    """A sitting's recordings end to end. `kept` marks each one's frames, `speech` those kept."""
+    """A session's recordings end to end. `kept` marks each one's frames, `speech` those kept."""
 
     kept: list[Mask] = field(default_factory=list)
     speech: Mask = field(default_factory=lambda: np.zeros(0, bool))
@@ -48,61 +48,61 @@ class _Tape:
 class Material:
     def __init__(self, manifest: PathLike, where: Sequence[str]) -> None:
         self.conditions = [] if Path(manifest).is_dir() else _condition_columns(manifest)
-        self.sittings: dict[str, list[Sitting]] = defaultdict(list)
-        for sitting in read_population(manifest, where, self.conditions):
-            self.sittings[sitting.speaker].append(sitting)
-        self._tapes: dict[Sitting, _Tape] = {}
+        self.sessions: dict[str, list[Session]] = defaultdict(list)
+        for session in read_population(manifest, where, self.conditions):
+            self.sessions[session.speaker].append(session)
+        self._tapes: dict[Session, _Tape] = {}
 
     def sex(self, speaker: str) -> str:
-        return self.sittings[speaker][0].sex
+        return self.sessions[speaker][0].sex
 
-    def read(self, sittings: Iterable[Sitting]) -> None:
-        """Find the speech in these sittings, on all cores."""
-        new = [sitting for sitting in dict.fromkeys(sittings) if sitting not in self._tapes]
+    def read(self, sessions: Iterable[Session]) -> None:
+        """Find the speech in these sessions, on all cores."""
+        new = [session for session in dict.fromkeys(sessions) if session not in self._tapes]
         self._tapes.update(zip(new, map_parallel(_tape, new, progress="recordings"), strict=True))
 
-    def whole(self, sitting: Sitting) -> Clip:
-        if sitting not in self._tapes:
-            self.read([sitting])
-        return Clip(sitting, 0, len(self._tapes[sitting].speech))
+    def whole(self, session: Session) -> Clip:
+        if session not in self._tapes:
+            self.read([session])
+        return Clip(session, 0, len(self._tapes[session].speech))
 
     def samples(self, within: Clip, length_s: Seconds) -> list[Clip]:
         """Stretches of this length that are mostly speech and do not overlap."""
-        speech, frames = self._tapes[within.sitting].speech, round(length_s * FRAMES_PER_S)
+        speech, frames = self._tapes[within.session].speech, round(length_s * FRAMES_PER_S)
         found, start = [], within.start
         while start + frames <= within.end:
             if speech[start : start + frames].mean() >= _LEAST_SPEECH:
-                found.append(Clip(within.sitting, start, start + frames))
+                found.append(Clip(within.session, start, start + frames))
                 start += frames
             else:
                 start += _SEARCH_STEP_FRAMES
         return found
 
     def write(self, names: dict[Clip, str], folder: Path) -> None:
-        by_sitting: dict[Sitting, list[Clip]] = defaultdict(list)
+        by_session: dict[Session, list[Clip]] = defaultdict(list)
         for clip in names:
-            by_sitting[clip.sitting].append(clip)
+            by_session[clip.session].append(clip)
 
-        def write_sitting(sitting: Sitting) -> None:
-            tape = self._tapes[sitting]
-            frames = _frames(sitting, tape)
-            for clip in by_sitting[sitting]:
+        def write_session(session: Session) -> None:
+            tape = self._tapes[session]
+            frames = _frames(session, tape)
+            for clip in by_session[session]:
                 part, speech = frames[clip.start : clip.end], tape.speech[clip.start : clip.end]
                 spoken = part[speech] if speech.any() else part
                 with atomic_write(folder / names[clip]) as file:
                     file.write(sounds.as_wav(sounds.levelled(part.ravel(), spoken)))
 
-        map_parallel(write_sitting, list(by_sitting), progress="clips")
+        map_parallel(write_session, list(by_session), progress="clips")
 
     def facts(self, questioned: Clip, known: Clip) -> dict[str, str]:
         """What a trial can be split by. `same_session` is empty for two speakers."""
-        first, second = questioned.sitting, known.sitting
+        first, second = questioned.session, known.session
         same = first.speaker == second.speaker
         facts = {
             "speaker_a": second.speaker,
             "speaker_b": first.speaker,
             "speaker_sex": second.sex,
-            "same_session": _yes(first.session == second.session) if same else "",
+            "same_session": _yes(first.name == second.name) if same else "",
         }
         for name, heard, trained in zip(self.conditions, first.groups, second.groups, strict=True):
             key = column_key(name)
@@ -111,8 +111,8 @@ class Material:
         return facts
 
 
-def by_session(sittings: Sequence[Sitting]) -> list[list[Sitting]]:
-    return [list(group) for _, group in groupby(sittings, lambda sitting: sitting.session)]
+def by_session(sessions: Sequence[Session]) -> list[list[Session]]:
+    return [list(group) for _, group in groupby(sessions, lambda session: session.name)]
 
 
 def _yes(true: bool) -> str:
@@ -128,12 +128,12 @@ def _condition_columns(manifest: PathLike) -> list[str]:
 
 
 def _read(source: Source) -> Recording:
-    return read_voice(source, ear_for({}, exact=True))
+    return read_voice(source, embedder_for({}, exact=True))
 
 
-def _tape(sitting: Sitting) -> _Tape:
+def _tape(session: Session) -> _Tape:
     tape = _Tape()
-    for source in sitting.sources:
+    for source in session.sources:
         left_s = _LONGEST_READ_S - sum(map(len, tape.kept)) / FRAMES_PER_S
         if left_s <= 1:
             break
@@ -148,9 +148,9 @@ def _tape(sitting: Sitting) -> _Tape:
     return tape
 
 
-def _frames(sitting: Sitting, tape: _Tape) -> Floats:
+def _frames(session: Session, tape: _Tape) -> Floats:
     pieces = []
-    for source, kept in zip(sitting.sources, tape.kept, strict=False):
+    for source, kept in zip(session.sources, tape.kept, strict=False):
         samples = _read(source).samples(len(kept) / FRAMES_PER_S)
         pieces.append(samples.reshape(-1, HOP)[kept])
     return np.concatenate(pieces)

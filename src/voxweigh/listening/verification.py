@@ -57,7 +57,7 @@ class Verification:
             raise InputError("The reminder comes from the training speech. Make that longer.")
         plan, sexes = Plan(), []
         for sex, words in _SEX_WORDS.items():
-            speakers = [name for name in material.sittings if material.sex(name) == sex]
+            speakers = [name for name in material.sessions if material.sex(name) == sex]
             if len(speakers) == 1:
                 plan.notes.append(f"{speakers[0]} is left out: no foil has the same sex.")
             elif speakers:
@@ -138,7 +138,7 @@ class _OneSex:
                 if self.design.targets or len(targets) == 1 or panels:
                     raise self._short(f"the {self.words} run out of samples as foils")
                 targets, self.count = targets[:-1], len(targets) - 1
-            unheard -= {frozenset((name, c.sitting.speaker)) for name in foils for c in foils[name]}
+            unheard -= {frozenset((name, c.session.speaker)) for name in foils for c in foils[name]}
             if 0 < before == len(unheard):
                 raise self._short(f"the {self.words} run out of samples for all pairs")
             panels.append([self._target(name, foils[name]) for name in targets])
@@ -180,7 +180,7 @@ class _OneSex:
         return steps
 
     def _trial(self, sample: Clip, reminder: Clip, training: Sequence[str]) -> Step:
-        plan, same = self.plan, sample.sitting.speaker == reminder.sitting.speaker
+        plan, same = self.plan, sample.session.speaker == reminder.session.speaker
         facts = {"truth": "same" if same else "different"} | self.material.facts(sample, reminder)
         trial, heard = plan.add_trial(facts), plan.name(sample)
         known = ";".join(f"{AUDIO}/{clip}" for clip in training)
@@ -190,34 +190,34 @@ class _OneSex:
 
     def _voices(self, speakers: Sequence[str], wanted: int) -> dict[str, _Voice]:
         """Speakers with several sessions first, and only as many as the design can use."""
-        sittings, voices = self.material.sittings, dict[str, _Voice]()
-        left = sorted(speakers, key=lambda name: len(by_session(sittings[name])) < 2)
+        sessions, voices = self.material.sessions, dict[str, _Voice]()
+        left = sorted(speakers, key=lambda name: len(by_session(sessions[name])) < 2)
         batch = 2 * wanted + self.design.samples // 2
         while left and sum(map(self._can_be_target, voices.values())) < wanted:
             names, left = left[:batch], left[batch:]
-            self.material.read(sitting for name in names for sitting in sittings[name])
+            self.material.read(session for name in names for session in sessions[name])
             voices |= {name: self._voice(name) for name in names}
         return voices
 
     def _voice(self, name: str) -> _Voice:
         material, design = self.material, self.design
-        sessions = [list(map(material.whole, s)) for s in by_session(material.sittings[name])]
-        sessions.sort(key=lambda clips: -sum(clip.end for clip in clips))
+        takes = [list(map(material.whole, s)) for s in by_session(material.sessions[name])]
+        takes.sort(key=lambda clips: -sum(clip.end for clip in clips))
         most = round(design.training_s * FRAMES_PER_S)
-        if len(sessions) > 1:
+        if len(takes) > 1:
             # The longest session is for samples, unless the others have enough between them.
-            rest = [clip for clips in sessions[1:] for clip in clips]
+            rest = [clip for clips in takes[1:] for clip in clips]
             enough = len(self._samples(rest)) >= 2 * self.own_samples
-            learnt = sessions.pop(0 if enough else 1)
+            learnt = takes.pop(0 if enough else 1)
             training, _ = _divided(learnt, most)
-            tested = [clip for clips in sessions for clip in clips]
+            tested = [clip for clips in takes for clip in clips]
         else:
-            third = sum(clip.end for clip in sessions[0]) // 3
+            third = sum(clip.end for clip in takes[0]) // 3
             least = round(design.sample_s * FRAMES_PER_S)
-            training, tested = _divided(sessions[0], min(most, max(third, least)))
+            training, tested = _divided(takes[0], min(most, max(third, least)))
         samples = self._samples(tested)
         shuffled = [samples[at] for at in self.rng.permutation(len(samples))]
-        within = len(by_session(material.sittings[name])) < 2
+        within = len(by_session(material.sessions[name])) < 2
         return _Voice(training, self._samples(training), shuffled, within)
 
     def _samples(self, clips: list[Clip]) -> list[Clip]:
@@ -235,11 +235,11 @@ class _OneSex:
 
 
 def _divided(clips: list[Clip], frames: int) -> tuple[list[Clip], list[Clip]]:
-    """The first `frames` of whole sittings, and the remainder."""
+    """The first `frames` of whole sessions, and the remainder."""
     first, rest = [], []
     for clip in clips:
         cut = min(frames, clip.end)
         frames -= cut
-        first += [Clip(clip.sitting, 0, cut)] * (cut > 0)
-        rest += [Clip(clip.sitting, cut, clip.end)] * (cut < clip.end)
+        first += [Clip(clip.session, 0, cut)] * (cut > 0)
+        rest += [Clip(clip.session, cut, clip.end)] * (cut < clip.end)
     return first, rest

@@ -8,14 +8,14 @@ from typing import TypeAlias
 import numpy as np
 
 from voxweigh.arrays import Seconds
-from voxweigh.casework.population import Sitting
 from voxweigh.errors import InputError
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.listening.material import Clip, Material
 from voxweigh.listening.plan import OPENING, Plan, check_ranges
 from voxweigh.listening.store import AUDIO, Step
+from voxweigh.population.manifest import Session
 
-_Triple: TypeAlias = tuple[Sitting, Sitting, Sitting]
+_Triple: TypeAlias = tuple[Session, Session, Session]
 
 _RANGES = {
     "trials": (1, 2000),
@@ -50,8 +50,8 @@ class Xab:
     def plan(self, material: Material, listeners: int, rng: np.random.Generator) -> Plan:
         check_ranges(self, _RANGES)
         takes = {
-            speaker: [replace(s, sources=(source,)) for s in sittings for source in s.sources]
-            for speaker, sittings in material.sittings.items()
+            speaker: [replace(s, sources=(source,)) for s in sessions for source in s.sources]
+            for speaker, sessions in material.sessions.items()
         }
         drawn = self._imitations(takes, rng) if self.target else _speaker_triples(takes, rng)
         triples = list(islice(drawn, self.trials + self.identical + self.practice))
@@ -79,7 +79,7 @@ class Xab:
         return plan
 
     def _imitations(
-        self, takes: dict[str, list[Sitting]], rng: np.random.Generator
+        self, takes: dict[str, list[Session]], rng: np.random.Generator
     ) -> Iterator[_Triple]:
         """Each recording about equally often, and no pair twice until all have been used."""
         target = next((s for s in takes if s.casefold() == str(self.target).casefold()), None)
@@ -95,7 +95,7 @@ class Xab:
             for at in rng.permutation(count // 2 if 2 * gap == count else count):
                 yield x, others[at], others[(at + gap) % count]
 
-    def _clip(self, material: Material, take: Sitting) -> Clip:
+    def _clip(self, material: Material, take: Session) -> Clip:
         whole = material.whole(take)
         if not whole.end:
             raise InputError(f"{take.sources[0].name}: holds no speech. Leave it out.")
@@ -103,11 +103,11 @@ class Xab:
 
 
 def _speaker_triples(
-    takes: dict[str, list[Sitting]], rng: np.random.Generator
+    takes: dict[str, list[Session]], rng: np.random.Generator
 ) -> Iterator[_Triple]:
     """X, the same speaker (from another session if there is one), and a foil of the same sex."""
 
-    def any_of(options: list[Sitting]) -> Sitting:
+    def any_of(options: list[Session]) -> Session:
         return options[rng.integers(len(options))]
 
     by_sex: dict[str, list[str]] = {}
@@ -121,7 +121,7 @@ def _speaker_triples(
         )
     for number, at in enumerate(cycle(rng.permutation(len(able)))):
         x = any_of(own := takes[able[at]])
-        later = [take for take in own if take.session != x.session]
+        later = [take for take in own if take.name != x.name]
         match = any_of(later or [take for take in own if take is not x])
         strangers = [speaker for speaker in by_sex[x.sex] if speaker != x.speaker]
         foil = any_of(takes[strangers[rng.integers(len(strangers))]])
@@ -130,12 +130,12 @@ def _speaker_triples(
 
 
 def _facts(material: Material, x: Clip, a: Clip, b: Clip) -> dict[str, str]:
-    own = [o for o, clip in (("a", a), ("b", b)) if clip.sitting.speaker == x.sitting.speaker]
+    own = [o for o, clip in (("a", a), ("b", b)) if clip.session.speaker == x.session.speaker]
     truth = "identical" if a == b else own[0] if len(own) == 1 else ""
-    facts = {"truth": truth, "speaker_sex": x.sitting.sex}
-    for option, sitting in (("x", x.sitting), ("a", a.sitting), ("b", b.sitting)):
-        facts |= {f"speaker_{option}": sitting.speaker, f"path_{option}": sitting.sources[0].name}
-        named = zip(material.conditions, sitting.groups, strict=True)
+    facts = {"truth": truth, "speaker_sex": x.session.sex}
+    for option, session in (("x", x.session), ("a", a.session), ("b", b.session)):
+        facts |= {f"speaker_{option}": session.speaker, f"path_{option}": session.sources[0].name}
+        named = zip(material.conditions, session.groups, strict=True)
         facts |= {f"{option}_{name}": value for name, value in named}
     return facts
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from voxweigh.casework import wording
+from voxweigh.casework import verbal_scale
 from voxweigh.report.document import Block, Bullets, Heading, Paragraph, Table
 from voxweigh.search.identify import Candidate, Identification, shared_notes
 
@@ -27,4 +27,4 @@ def candidate_row(candidate: Candidate) -> list[str]:
     if (value := candidate.log10_lr) is None:
         return [candidate.speaker, "", "", candidate.refused or ""]
     limit = "at the bound" * (value in (candidate.bounds or ()))
-    return [candidate.speaker, wording.written(value), f"{value:+.2f}", limit]
+    return [candidate.speaker, verbal_scale.written(value), f"{value:+.2f}", limit]

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
-from voxweigh.casework import wording
+from voxweigh.casework import verbal_scale
 from voxweigh.casework.case_files import TOLERANCE
 from voxweigh.casework.compare import Comparison
-from voxweigh.casework.exhibit import Exhibit
 from voxweigh.casework.parts import weigh_parts
-from voxweigh.casework.software import versions
-from voxweigh.casework.validation import Validation
+from voxweigh.encoders.campplus_weights import SHA256 as WEIGHTS_SHA256
+from voxweigh.profiles.validation import Validation
 from voxweigh.report import figures, phrases
 from voxweigh.report.document import (
     Block,
@@ -31,7 +30,8 @@ from voxweigh.report.performance import performance_blocks
 from voxweigh.screening.synthetic import NO_FLAG
 from voxweigh.stats.crossvalidation import fold_count
 from voxweigh.storage import sha256
-from voxweigh.systems.neural.weights import SHA256 as WEIGHTS_SHA256
+from voxweigh.trials.exhibit import Exhibit
+from voxweigh.trials.software import versions
 
 _MOST_DRAWN = 9
 _LIMITS = (
@@ -85,7 +85,7 @@ def _first_page(comparison: Comparison) -> Iterator[Block]:
             "A number would mislead here. This says nothing for or against either proposition."
         )
     else:
-        value = wording.written(comparison.log10_lr)
+        value = verbal_scale.written(comparison.log10_lr)
         yield Outcome(
             "Likelihood ratio", value, comparison.verbal or "", comparison.statement or ""
         )
@@ -94,7 +94,7 @@ def _first_page(comparison: Comparison) -> Iterator[Block]:
         yield Figures(
             [
                 Figure(
-                    figures.verbal_scale(comparison.log10_lr, comparison.bounds, case.scale),
+                    figures.verbal_bands(comparison.log10_lr, comparison.bounds, case.scale),
                     caption,
                 )
             ]
@@ -112,7 +112,7 @@ def _first_page(comparison: Comparison) -> Iterator[Block]:
 
 
 def _how_often(comparison: Comparison, validation: Validation) -> str:
-    unlike = comparison.profile.chosen == ("hmm",) and not comparison.profile.match
+    unlike = comparison.profile.chosen == ("hmm",) and not comparison.profile.record
     unlike |= any(finding.code in ("mismatch", "style") for finding in comparison.findings)
     strangers, same = (
         f"{phrases.percent(rate) if rate else 'none'} of {count:,} tests"
@@ -172,23 +172,23 @@ def _items(comparison: Comparison) -> Iterator[Block]:
 
 
 def _conditions(comparison: Comparison) -> Iterator[Block]:
-    match = comparison.profile.match
+    record = comparison.profile.record
     columns = [(title, each.conditions) for title, each in _named(comparison) if each.conditions]
-    if match:
-        columns.insert(1, ("Population, as questioned", match.conditions[0]))
-        columns.append(("Population, as known", match.conditions[1]))
+    if record:
+        columns.insert(1, ("Population, as questioned", record.conditions[0]))
+        columns.append(("Population, as known", record.conditions[1]))
     if columns:
         yield Heading("Conditions")
     for start in range(0, len(columns), 4):
         rows = [phrases.condition_rows(conditions) for _, conditions in columns[start : start + 4]]
         titles = [title for title, _ in columns[start : start + 4]]
         yield Table(["", *titles], [[label, *(row[label] for row in rows)] for label in rows[0]])
-    if match:
+    if record:
         yield Paragraph(
             "The population's figures are the medians measured on its copies, which were made as "
             "follows."
         )
-        sides = zip(("Questioned side", "Known side"), match.cells, match.stated, strict=True)
+        sides = zip(("Questioned side", "Known side"), record.bins, record.stated, strict=True)
         yield Facts(
             [
                 (side, cell + f" (the examiner stated {stated})" * bool(stated))
@@ -198,16 +198,16 @@ def _conditions(comparison: Comparison) -> Iterator[Block]:
 
 
 def _population(comparison: Comparison) -> Iterator[Block]:
-    profile, match = comparison.profile, comparison.profile.match
+    profile, record = comparison.profile, comparison.profile.record
     yield Heading("Population and method")
-    if not match and profile.chosen == ("hmm",):
+    if not record and profile.chosen == ("hmm",):
         yield Paragraph(
             f"The word models were trained and calibrated on {profile.population}. That "
             "population was not matched to this case, and the calibration is the same in all "
             "conditions."
         )
         return
-    if not match:
+    if not record:
         yield Paragraph(
             f"The built-in profile {profile.name} was trained on {profile.population}. Its "
             "calibration allows for each side's measured conditions, and weakens the LR the "
@@ -216,24 +216,24 @@ def _population(comparison: Comparison) -> Iterator[Block]:
         )
         return
     method = "regularised logistic regression" + ", bi-Gaussianized" * (
-        match.method == "bigaussian"
+        record.method == "bigaussian"
     )
     yield Facts(
         [
             ("Population", profile.population),
             (
                 "Size",
-                f"{match.sexes.get('f', 0)} female and {match.sexes.get('m', 0)} male speakers, "
-                f"{len(match.sittings)} sessions, {len(match.hashes)} recordings",
+                f"{record.sexes.get('f', 0)} female and {record.sexes.get('m', 0)} male speakers, "
+                f"{len(record.sessions)} sessions, {len(record.hashes)} recordings",
             ),
             (
                 "Adaptation",
-                "; ".join(f"{name}: {match.adaptations[name]}" for name in profile.chosen),
+                "; ".join(f"{name}: {record.adaptations[name]}" for name in profile.chosen),
             ),
             ("Calibration", method),
             (
                 "Cross-validation",
-                f"{fold_count(match.speakers)} folds of speakers. "
+                f"{fold_count(record.speakers)} folds of speakers. "
                 "Both speakers of a trial were left out of its "
                 "adaptation and its calibration. Every pair is of one sex.",
             ),
@@ -250,7 +250,7 @@ def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
         [
             f"{name}: {profile.systems[name].description}",
             f"{part['score']:.3f}",
-            wording.written(part["log10_lr"]),
+            verbal_scale.written(part["log10_lr"]),
             f"{part['log10_lr']:+.2f}",
             *([f"{part['weight']:.2f}" if "weight" in part else "none"] if weighted else []),
         ]
@@ -261,7 +261,7 @@ def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
             [
                 "Fused",
                 "",
-                wording.written(comparison.log10_lr),
+                verbal_scale.written(comparison.log10_lr),
                 f"{comparison.log10_lr:+.2f}",
                 *[""] * weighted,
             ]
@@ -300,7 +300,7 @@ def _settings(comparison: Comparison) -> Iterator[Block]:
         "Weights SHA-256": WEIGHTS_SHA256 * ("neural" in profile.chosen),
         "Population file": population
         and ", ".join([str(population.manifest), *population.filters]),
-        "Population SHA-256": profile.match and profile.match.digest,
+        "Population SHA-256": profile.record and profile.record.digest,
         "System settings": population
         and "; ".join(f"{k} {v}" for k, v in population.settings.items()),
         "Spoof screen": comparison.screen

@@ -1,8 +1,8 @@
 """An inspected recording in words, shared by its report and the command line."""
 
-from voxweigh.casework.inspection import Inspection, Likeness, Series
 from voxweigh.features.acoustics import Acoustics
 from voxweigh.features.item import LONGEST_ANALYSED_S
+from voxweigh.phonetics.inspection import Inspection, Likeness, Series
 from voxweigh.report import phrases
 
 _UNMEASURED = "too little voiced speech"

@@ -13,11 +13,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from voxweigh.arrays import Floats, Mask
-from voxweigh.casework import wording
-from voxweigh.casework.exhibit import Exhibit
+from voxweigh.casework import verbal_scale
 from voxweigh.casework.parts import Part
 from voxweigh.features.filterbank import BANDS, CENTRES_HZ, DB_PER_NEPER, HOP, streamed_log_mel
 from voxweigh.stats.metrics import LN10, Hull, convex_hull, log_cost, split_by_label
+from voxweigh.trials.exhibit import Exhibit
 
 SAME, DIFFERENT, INK, GREY = "#0072b2", "#d55e00", "#1d3557", "#8a8a8a"
 
@@ -137,7 +137,7 @@ def ece(log10_lr: Floats, same: Mask) -> str:
 
 
 @styled
-def verbal_scale(log10_lr: float, bounds: tuple[float, float], scale: wording.Scale) -> str:
+def verbal_bands(log10_lr: float, bounds: tuple[float, float], scale: verbal_scale.Scale) -> str:
     """The result on a ruler of the verbal bands, faded beyond the bounds."""
     figure = Figure(figsize=(6.5, 0.95))
     axes = figure.add_axes((0.035, 0.24, 0.93, 0.74))
@@ -167,7 +167,7 @@ def verbal_scale(log10_lr: float, bounds: tuple[float, float], scale: wording.Sc
     axes.text(edges[-1], 0.85, "Supports the same speaker →", color=SAME, ha="right")
     axes.plot(log10_lr, 0.56, "v", color=INK, markersize=10)
     ticks = sorted({sign * edge for edge in edges[1:] for sign in (-1, 1)})
-    axes.set_xticks(ticks, [wording.written(tick) for tick in ticks])
+    axes.set_xticks(ticks, [verbal_scale.written(tick) for tick in ticks])
     axes.set(xlim=(-edges[-1], edges[-1]), ylim=(0, 1), yticks=[])
     axes.spines["left"].set_visible(False)
     return as_svg(figure)

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from voxweigh.casework.compare import Comparison
-from voxweigh.casework.exhibit import Exhibit
-from voxweigh.casework.inspection import Inspection, Likeness, Series
 from voxweigh.features.acoustics import Acoustics
 from voxweigh.features.quartertones import EPOCH_S, PERCENTILES
+from voxweigh.phonetics.inspection import Inspection, Likeness, Series
 from voxweigh.report import descriptions, figures, voice_figures
 from voxweigh.report.document import (
     Block,
@@ -20,6 +19,7 @@ from voxweigh.report.document import (
     Table,
 )
 from voxweigh.stats.patterns import shifted
+from voxweigh.trials.exhibit import Exhibit
 
 _MOST_DRAWN = 9
 _PATTERN = "per quartertone, the {}th to {}th percentile of intensity in epochs of {:g} s".format(

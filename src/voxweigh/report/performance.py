@@ -1,9 +1,8 @@
 """Reports on a set of trials: an evaluation of scores, or a validation on a population."""
 
 from voxweigh.arrays import Floats, Mask
-from voxweigh.casework.evaluate import Evaluation
-from voxweigh.casework.validate import Validated
-from voxweigh.casework.validation import Validation
+from voxweigh.population.validate import Validated
+from voxweigh.profiles.validation import Validation
 from voxweigh.report import figures, phrases
 from voxweigh.report.document import (
     Block,
@@ -16,6 +15,7 @@ from voxweigh.report.document import (
     Paragraph,
     Table,
 )
+from voxweigh.scores.evaluate import Evaluation
 from voxweigh.stats.metrics import LN10, Metrics
 
 

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 from voxweigh.arrays import Span
 from voxweigh.audio.recording import Recording
-from voxweigh.casework import wording
-from voxweigh.casework.validation import Validation
+from voxweigh.casework import verbal_scale
 from voxweigh.features.conditions import Conditions
-from voxweigh.screening.findings import clock
+from voxweigh.findings import clock
+from voxweigh.profiles.validation import Validation
 from voxweigh.stats.identification import IdentificationRates
 from voxweigh.stats.metrics import Metrics
 
 if TYPE_CHECKING:
-    from voxweigh.casework.evaluate import Evaluation
-    from voxweigh.casework.validate import Validated
+    from voxweigh.population.validate import Validated
+    from voxweigh.scores.evaluate import Evaluation
 
 MISSING = "–"
 
@@ -26,7 +26,7 @@ def percent(rate: float) -> str:
 
 
 def bounds_text(bounds: Sequence[float]) -> str:
-    return f"{wording.written(bounds[0])} to {wording.written(bounds[1])}"
+    return f"{verbal_scale.written(bounds[0])} to {verbal_scale.written(bounds[1])}"
 
 
 def format_text(recording: Recording) -> str:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from matplotlib import figure, ticker
 
+from voxweigh.findings import clock
 from voxweigh.report.document import printable
 from voxweigh.report.figures import styled
 from voxweigh.report.phrases import shortened
-from voxweigh.screening.findings import clock
 from voxweigh.search.diarize import Diarization
 from voxweigh.storage import PathLike, atomic_write
 

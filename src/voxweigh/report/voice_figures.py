@@ -9,10 +9,10 @@ from matplotlib.ticker import MaxNLocator
 
 from voxweigh.arrays import Floats
 from voxweigh.audio.recording import Recording
-from voxweigh.casework.inspection import Likeness, Series
 from voxweigh.features.acoustics import Acoustics
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.quartertones import CENTRES_HZ, EDGES_HZ
+from voxweigh.phonetics.inspection import Likeness, Series
 from voxweigh.report.figures import (
     DIFFERENT,
     GREY,

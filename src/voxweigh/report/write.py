@@ -2,15 +2,13 @@
 
 from voxweigh.audit.imitation import Imitation
 from voxweigh.audit.vulnerability import Audit
-from voxweigh.casework.calibrate import Calibrated
 from voxweigh.casework.case_files import input_files
 from voxweigh.casework.compare import Comparison
-from voxweigh.casework.evaluate import Evaluation
-from voxweigh.casework.inspection import Inspection, Series
-from voxweigh.casework.validate import Validated
 from voxweigh.errors import InputError
 from voxweigh.listening.agreement import XabAnalysis
 from voxweigh.listening.analyse import ListeningAnalysis
+from voxweigh.phonetics.inspection import Inspection, Series
+from voxweigh.population.validate import Validated
 from voxweigh.report.audit import audit_document
 from voxweigh.report.case import case_document
 from voxweigh.report.imitation import imitation_document
@@ -18,6 +16,8 @@ from voxweigh.report.inspection import inspection_document
 from voxweigh.report.listening import listening_document
 from voxweigh.report.performance import scores_document, validation_document
 from voxweigh.report.render import write_document
+from voxweigh.scores.calibrate import Calibrated
+from voxweigh.scores.evaluate import Evaluation
 from voxweigh.storage import PathLike, check_output
 
 

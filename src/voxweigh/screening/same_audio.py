@@ -4,33 +4,21 @@ from itertools import pairwise
 
 from voxweigh.audio.recording import Recording
 from voxweigh.features.fingerprint import Fingerprint, shared_moment
-from voxweigh.screening.findings import Finding, clock
+from voxweigh.findings import Finding, note, refuse
 
 
 def check_same_audio(
     first: Recording, first_sketch: Fingerprint, second: Recording, second_sketch: Fingerprint
 ) -> list[Finding]:
-    same_file = first.sha256 == second.sha256
-    moment = shared_moment(first_sketch, second_sketch)
-    if moment:
-        where = (
-            f" (at {clock(first.file_time(moment[0]))} and {clock(second.file_time(moment[1]))})"
-        )
-    elif same_file and _overlap(first, second):
-        where = ""
-    elif same_file:
-        message = (
-            f"{first.name} and {second.name} are parts of one recording. Voices sound more alike "
-            "within a recording than the validation, made across recordings, allows for."
-        )
-        return [Finding("same_recording", message)]
-    else:
+    """Refuse two recordings that share audio, and note two parts of one file."""
+    if moment := shared_moment(first_sketch, second_sketch):
+        moments_s = [first.file_time(moment[0]), second.file_time(moment[1])]
+        return [refuse("same_audio", first=first.name, second=second.name, moments_s=moments_s)]
+    if first.sha256 != second.sha256:
         return []
-    message = (
-        f"{first.name} and {second.name} hold the same audio{where}. "
-        "Use separate recordings, or select stretches that they do not share."
-    )
-    return [Finding("same_audio", message, refuses=True)]
+    if _overlap(first, second):
+        return [refuse("same_audio", first=first.name, second=second.name)]
+    return [note("same_recording", first=first.name, second=second.name)]
 
 
 def _overlap(first: Recording, second: Recording) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.features.style import Style
-from voxweigh.screening.findings import Finding
+from voxweigh.findings import Finding, note
 
 # Weakening starts at these differences in semitones, of F0 and of effort, and of their mean where
 # both rise together as in a raised voice. It is greatest at 1 + `_RAMP` times them.
@@ -36,15 +36,4 @@ def check_styles(
 
 
 def _finding(f0: float, effort: float, kept: float) -> Finding:
-    causes = []
-    if abs(f0) >= _USUAL_SEMITONES[2] / 2:
-        causes.append(f"is about {abs(f0):.0f} semitones {'higher' if f0 > 0 else 'lower'} in F0")
-    if abs(effort) >= _USUAL_SEMITONES[2] / 2:
-        causes.append(f"shows {'more' if effort > 0 else 'less'} vocal effort")
-    message = (
-        f"Against the known speech, the questioned speech {' and '.join(causes)}. That may be "
-        "another speaker, or one speaker in another style, such as anger or shouting. The "
-        f"validation does not cover such a change, so the log LR is cut to {int(100 * kept)}% of "
-        "its value. Known speech in a like style would serve better."
-    )
-    return Finding("style", message)
+    return note("style", f0_semitones=f0, effort_semitones=effort, kept=kept)

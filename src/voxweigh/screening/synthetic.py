@@ -13,7 +13,7 @@ from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.fine_structure import MEASURES, fine_structure, screened_speech
 from voxweigh.features.item import Item
 from voxweigh.features.trajectories import MOVEMENTS, trajectories
-from voxweigh.screening.findings import Finding, clock
+from voxweigh.findings import Finding, clock, note
 from voxweigh.stats.pooling import log_odds
 from voxweigh.storage import DATA_FOLDER, PathLike, read_archive, write_archive
 
@@ -73,11 +73,7 @@ class Screened:
 
     @property
     def findings(self) -> list[Finding]:
-        message = (
-            f"{self.path}: resembles converted or synthetic speech. If it is, the likelihood ratio "
-            "does not apply. Have its authenticity examined."
-        )
-        return [Finding("synthetic", message)] if self.flagged else []
+        return [note("synthetic", name=self.path)] if self.flagged else []
 
     def to_dict(self) -> dict[str, Any]:
         facts = {key: value for key, value in vars(self).items() if key != "error"}

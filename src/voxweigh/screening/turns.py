@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, Integers, Seconds, unit_length
+from voxweigh.encoders.campplus import CELL_FRAMES
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.item import Item
 from voxweigh.features.sketch import sketch_track
 from voxweigh.stats.speaker_groups import Grouping
 from voxweigh.storage import DATA_FOLDER, read_archive
-from voxweigh.systems.neural.encoder import CELL_FRAMES
-from voxweigh.systems.neural.system import fine_track
+from voxweigh.systems.neural import fine_track
 from voxweigh.systems.vectors import condition_terms
 
 TURNS_FILE = DATA_FOLDER / "turns.zip"

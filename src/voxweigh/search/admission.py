@@ -4,15 +4,15 @@ from collections import deque
 
 import numpy as np
 
-from voxweigh.casework.basis import ProfileBasis
 from voxweigh.casework.compare import MAX_KNOWN
-from voxweigh.casework.exhibit import Exhibit, check_pair
-from voxweigh.casework.profile import Profile
-from voxweigh.casework.weighing import weigh
-from voxweigh.screening.findings import refusal
+from voxweigh.findings import refusal
+from voxweigh.population.basis import ProfileBasis
+from voxweigh.profiles.profile import Profile
+from voxweigh.profiles.weighing import weigh
 from voxweigh.search.copies import same_selection, with_fingerprints
 from voxweigh.search.gallery import Gallery, name_key
 from voxweigh.stats.identification import required_log10_lr
+from voxweigh.trials.exhibit import Exhibit, check_pair
 
 _OTHER_VOICE_LOG10_LR = -1.3
 _RIVALS = 2  # the nearest other voices, among which a copy is sought
@@ -27,8 +27,8 @@ class Admission:
     """
 
     def __init__(self, gallery: Gallery, profile: Profile, *, trust_names: bool) -> None:
-        self._gallery, self._guide, self._trust_names = gallery, profile.guide, trust_names
-        self._basis = ProfileBasis(profile.using([profile.guide.name]))
+        self._gallery, self._primary, self._trust_names = gallery, profile.primary, trust_names
+        self._basis = ProfileBasis(profile.using([profile.primary.name]))
         self._recent = deque[Exhibit](maxlen=_KEPT_AT_HAND)
         self._voices = len(gallery)
         self.notes: list[str] = []
@@ -57,13 +57,13 @@ class Admission:
                 for other, log10_lr in log10_lrs.items()
                 if log10_lr >= required_log10_lr(self._voices)
             ]
-        model = self._guide.enrol([each.voice.sample for each in (*earlier, new)])
+        model = self._primary.enrol([each.voice.sample for each in (*earlier, new)])
         self._gallery.add_recording(name, new, model["vector"])
         self._recent.append(new)
         return None
 
     def _rivals(self, name: str, new: Exhibit) -> dict[str, list[Exhibit]]:
-        vector = self._guide.probe(new.voice.sample)["vector"]
+        vector = self._primary.probe(new.voice.sample)["vector"]
         (nearest,) = self._gallery.nearest(vector[None], _RIVALS + 1)
         others = [other for other, _ in nearest if name_key(other) != name_key(name)][:_RIVALS]
         return {other: found for other in others if (found := self._gallery.exhibits(other))}
@@ -76,7 +76,7 @@ class Admission:
     def _copied(self, new: Exhibit, voices: dict[str, list[Exhibit]]) -> str | None:
         held = self._gallery.parts_of(new.recording.sha256)
         for name, stored in voices.items():
-            (read,) = with_fingerprints(self._guide.name, [new], [[*map(self._at_hand, stored)]])
+            (read,) = with_fingerprints(self._primary.name, [new], [[*map(self._at_hand, stored)]])
             held += [(name, each) for each in read]
         for name, other in held:
             if reason := refusal(check_pair(new, other)):

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from voxweigh.audio.recording import Recording, read_audio
-from voxweigh.casework.exhibit import Exhibit
 from voxweigh.errors import InputError
 from voxweigh.features.item import Item
+from voxweigh.findings import note
 from voxweigh.parallel import map_parallel
-from voxweigh.screening.findings import Finding
+from voxweigh.trials.exhibit import Exhibit
 
 UNCHECKED = "unchecked_for_copies"
 
@@ -30,7 +30,7 @@ def same_selection(first: Recording, second: Recording) -> bool:
 
 
 def with_fingerprints(
-    guide: str, probes: Sequence[Exhibit], groups: Sequence[list[Exhibit]]
+    primary: str, probes: Sequence[Exhibit], groups: Sequence[list[Exhibit]]
 ) -> list[list[Exhibit]]:
     """Each probe's group, with fingerprints on the recordings most like it by the system `guide`.
 
@@ -38,7 +38,7 @@ def with_fingerprints(
     """
 
     def likest(probe: Exhibit, group: list[Exhibit]) -> set[int]:
-        first, *others = (each.voice.sample.features[guide]["vector"] for each in (probe, *group))
+        first, *others = (each.voice.sample.features[primary]["vector"] for each in (probe, *group))
         return {id(group[at]) for at in np.argsort(others @ -first)[:_CHECKED_FOR_COPIES]}
 
     chosen = list(map(likest, probes, groups))
@@ -58,8 +58,4 @@ def _fingerprinted(stored: Exhibit) -> Exhibit:
         if recording.sha256 == stored.recording.sha256:
             voice = replace(stored.voice, fingerprint=Item(recording).fingerprint)
             return replace(stored, usable=voice)
-    message = (
-        f"The enrolled {stored.recording.name} is gone or changed, so a cut or re-encoded copy of "
-        "it would go unnoticed and get a meaningless LR. Restore it, or rule that out."
-    )
-    return replace(stored, findings=[*stored.findings, Finding(UNCHECKED, message)])
+    return replace(stored, findings=[*stored.findings, note(UNCHECKED, name=stored.recording.name)])

@@ -10,13 +10,12 @@ from voxweigh.arrays import Integers, Seconds, Span
 from voxweigh.audio.labels import Interval
 from voxweigh.audio.recording import Recording, read_audio
 from voxweigh.audio.source import SourceLike, as_source, format_times
-from voxweigh.casework.basis import ProfileBasis
-from voxweigh.casework.exhibit import Exhibit, ear_for, examine_item
-from voxweigh.casework.profile_files import BUILT_IN, load_profile
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.fingerprint import fingerprint
 from voxweigh.features.item import Item
+from voxweigh.population.basis import ProfileBasis
+from voxweigh.profiles.files import BUILT_IN, load_profile
 from voxweigh.screening.speech import check_speech
 from voxweigh.screening.turns import turns_of
 from voxweigh.screening.voices import spans_alone, voices_in
@@ -26,6 +25,7 @@ from voxweigh.search.shortlists import search_profile
 from voxweigh.search.turn_files import check_turns_name, write_turns
 from voxweigh.stats.speaker_groups import MOST_GROUPS
 from voxweigh.storage import PathLike, check_output
+from voxweigh.trials.exhibit import Exhibit, embedder_for, examine_item
 
 MAX_SPEAKERS = MOST_GROUPS // 2
 
@@ -113,7 +113,7 @@ def diarize(
     if any(finding.code == "no_speech" for finding in findings):
         result = Diarization(recording, method.name, [], [], notes)
     else:
-        groups = voices_in(item, ear_for(method.active, exact=exact), speakers)
+        groups = voices_in(item, embedder_for(method.active, exact=exact), speakers)
         if speakers and groups.max() + 1 < speakers:
             raise UnsuitableError(
                 f"{source.name}: has too little speech for {speakers} speakers. State fewer."

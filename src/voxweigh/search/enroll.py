@@ -12,19 +12,19 @@ import numpy as np
 
 from voxweigh import tables
 from voxweigh.audio.source import Source, SourceLike, as_source
-from voxweigh.casework.basis import warm_up
-from voxweigh.casework.batches import examine_each
-from voxweigh.casework.exhibit import Exhibit
-from voxweigh.casework.population import read_population
-from voxweigh.casework.profile import Profile
-from voxweigh.casework.profile_files import load_profile
 from voxweigh.errors import InputError, UnsuitableError, VoxweighError
+from voxweigh.findings import refusal
 from voxweigh.parallel import cluster, map_parallel
-from voxweigh.screening.findings import refusal
+from voxweigh.population.basis import warm_up
+from voxweigh.population.manifest import read_population
+from voxweigh.profiles.files import load_profile
+from voxweigh.profiles.profile import Profile
 from voxweigh.screening.screen_training import SYNTHETIC_LABELS, without_fakes
 from voxweigh.search.admission import Admission
 from voxweigh.search.gallery import Gallery, checked_name, name_key
 from voxweigh.storage import PathLike, check_output, sha256
+from voxweigh.trials.batches import examine_each
+from voxweigh.trials.exhibit import Exhibit
 
 _COMMIT_EVERY_S = 1.0
 
@@ -103,7 +103,7 @@ def enroll_manifest(
     Rows whose `label` says that they are fakes are passed over, with a note, and a stated `sha256`
     must match.
     """
-    sittings = read_population(manifest, without_fakes(manifest, where), limited=False)
+    sessions = read_population(manifest, without_fakes(manifest, where), limited=False)
     hashes, fakes = {}, 0
     if Path(manifest).is_file():
         table = tables.read_table(manifest, ["path", "speaker"])
@@ -111,7 +111,7 @@ def enroll_manifest(
         fakes = sum(tables.name_key(label) in SYNTHETIC_LABELS for label in table.column("label"))
     requests = [
         _Request(checked_name(each.speaker), source, hashes.get((each.speaker, source.name), ()))
-        for each in sittings
+        for each in sessions
         for source in each.sources
     ]
     with cluster(scheduler):

@@ -18,14 +18,14 @@ import numpy as np
 from voxweigh import tables
 from voxweigh.arrays import Floats, Seconds
 from voxweigh.audio.source import SETTINGS, Source, format_times
-from voxweigh.casework.exhibit import Exhibit
-from voxweigh.casework.exhibit_files import exhibit_entry, exhibit_from
-from voxweigh.casework.profile import Profile
-from voxweigh.casework.profile_files import read_profile, save_profile
 from voxweigh.errors import InputError
+from voxweigh.profiles.files import read_profile, save_profile
+from voxweigh.profiles.profile import Profile
 from voxweigh.search.database import SCHEMA, Database
 from voxweigh.search.voice_index import VoiceIndex
 from voxweigh.storage import PathLike, atomic_write, check_output
+from voxweigh.trials.exhibit import Exhibit
+from voxweigh.trials.exhibit_files import exhibit_entry, exhibit_from
 
 MAX_NAME_LENGTH = 200
 

@@ -10,16 +10,14 @@ import numpy as np
 
 from voxweigh.arrays import Seconds
 from voxweigh.audio.source import SourceLike
-from voxweigh.casework import wording
-from voxweigh.casework.basis import Population, make_basis
-from voxweigh.casework.batches import examine_each
+from voxweigh.casework import verbal_scale
 from voxweigh.casework.compare import BUILT_IN_NOTE
-from voxweigh.casework.exhibit import Exhibit
-from voxweigh.casework.profile import Profile
-from voxweigh.casework.weighing import Basis, Weighed, weigh
 from voxweigh.errors import InputError, UnsuitableError, VoxweighError
+from voxweigh.findings import refusal
 from voxweigh.parallel import cluster
-from voxweigh.screening.findings import refusal
+from voxweigh.population.basis import Population, make_basis
+from voxweigh.profiles.profile import Profile
+from voxweigh.profiles.weighing import Basis, Weighed, weigh
 from voxweigh.screening.synthetic import ASSUMPTION
 from voxweigh.search.copies import UNCHECKED, same_selection
 from voxweigh.search.enroll import flattened
@@ -28,6 +26,8 @@ from voxweigh.search.shortlists import Shortlists, search_profile
 from voxweigh.stats.identification import SHORTLIST, names_best, required_log10_lr
 from voxweigh.storage import PathLike
 from voxweigh.tables import write_table
+from voxweigh.trials.batches import examine_each
+from voxweigh.trials.exhibit import Exhibit
 
 MAX_TOP = 1000
 SEARCH_NOTE = (
@@ -235,7 +235,7 @@ class Search:
         )
         notes += [finding.message for finding in unchecked if not holders]
         used = (weighed.profiles[rows[scored[0]]] if scored else None) or self._basis.base
-        notes += [SEARCH_NOTE, ASSUMPTION, *(used.match.notes if used.match else [BUILT_IN_NOTE])]
+        notes += [SEARCH_NOTE, ASSUMPTION, *(used.record.notes if used.record else [BUILT_IN_NOTE])]
         about = used.name, self._voices, probe.speech_s, [*dict.fromkeys(notes)]
         shared = [*dict.fromkeys([*holders, *copies])]
         return Identification(path, speaker, decision, candidates, *about, shares_audio_with=shared)
@@ -257,5 +257,5 @@ class Search:
         past = ", or past the bound a clear lead" if needed > weighed.bounds[ranked[0], 1] else ""
         return None, (
             f"None of the {self._voices:,} enrolled is named. That takes an LR of "
-            f"{wording.written(needed)} and no close rival{past}."
+            f"{verbal_scale.written(needed)} and no close rival{past}."
         )

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from voxweigh.arrays import Integers
-from voxweigh.casework.batches import examine_each
-from voxweigh.casework.caching import front_end_digest
-from voxweigh.casework.exhibit import Exhibit
-from voxweigh.casework.profile import Profile
-from voxweigh.casework.profile_files import BUILT_IN, load_profile
 from voxweigh.errors import InputError
-from voxweigh.screening.findings import refusal
+from voxweigh.findings import refusal
+from voxweigh.profiles.files import BUILT_IN, load_profile
+from voxweigh.profiles.profile import Profile
 from voxweigh.search.copies import with_fingerprints
 from voxweigh.search.gallery import Gallery
 from voxweigh.storage import PathLike
+from voxweigh.trials.batches import examine_each
+from voxweigh.trials.caching import front_end_digest
+from voxweigh.trials.exhibit import Exhibit
 
 
 def search_profile(
@@ -44,17 +44,17 @@ class Shortlists:
                     f"{gallery.path}: its {name} features do not fit the profile {profile.name}. "
                     "Export the gallery, and enrol it anew with that profile."
                 )
-        self._gallery, self._guide, self._exact = gallery, own.guide, exact
+        self._gallery, self._primary, self._exact = gallery, own.primary, exact
         self._missing = {k: v for k, v in profile.active.items() if k not in own.active}
         self._completed: dict[str, list[Exhibit]] = {}
         self.unavailable: dict[str, str] = {}
-        self.systems = {own.guide.name: own.guide} | profile.active
+        self.systems = {own.primary.name: own.primary} | profile.active
 
     def __call__(
         self, probes: Sequence[Exhibit], count: int
     ) -> tuple[list[str], list[list[Exhibit]], Integers]:
         """Names, their recordings, and pairs of a probe and a name, nearest first."""
-        vectors = np.array([self._guide.probe(each.voice.sample)["vector"] for each in probes])
+        vectors = np.array([self._primary.probe(each.voice.sample)["vector"] for each in probes])
         with self._gallery.transaction():
             lists = self._gallery.nearest(vectors, count)
             names = list(dict.fromkeys(name for each in lists for name, _ in each))
@@ -65,7 +65,7 @@ class Shortlists:
         places, known = {name: at for at, name in enumerate(names)}, [*voices.values()]
         # The nearest voice of each probe is listed again, ready for a check against copies.
         nearest = [each[0][0] for each in lists]
-        known += with_fingerprints(self._guide.name, probes, [voices[name] for name in nearest])
+        known += with_fingerprints(self._primary.name, probes, [voices[name] for name in nearest])
         pairs = [
             (probe, places[name] if rank else len(names) + probe)
             for probe, each in enumerate(lists)

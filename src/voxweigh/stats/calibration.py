@@ -14,7 +14,7 @@ import numpy as np
 from voxweigh.arrays import Floats, Mask
 from voxweigh.stats.logistic import fit_logistic
 
-_DOUBT = 2e-4
+_REGULARISATION = 2e-4
 _FOLLOWER_PENALTY, _LEAST_WEIGHT = 0.02, 0.05
 _LEAST_CAUTION = 0.2  # a handful of corpora cannot show how far the next one will stray
 _MOST_SHIFT = 0.6  # of the way from a typical stranger's score to the ceiling
@@ -67,7 +67,9 @@ class Calibration:
         ceiling = np.quantile(evidence.scores[same], 0.999, axis=0)
         parts = np.array(baselines), ceiling, np.array(shifts), np.array(cautions)
         inputs = cls(*parts, np.empty(0))._inputs(evidence)
-        return cls(*parts, fit_logistic(inputs, same, weights=weights, doubt=_DOUBT))
+        return cls(
+            *parts, fit_logistic(inputs, same, weights=weights, regularisation=_REGULARISATION)
+        )
 
     def ln_lr(self, evidence: Evidence) -> Floats:
         """Before bounding and weakening."""
@@ -110,7 +112,9 @@ class StackedCalibration:
         while kept.any():
             free = np.column_stack([lead, inputs[:, 1:][:, kept]])
             pull = np.r_[0, np.full(kept.sum(), _FOLLOWER_PENALTY)]
-            found = fit_logistic(free, same, weights=trial_weights, doubt=_DOUBT, penalties=pull)
+            found = fit_logistic(
+                free, same, weights=trial_weights, regularisation=_REGULARISATION, penalties=pull
+            )
             if found[1:].min() >= _LEAST_WEIGHT:
                 earned[kept] = found[1:]
                 return np.concatenate([found[:1], earned])

@@ -31,17 +31,20 @@ class Fuser:
         same: Mask,
         *,
         method: str = "logistic",
-        doubt: float = 0,
+        regularisation: float = 0,
         penalties: Floats | None = None,
     ) -> "Fuser":
-        """From scores (trials, systems). For `doubt` and `penalties`, see `fit_logistic`."""
+        """Fit to scores (trials, systems). `fit_logistic` explains the last two arguments."""
         check_method(method)
         # Standardising keeps Newton's steps well conditioned, whatever the scores' units.
         mean, scale = scores.mean(axis=0), scores.std(axis=0)
         scale[scale < 1e-12 * (1 + np.abs(mean))] = np.inf
         inputs = np.column_stack([np.ones(len(scores)), (scores - mean) / scale])
         fitted = fit_logistic(
-            inputs, same, doubt=doubt, penalties=None if penalties is None else np.r_[0, penalties]
+            inputs,
+            same,
+            regularisation=regularisation,
+            penalties=None if penalties is None else np.r_[0, penalties],
         )
         weights = fitted[1:] / scale
         knots = (
@@ -60,7 +63,7 @@ def check_method(method: str) -> None:
 
 
 def held_out_ln_lr(
-    scores: Floats, same: Mask, folds: Integers, *, doubt: float, method: str = "logistic"
+    scores: Floats, same: Mask, folds: Integers, *, regularisation: float, method: str = "logistic"
 ) -> Floats | None:
     """Each trial's ln LR from a Fuser of the trials that share no fold with it.
 
@@ -72,7 +75,9 @@ def held_out_ln_lr(
         kept = (marks & marks[rows[0]]) == 0
         if same[kept].all() or not same[kept].any():
             return None
-        ln_lr[rows] = Fuser.fit(scores[kept], same[kept], method=method, doubt=doubt)(scores[rows])
+        ln_lr[rows] = Fuser.fit(
+            scores[kept], same[kept], method=method, regularisation=regularisation
+        )(scores[rows])
     return ln_lr
 
 

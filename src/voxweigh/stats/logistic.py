@@ -18,17 +18,17 @@ def fit_logistic(
     same: Mask,
     *,
     weights: Floats | None = None,
-    doubt: float = 0.0,
+    regularisation: float = 0.0,
     penalties: Floats | None = None,
 ) -> Floats:
     """Coefficients such that ``inputs @ coefficients`` is ln LR. Include a column of ones.
 
-    Each trial is also counted under both labels, at `doubt` times its weight. That keeps the
-    slope finite on separable data; Morrison and Poh (2018) set it to kappa / (2 * speakers).
+    Each trial is also counted under both labels, at `regularisation` times its weight. That keeps
+    the slope finite on separable data; Morrison and Poh (2018) set it to kappa / (2 * speakers).
     `penalties` pull single coefficients toward 0, in the manner of ridge regression.
     """
     weights = balanced_weights(same, weights)
-    target = (same + doubt) / (1 + 2 * doubt)
+    target = (same + regularisation) / (1 + 2 * regularisation)
 
     pull = np.zeros(inputs.shape[1]) if penalties is None else penalties
 

@@ -22,7 +22,7 @@ _PRIOR_RATINGS = 10.0  # how many ratings of each class a listener borrows from 
 _PRIOR_RATINGS_IN_SAMPLE = 0.01
 _LARGEST_PANEL = 32
 _DRAWN_RATINGS = 4_000_000
-_DOUBT = 1e-3
+_REGULARISATION = 1e-3
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def eer_by_panel_size(ratings: Ratings) -> dict[int, float]:
 
 def fused(scores: Floats, same: Mask, folds: Integers) -> Floats | None:
     """Cross-validated ln LRs from the columns of `scores`; None if a fold takes a whole class."""
-    return held_out_ln_lr(scores, same, folds[:, None], doubt=_DOUBT)
+    return held_out_ln_lr(scores, same, folds[:, None], regularisation=_REGULARISATION)
 
 
 def _z_scores(ratings: Ratings) -> Floats:

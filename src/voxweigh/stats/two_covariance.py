@@ -51,9 +51,9 @@ class TwoCovariance:
         residuals = within_groups(values, speakers)
         residuals = (residuals * np.sqrt(sizes / np.maximum(sizes - 1, 1))[:, None])[repeated]
         # As if a few more speakers had varied from day to day as much as from each other.
-        doubt = _SHRINKAGE_SPEAKERS / (_SHRINKAGE_SPEAKERS + len(residuals))
+        regularisation = _SHRINKAGE_SPEAKERS / (_SHRINKAGE_SPEAKERS + len(residuals))
         within = residuals.T @ residuals / max(len(residuals), 1)
-        within = (1 - doubt) * within + doubt * np.eye(len(within))
+        within = (1 - regularisation) * within + regularisation * np.eye(len(within))
         totals, axes = diagonalised(within, values.T @ values / len(values))
         noise = ridge(terms[repeated], (residuals @ axes) ** 2 - 1, penalty=30)
         return cls(centres, scales, axes, np.maximum(totals - 1, _LEAST_BETWEEN), noise)
@@ -69,11 +69,11 @@ class TwoCovariance:
     def ln_lr(self, probes: Floats, models: Floats) -> Floats:
         """One speaker against two, for stacks of summaries: shape (probes, models)."""
         shrunk = self.between / (self.between + models[:, 1])
-        expected, doubt = shrunk * models[:, 0], shrunk * models[:, 1]
+        expected, regularisation = shrunk * models[:, 0], shrunk * models[:, 1]
         pieces = []
         for part in np.array_split(probes, 1 + len(probes) * len(models) // _PAIRS_AT_ONCE):
             value, variance = part[:, None, 0], part[:, None, 1]
-            same = _deviance(value - expected, variance + doubt)
+            same = _deviance(value - expected, variance + regularisation)
             pieces.append((_deviance(value, variance + self.between) - same) / 2)
         return np.concatenate(pieces)
 

@@ -8,7 +8,7 @@ from voxweigh.systems.protocol import System
 # Each name's module and class, strongest first, and those with a vector before the others.
 # A module is imported only when it is used.
 SYSTEMS = {
-    "neural": ("neural.system", "NeuralSystem"),
+    "neural": ("neural", "NeuralSystem"),
     "gmm": ("gmm", "GmmSystem"),
     "segmental": ("segmental", "SegmentalSystem"),
     "phonetic": ("phonetic", "PhoneticSystem"),
@@ -18,7 +18,7 @@ SYSTEMS = {
     "hmm": ("hmm", "HmmSystem"),
 }
 # Systems without a vector lean on this one to know how familiar a recording is.
-GUIDE = "gmm"
+FALLBACK_PRIMARY = "gmm"
 READ_PHONE_LABELS = ("segmental", "formants")
 
 

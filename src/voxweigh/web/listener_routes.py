@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from voxweigh.listening.session import Sessions
 from voxweigh.listening.store import Store
-from voxweigh.web.commits import Commits
+from voxweigh.web.batch_writer import Commits
 from voxweigh.web.guard import LISTENERS_PREFIX
 from voxweigh.web.pages import page
 

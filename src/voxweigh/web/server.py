@@ -21,11 +21,11 @@ from starlette.requests import ClientDisconnect
 from voxweigh.errors import InputError, VoxweighError
 from voxweigh.listening.store import Store, StoreError
 from voxweigh.storage import PathLike
-from voxweigh.web.desk import Desk
 from voxweigh.web.guard import LISTENERS_PREFIX, Guard
 from voxweigh.web.jobs import Jobs
 from voxweigh.web.listener_routes import listener_routes
 from voxweigh.web.workbench_routes import workbench_routes
+from voxweigh.web.workspace import Desk
 
 STUDY_PORT = 8642  # fixed, so that listeners' links outlive a restart
 

@@ -60,7 +60,7 @@ def _alerts(result: voxweigh.Comparison) -> Iterator[str]:
 
 
 def inspect(sources: Sequence[Form]) -> Result:
-    from voxweigh.casework import inspection
+    from voxweigh.phonetics import inspection
     from voxweigh.report.inspection import inspection_document
 
     first, *more = _sources(sources)
@@ -110,8 +110,8 @@ def identify(gallery: str, sources: Sequence[Form]) -> Result:
 def feedback(attempt: Form, target: Sequence[Form]) -> Result:
     """The score that `imitation` reports: it keeps rising where an LR is held at its bound."""
     from voxweigh.audit.scores import unbounded_scores
-    from voxweigh.casework.exhibit import examine
-    from voxweigh.screening.findings import refusal
+    from voxweigh.findings import refusal
+    from voxweigh.trials.exhibit import examine
 
     profile = voxweigh.load_profile()
     own, *targets = (examine(source, profile.active) for source in _sources([attempt, *target]))

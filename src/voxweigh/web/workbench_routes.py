@@ -10,15 +10,15 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from voxweigh.audio.decoding import ENCODINGS
+from voxweigh.encoders.campplus_weights import HOW_TO_INSTALL, weights_installed
 from voxweigh.errors import InputError
 from voxweigh.listening.sounds import as_wav
 from voxweigh.systems import SYSTEMS
-from voxweigh.systems.neural.weights import HOW_TO_INSTALL, weights_installed
-from voxweigh.web.desk import Desk
 from voxweigh.web.jobs import Job, Jobs
-from voxweigh.web.orders import AnyOrder
 from voxweigh.web.pages import page
 from voxweigh.web.pictures import View
+from voxweigh.web.request_schemas import AnyOrder
+from voxweigh.web.workspace import Desk
 
 _LONGEST_SOUND_S = 60
 

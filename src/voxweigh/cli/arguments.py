@@ -1,0 +1,87 @@
+"""What the shared options mean, read back from parsed arguments."""
+
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING, Any
+
+import voxweigh
+from voxweigh.cli import show
+from voxweigh.cli.options import SELECTION, SYSTEM_SETTINGS, flag
+from voxweigh.errors import InputError
+
+if TYPE_CHECKING:
+    from voxweigh import Population, Source
+
+_POPULATION_OPTIONS = (
+    "where",
+    "population_description",
+    "questioned_conditions",
+    "known_conditions",
+    "as_recorded",
+    "case_noise",
+    "calibration",
+)
+
+
+def method(args: Namespace, *, offer: bool = False) -> dict[str, Any]:
+    """The profile and systems. Without a choice or weights, offer the download or say how."""
+    from voxweigh.encoders.campplus_weights import HOW_TO_INSTALL, URL, weights_installed
+    from voxweigh.home import models_folder
+
+    if not (stated(args, "profile", "systems") or weights_installed()):
+        declined = models_folder() / "download-declined"
+        if (
+            offer
+            and not args.json
+            and sys.stdin.isatty()
+            and sys.stderr.isatty()
+            and not declined.exists()
+        ):
+            show.offer_download(URL, declined)
+        if not weights_installed():
+            show.note(
+                "Using the classic profile. For the much stronger neural one, run "
+                f"{HOW_TO_INSTALL}."
+            )
+    return stated(args, "profile", "systems")
+
+
+def population(args: Namespace, manifest: str | None) -> "Population | None":
+    options, settings = stated(args, *_POPULATION_OPTIONS), stated(args, *SYSTEM_SETTINGS)
+    if manifest is None:
+        for name in options | settings:
+            raise InputError(f"{flag(name)} needs --population.")
+        return None
+    options = {name.removeprefix("population_"): value for name, value in options.items()}
+    return voxweigh.Population(manifest, settings=settings, **options)
+
+
+def source(args: Namespace, path: str, prefix: str = "") -> "Source":
+    return voxweigh.Source(path, **{name: getattr(args, prefix + name, None) for name in SELECTION})
+
+
+def sources(args: Namespace) -> list["Source"]:
+    """The `files`, with each folder's recordings in its place."""
+    from voxweigh.population.manifest import recordings_in
+
+    return [source(args, path) for name in args.files for path in recordings_in(name)]
+
+
+def stated(args: Namespace, *names: str, **renamed: str) -> dict[str, Any]:
+    """The options that the user gave, so that each default stands once, in the library.
+
+    `renamed` maps a library's argument to the option that gives it.
+    """
+    keys = {name: name for name in names} | renamed
+    values = {key: getattr(args, name, None) for key, name in keys.items()}
+    return {
+        key: value
+        for key, value in values.items()
+        if value not in (None, "", []) and value is not False
+    }
+
+
+def write_reports(args: Namespace, result: Any) -> None:
+    for path in args.report:
+        voxweigh.write_report(result, path)
+        show.written("Report", path)

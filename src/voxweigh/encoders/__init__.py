@@ -1,0 +1,1 @@
+"""Pretrained networks, their catalogue and their downloads. None needs PyTorch."""

@@ -1,0 +1,51 @@
+"""The sentences of findings on how a case fits the speech that its calibration rests on."""
+
+from collections.abc import Sequence
+
+
+def population(reason: str) -> str:
+    """The population as a whole can support no likelihood ratio, for the reason that it gave."""
+    return reason
+
+
+def unfamiliar(name: str, far: bool) -> str:
+    if far:
+        return (
+            f"{name}: is far from any speech that the built-in profile was validated on. "
+            "Give a population of such recordings."
+        )
+    return f"{name}: its speech or channel is unlike the training data, so the LR is weakened."
+
+
+def case_audio_in_population(name: str, speaker: str | None = None) -> str:
+    where = f", under the speaker {speaker}" if speaker else ""
+    return f"The population holds the audio of {name}{where}. Take it out of the population."
+
+
+def mismatch(name: str, differences: Sequence[str], stated: bool) -> str:
+    sentence = f"{name}: differs from the population's conditions: {'; '.join(differences)}."
+    if not stated:
+        sentence += " Use a population or profile that can be matched to it."
+    return sentence
+
+
+def other_sex(name: str, sex: str, fewest: int) -> str:
+    return (
+        f"{name}: sounds {'female' if sex == 'f' else 'male'}, and the population has fewer than "
+        f"{fewest} such speakers. Check the population and its filter."
+    )
+
+
+def known_in_population(name: str, speaker: str, sure: bool) -> str:
+    condition = "The known speaker must not be in it:" if sure else "Only if it is that person,"
+    return (
+        f"{name}: sounds like the population's speaker {speaker}. {condition} leave them out "
+        f"with the filter speaker!={speaker}."
+    )
+
+
+def unlike_population(name: str, deviations: float, far: bool) -> str:
+    return (
+        f"{name}: is unlike the population's recordings, by {deviations:.1f} standard deviations. "
+        f"{'Use' if far else 'Check that it is'} a population of like accent, language and style."
+    )

@@ -1,0 +1,69 @@
+"""The sentences of findings on two sides together."""
+
+from collections.abc import Sequence
+
+from voxweigh.findings.times import clock
+
+
+def same_audio(first: str, second: str, moments_s: Sequence[float] = ()) -> str:
+    where = f" (at {clock(moments_s[0])} and {clock(moments_s[1])})" if moments_s else ""
+    return (
+        f"{first} and {second} hold the same audio{where}. "
+        "Use separate recordings, or select stretches that they do not share."
+    )
+
+
+def same_recording(first: str, second: str) -> str:
+    return (
+        f"{first} and {second} are parts of one recording. Voices sound more alike within a "
+        "recording than the validation, made across recordings, allows for."
+    )
+
+
+def unchecked_for_copies(name: str) -> str:
+    return (
+        f"The enrolled {name} is gone or changed, so a cut or re-encoded copy of it would go "
+        "unnoticed and get a meaningless LR. Restore it, or rule that out."
+    )
+
+
+def two_known_voices(name: str) -> str:
+    return (
+        f"{name}: sounds like another speaker than the rest of the known recordings. Leave out "
+        "the one that is wrong, or compare each on its own."
+    )
+
+
+def style(f0_semitones: float, effort_semitones: float, kept: float) -> str:
+    causes = []
+    if abs(f0_semitones) >= 2.25:
+        direction = "higher" if f0_semitones > 0 else "lower"
+        causes.append(f"is about {abs(f0_semitones):.0f} semitones {direction} in F0")
+    if abs(effort_semitones) >= 2.25:
+        causes.append(f"shows {'more' if effort_semitones > 0 else 'less'} vocal effort")
+    return (
+        f"Against the known speech, the questioned speech {' and '.join(causes)}. That may be "
+        "another speaker, or one speaker in another style, such as anger or shouting. The "
+        f"validation does not cover such a change, so the log LR is cut to {int(100 * kept)}% of "
+        "its value. Known speech in a like style would serve better."
+    )
+
+
+def abstained(system: str, reason: str, alone: bool) -> str:
+    if alone:
+        outcome = "Use another system, or other recordings."
+    else:
+        outcome = "The others are fused without it."
+    return f"The {system} system abstains: {reason.rstrip('.')}. {outcome}"
+
+
+def not_fused(left_out: Sequence[str], fused: Sequence[str]) -> str:
+    if not fused:
+        return (
+            f"Too few of the population's trials could be scored by {', '.join(left_out)}. "
+            "Use another system."
+        )
+    return (
+        f"{', '.join(left_out)} is not fused: this profile has not validated it together with "
+        f"{', '.join(fused)} across sessions. Give a population to fuse them."
+    )

@@ -1,0 +1,1 @@
+"""The phonetician's evidence: descriptions, speech sounds and tables of measurements."""

@@ -1,0 +1,106 @@
+"""Describing a recording, or one speaker's change over a series of them. No LR is given here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Floats
+from voxweigh.audio.source import SourceLike
+from voxweigh.casework.compare import each_recording
+from voxweigh.errors import InputError
+from voxweigh.features.acoustics import Acoustics, acoustics_of, listed
+from voxweigh.features.item import Item
+from voxweigh.features.quartertones import QUARTERTONES
+from voxweigh.parallel import map_parallel
+from voxweigh.stats.patterns import band_similarity, shifted, similarity
+from voxweigh.trials.exhibit import Exhibit, examine
+
+MAX_SERIES = 100
+
+
+@dataclass(frozen=True)
+class Inspection(Exhibit):
+    @property
+    def acoustics(self) -> Acoustics | None:
+        """None without speech. It is slow, so the audio is read again for it on first use."""
+        kept = vars(self)  # on Python 3.11, all instances would wait for one `cached_property`
+        if self.conditions and "acoustics" not in kept:
+            kept["acoustics"] = acoustics_of(Item(self.recording))
+        return kept.get("acoustics")
+
+    def to_dict(self) -> dict[str, Any]:
+        unmeasured = {"analysed_s": 0.0} | dict.fromkeys(("f0", "formants", "prosody", "pattern"))
+        return super().to_dict() | (self.acoustics.to_dict() if self.acoustics else unmeasured)
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Two spectral patterns' overlap over union, after shifting the first by `shift` quartertones.
+
+    `by_band` is NaN where either recording lacks the band.
+    """
+
+    similarity: float
+    shift: int
+    by_band: Floats
+
+    @classmethod
+    def of(cls, first: Floats, second: Floats, weights: Floats | None = None) -> "Likeness | None":
+        """None where the patterns share no band."""
+        first, second = first.astype(float), second.astype(float)
+        weights = np.ones(QUARTERTONES) if weights is None else weights
+        mean, shift = (each.item() for each in similarity(first[None], second[None], weights))
+        if np.isnan(mean):
+            return None
+        return cls(mean, int(shift), band_similarity(shifted(first, int(shift)), second))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "similarity": round(self.similarity, 3),
+            "shift_quartertones": self.shift,
+            "by_band": listed(self.by_band, 2),
+        }
+
+
+@dataclass(frozen=True)
+class Series:
+    """Each recording's likeness to the first and to the one before; None without two patterns."""
+
+    recordings: Sequence[Inspection]
+    to_first: Sequence[Likeness | None]
+    to_previous: Sequence[Likeness | None]
+
+    def to_list(self) -> list[dict[str, Any]]:
+        rows = zip(self.recordings, self.to_first, self.to_previous, strict=True)
+        return [
+            recording.to_dict()
+            | {"to_first": first and first.to_dict(), "to_previous": before and before.to_dict()}
+            for recording, first, before in rows
+        ]
+
+
+def inspect(source: SourceLike) -> Inspection:
+    """A recording's format, speech, conditions and acoustics, and whether it is fit to compare."""
+    return Inspection(**vars(examine(source, {})))
+
+
+def inspect_series(recordings: SourceLike | Sequence[SourceLike]) -> Series:
+    """Recordings of one speaker, in order of time, and how their spectral patterns differ."""
+    sources = each_recording(recordings)
+    if not 1 <= len(sources) <= MAX_SERIES:
+        raise InputError(f"A series has 1 to {MAX_SERIES} recordings, not {len(sources)}.")
+    found = map_parallel(inspect, sources)
+    if len(found) == 1:  # starting helper processes for Praat would only cost time
+        return Series(found, [None], [None])
+    measured = map_parallel(lambda each: each.acoustics, found, progress="recordings")
+
+    def likeness(first: Acoustics | None, second: Acoustics | None) -> Likeness | None:
+        return Likeness.of(first.pattern_db, second.pattern_db) if first and second else None
+
+    return Series(
+        found,
+        [None, *(likeness(each, measured[0]) for each in measured[1:])],
+        [None, *map(likeness, measured[1:], measured)],
+    )

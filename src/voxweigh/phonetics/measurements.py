@@ -1,0 +1,135 @@
+"""A phonetician's tables of measurements: one row for each token."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxweigh.arrays import Floats
+from voxweigh.errors import InputError
+from voxweigh.population.manifest import sessions_in
+from voxweigh.storage import PathLike
+from voxweigh.tables import Table, column_key, first_spellings, name_key, read_table, unpadded_key
+from voxweigh.tables.filters import PEOPLE_COLUMNS, filtered, sexes_in
+
+MOST_FEATURES, MOST_TOKENS = 100, 2_000_000
+
+_NOT_MEASUREMENTS = {*PEOPLE_COLUMNS, "", "sample", "session", "sex", "token", "repetition"}
+_NOT_MEASUREMENTS |= {"half", "file", "age", "gender", "_1"}  # readr calls an unnamed column ...1
+_BOOKKEEPING = re.compile(r"(^|[\W_])(id|index|row|unnamed|time|start|end|onset|offset)([\W_]|$)")
+_FEWEST_TO_SEE_A_COUNTER = 12
+_LOOKS_NUMERIC = re.compile(r"[+\-−]?[.,]?\d[\d.,eE+\s'’-]*")
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """The complete rows. A name is empty where the table gives none."""
+
+    values: Floats
+    samples: list[str]
+    sources: list[str]
+    sessions: list[str]
+    sexes: list[str]
+
+
+def read_measurements(
+    samples: PathLike, background: PathLike, features: Sequence[str] | None, where: Sequence[str]
+) -> tuple[Measurements, Measurements, list[str], list[str]]:
+    """The samples, the background, the features' names, and notes on what was left out."""
+    tables = [read_table(samples, ["sample"], MOST_TOKENS)]
+    tables = filtered([*tables, read_table(background, [PEOPLE_COLUMNS], MOST_TOKENS)], where)
+    notes: list[str] = []
+    names = list(features) if features else _shared_features(tables[0], tables[1], notes)
+    if len(names) > MOST_FEATURES or len({*map(column_key, names)}) < len(names):
+        raise InputError(f"{samples}: name up to {MOST_FEATURES} different features.")
+    keys = "sample", _source_column(tables[1])
+    own, others = (_complete(t, key, names, notes) for t, key in zip(tables, keys, strict=True))
+    for name in sorted({*tables[0].column("sample")} - {*own.samples})[:1]:
+        raise InputError(
+            f"{samples}: sample {name[:40]!r} has no complete row. Measure it, or name fewer "
+            "features."
+        )
+    return own, others, names, notes
+
+
+def _source_column(table: Table) -> str:
+    present = [*filter(table.has, PEOPLE_COLUMNS)]
+    if len({tuple(map(name_key, table.column(name))) for name in present}) > 1:
+        raise InputError(
+            f"{table.path}: has both a source and a speaker column. Rename the one that does not "
+            "say who spoke."
+        )
+    return next(iter(present), "source")
+
+
+def _counts_up(table: Table, name: str) -> bool:
+    """A row number or a running time would tell the sources apart perfectly."""
+    cells = table.column(name)
+    if len(cells) < _FEWEST_TO_SEE_A_COUNTER or not all(map(_LOOKS_NUMERIC.fullmatch, cells)):
+        return False
+    try:
+        return bool((np.diff(table.numbers(name)) > 0).all())
+    except InputError:  # which is raised again if the column is used
+        return False
+
+
+def _shared_features(samples: Table, background: Table, notes: list[str]) -> list[str]:
+    """The numeric columns of both tables. A stray word in one is an error, not a reason to skip."""
+    names = []
+    for name in samples.header:
+        if column_key(name) in _NOT_MEASUREMENTS:
+            continue
+        filled = [list(filter(None, table.column(name))) for table in (background, samples)]
+        numeric = any(2 * sum(map(bool, map(_LOOKS_NUMERIC.fullmatch, c))) > len(c) for c in filled)
+        if _BOOKKEEPING.search(column_key(name)):  # but f2_onset may be a measurement
+            note = f"The column {name!r} is not used. If it is a measurement, name the features."
+            notes += [note] * numeric
+        elif numeric and _counts_up(background, name):
+            notes.append(f"The column {name!r} is not used: it only counts up.")
+        elif numeric and background.has(name):
+            names.append(name)
+        elif numeric:
+            notes.append(f"The column {name!r} is not used: the background lacks it.")
+        elif len({*filled[0], *filled[1]}) > 1:
+            notes.append(f"Tokens are pooled over the values of {name!r}; a filter can pick one.")
+    if not names:
+        raise InputError(
+            f"{samples.path}: shares no column of numbers with {background.path}. "
+            "Give the measurements the same names in both."
+        )
+    return names
+
+
+def _complete(table: Table, key: str, names: Sequence[str], notes: list[str]) -> Measurements:
+    for name in names:
+        table.written(name)  # raises where there is no such column
+    values = np.column_stack([table.numbers(name) for name in names])
+    sessions = sessions_in(table)
+    needed = {key: table.column(key)}
+    if key != "sample" and any(sessions):  # a gap would pass for a session of its own
+        needed["session"] = sessions
+    for name, cells in needed.items():
+        if "" in cells:
+            raise table.error(cells.index(""), f"the {name} is empty or NA. Fill it in.")
+    rows = np.flatnonzero(np.isfinite(values).all(axis=1)).tolist()
+    if len(rows) < len(values):
+        notes.append(f"{table.path}: left out {len(values) - len(rows)} incomplete rows.")
+    if len(names) > 1 and len(set(zip(*table.columns, strict=True))) * 2 <= len(table):
+        raise InputError(
+            f"{table.path}: half of its rows or more repeat others, as when a script appends to "
+            "an old file. Keep each token once."
+        )
+    people = table.names(_source_column(table))
+    keys = {name: unpadded_key(name) for name in set(people)}
+    labels = _samples(table), [keys[name] for name in people], sessions, sexes_in(table)
+    return Measurements(values[rows], *([cells[at] for at in rows] for cells in labels))
+
+
+def _samples(table: Table) -> list[str]:
+    """Q1 and q1 may be one sample, but ann_i and ann_I are two."""
+    cells = table.column("sample")
+    for row, (cell, first) in enumerate(zip(cells, first_spellings(cells), strict=True)):
+        if cell != first:
+            raise table.error(row, f"the sample {cell!r} may or may not be {first!r}. Rename one.")
+    return cells

@@ -1,0 +1,105 @@
+"""Calibrating raw MVKD ratios, with a pair's own sources left out of its calibration."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.profiles.validation import supported_bounds
+from voxweigh.stats.crossvalidation import FOLDS, cllr_interval
+from voxweigh.stats.fusion import KAPPA, Fuser
+from voxweigh.stats.metrics import LN10, Metrics, measure
+
+FEWEST_SOURCES = 10
+
+
+@dataclass(frozen=True)
+class SourcePairs:
+    """Raw ln LRs with their two sources' numbers. `within_session` is None where it is unknown."""
+
+    ln_lr: Floats
+    speakers: Integers
+    origin: str
+    within_session: bool | None
+
+    @property
+    def same(self) -> Mask:
+        same: Mask = self.speakers[:, 0] == self.speakers[:, 1]
+        return same
+
+    @property
+    def suffice(self) -> bool:
+        """Whether enough sources, in enough folds, have trials of both kinds."""
+        sources = np.unique(self.speakers[self.same])
+        others = self.speakers[~self.same] % FOLDS
+        blocks = np.unique(np.sort(others, axis=1), axis=0)
+        return (
+            len(sources) >= FEWEST_SOURCES
+            and len(np.unique(sources % FOLDS)) > 2
+            and all(
+                (~np.isin(blocks, (a, b)).any(axis=1)).any() for a, b in np.ndindex(FOLDS, FOLDS)
+            )
+        )
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The cross-validated performance of the calibrated LRs, before they are held to `bounds`."""
+
+    metrics: Metrics
+    cllr_interval: tuple[float, float]
+    raw_cllr: float
+    bounds: tuple[float, float]
+    calibrated_on: str
+    within_session: bool | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self.metrics) | {k: v for k, v in vars(self).items() if k != "metrics"}
+
+
+def calibrated(
+    trials: SourcePairs, ln_lr: Floats, speakers: Integers
+) -> tuple[Floats, Checked] | tuple[None, None]:
+    """Bounded log10 LRs for raw `ln_lr`. `speakers` is -1 for a source that is in no trial."""
+    if not trials.suffice:
+        return None, None
+    same, folds = trials.same, trials.speakers % FOLDS
+    regularisation = KAPPA / (2 * len(np.unique(trials.speakers)))
+
+    @cache
+    def fuser(*left_out: int) -> Fuser:
+        kept = ~np.isin(folds, left_out).any(axis=1)
+        return Fuser.fit(_tamed(trials.ln_lr[kept]), same[kept], regularisation=regularisation)
+
+    def applied(raw: Floats, people: Integers) -> Floats:
+        found = np.empty(len(raw))
+        for block, rows in groups(np.where(people < 0, -1, people % FOLDS)):
+            found[rows] = fuser(*block.tolist())(_tamed(raw[rows]))
+        return found
+
+    tested = applied(trials.ln_lr, trials.speakers)
+    bounds = supported_bounds(tested, trials.speakers, np.arange(2 * len(same)).reshape(-1, 2))
+    return np.clip(applied(ln_lr, speakers) / LN10, *bounds), Checked(
+        metrics=measure(tested, same),
+        cllr_interval=cllr_interval(tested, trials.speakers),
+        raw_cllr=measure(trials.ln_lr, same).cllr,
+        bounds=bounds,
+        calibrated_on=trials.origin,
+        within_session=trials.within_session,
+    )
+
+
+def groups(pairs: Integers) -> list[tuple[Integers, Integers]]:
+    """Each unordered pair of numbers from -1 up that occurs, in order, with its rows."""
+    ordered = np.sort(pairs, axis=1)
+    codes = (ordered[:, 0] + 1) * (ordered.max() + 2) + ordered[:, 1]
+    order = np.argsort(codes, kind="stable")
+    parts = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    return [(ordered[rows[0]], rows) for rows in parts]
+
+
+def _tamed(ln_lr: Floats) -> Floats:
+    """Raw ratios run to 10 to the power of -300, and a few such would set the slope alone."""
+    return np.arcsinh(ln_lr[:, None])

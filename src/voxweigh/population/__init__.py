@@ -1,0 +1,1 @@
+"""The examiner's reference speakers: listed, put in a case's conditions, fitted and validated."""

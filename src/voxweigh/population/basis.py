@@ -1,0 +1,305 @@
+"""What stands behind a likelihood ratio: a ready profile, or the examiner's own population."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxweigh.arrays import Floats, runs
+from voxweigh.audio.recording import RATE_HZ
+from voxweigh.errors import InputError, UnsuitableError
+from voxweigh.findings import Finding, refuse
+from voxweigh.population.calibration import FEWEST_RETURNING
+from voxweigh.population.condition_bins import ConditionBin, measured_bin, stated_bin
+from voxweigh.population.domain_checks import check_domain
+from voxweigh.population.excerpts import LONGEST_SESSION_S
+from voxweigh.population.fitting import Recipe, adapt_profile
+from voxweigh.population.manifest import ROLES, Session, read_population
+from voxweigh.population.repeats import Repeats
+from voxweigh.population.simulation import Matched, Matcher, Target
+from voxweigh.population.trial_design import some_of
+from voxweigh.profiles.profile import Profile
+from voxweigh.stats.fusion import check_method
+from voxweigh.storage import PathLike
+from voxweigh.systems.protocol import is_indexable
+from voxweigh.trials.exhibit import Exhibit
+from voxweigh.trials.scoring import Side, pooled_conditions
+
+MOST_SESSIONS_OF_A_SPEAKER = 50
+MAX_SESSIONS_BEYOND_NEURAL = 2500  # the other systems' features are many times larger
+
+_MOST_KNOWN_ALLOWED_FOR = 4
+_PAUSE_MARGIN_S, _SHORTEST_PAUSE_S, _LEAST_NOISE_S = 0.1, 0.1, 1.0
+
+
+@dataclass(frozen=True)
+class Population:
+    """The relevant population, and how to match it to a case.
+
+    Attributes:
+        manifest: A table with `path` and `speaker`, or a folder with a subfolder for each speaker.
+        where: Filters on its columns, such as ``"sex=m"`` or ``"speaker!=a,b"``.
+        description: Who these people are, in the examiner's words.
+        questioned_conditions, known_conditions: Stated conditions that override measured ones,
+            such as ``"band=telephone,noise=babble,snr=12"``.
+        as_recorded: The recordings already match the case, so only their length is changed.
+        case_noise: A case folder. With it, noise comes from the case's own pauses, and whatever
+            is made with that noise is kept there and nowhere else.
+        calibration: ``"logistic"`` or ``"bigaussian"``.
+        settings: Of the systems that are trained on it, such as ``{"sounds": "nasals"}``.
+    """
+
+    manifest: PathLike
+    _: KW_ONLY
+    where: Sequence[str] = ()
+    description: str | None = None
+    questioned_conditions: str | None = None
+    known_conditions: str | None = None
+    as_recorded: bool = False
+    case_noise: PathLike | None = None
+    calibration: str = "logistic"
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def filters(self) -> list[str]:
+        return [self.where] if isinstance(self.where, str) else list(self.where)
+
+    @property
+    def stated(self) -> tuple[str, str]:
+        return self.questioned_conditions or "", self.known_conditions or ""
+
+
+class ProfileBasis:
+    """One profile for every trial."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.base = profile
+
+    def key(self, exhibits: Sequence[Exhibit], side: str) -> Hashable:
+        return None
+
+    def prepare(self, keys: Sequence[Hashable]) -> None:
+        """A ready profile needs nothing."""
+
+    def profile(self, questioned: Hashable, known: Hashable) -> Profile:
+        return self.base
+
+    def check(
+        self, profile: Profile, exhibits: Sequence[Exhibit], side: Side, role: str
+    ) -> list[Finding]:
+        return check_domain(profile, exhibits, side, role)
+
+
+class PopulationBasis:
+    """A profile for each pair of bins, adapted to the population in those conditions."""
+
+    def __init__(
+        self, base: Profile, population: Population, *, exact: bool, by: Sequence[str] = ()
+    ) -> None:
+        if base.record:
+            raise InputError(f"{base.name} already has its population. Give one or the other.")
+        check_method(population.calibration)
+        for text in filter(None, population.stated):
+            stated_bin(ConditionBin(10), text)  # a typing error should not wait for the long work
+        self.base, self.population = _configured(base, population.settings), population
+        sessions = read_population(population.manifest, population.filters, by)
+        if population.as_recorded and (odd := {s.role for s in sessions} - {"", *ROLES}):
+            raise InputError(
+                f"{population.manifest}: the role {min(odd)!r} is unknown. "
+                f"Write {' or '.join(ROLES)}."
+            )
+        sessions = [each if each.role in ROLES else replace(each, role="") for each in sessions]
+        listed, sessions = len(sessions), _thinned(sessions)
+        self._unused = listed - len(sessions)
+        if [*base.active] != ["neural"] and len(sessions) > MAX_SESSIONS_BEYOND_NEURAL:
+            raise InputError(
+                f"{population.manifest}: lists over {MAX_SESSIONS_BEYOND_NEURAL:,} sessions, the "
+                "limit for systems other than neural. Filter it."
+            )
+        session_names = defaultdict(set)
+        for session in sessions:
+            session_names[session.speaker].add(session.name)
+        self._within_session = (
+            sum(len(each) > 1 for each in session_names.values()) < FEWEST_RETURNING
+        )
+        case_folder = Path(population.case_noise) if population.case_noise else None
+        self._matcher = Matcher(
+            sessions,
+            self.base.active,
+            exact=exact,
+            halve=self._within_session,
+            case_folder=case_folder,
+        )
+        self._repeats = Repeats()
+
+    @property
+    def matched(self) -> list[Matched]:
+        return [each for each in self._matcher.matched if not each.problem]
+
+    def key(self, exhibits: Sequence[Exhibit], side: str) -> tuple[Target, tuple[int, ...]] | str:
+        """The target and the number of recordings to allow for, or why there can be no target."""
+        self._repeats.seek(exhibits)
+        conditions = pooled_conditions([exhibit.voice.sample.conditions for exhibit in exhibits])
+        conditions = replace(conditions, speech_s=conditions.speech_s / len(exhibits))
+        longest = max(exhibits, key=lambda exhibit: exhibit.speech_s)
+        target = self.target(measured_bin(conditions, longest.recording.format), side)
+        sources = [exhibit.recording.source for exhibit in exhibits]
+        target = replace(
+            target, labelled=target.labelled and any(s.text or s.phones for s in sources)
+        )
+        if self.population.case_noise and target.condition_bin.noise != "none":
+            try:
+                noise = _pause_noise(longest)
+            except InputError as error:
+                return str(error)
+            target = replace(
+                target, noise=noise, noise_digest=hashlib.sha256(noise.data).hexdigest()
+            )
+        return target, (min(len(exhibits), _MOST_KNOWN_ALLOWED_FOR),)
+
+    def target(self, condition_bin: ConditionBin, side: str) -> Target:
+        """The bin to simulate for one side, once the examiner's settings are applied."""
+        if self.population.as_recorded:
+            condition_bin = ConditionBin(condition_bin.speech_s, as_recorded=True)
+        text = self.population.stated[ROLES.index(side)]
+        return Target(
+            stated_bin(condition_bin, text) if text else condition_bin,
+            side,
+            labelled=not all(map(is_indexable, self.base.active.values())),
+        )
+
+    def survey(self) -> None:
+        """Measure every session as it was recorded."""
+        self._matcher.match([])
+
+    def prepare(self, keys: Sequence[Any]) -> None:
+        targets = [key[0] for key in keys if not isinstance(key, str)]
+        if {target.role for target in targets} == set(ROLES):  # or else no trial can be weighed
+            self._matcher.match(list(dict.fromkeys(targets)), self._repeats.hear)
+            self._repeats.end_pass()
+
+    def profile(self, questioned: Any, known: Any) -> Profile:
+        for key in (questioned, known):
+            if isinstance(key, str):
+                raise UnsuitableError(key)
+        return self.adapted(questioned[0], *known)[0]
+
+    def adapted(
+        self, questioned: Target, known: Target, known_counts: tuple[int, ...]
+    ) -> tuple[Profile, Floats]:
+        """`adapt_profile` for two prepared targets, however well it validates."""
+        if self._repeats.problem:
+            raise UnsuitableError(self._repeats.problem)
+        population = self.population
+        listed = ", ".join([Path(population.manifest).name, *population.filters])
+        recipe = Recipe(
+            name=self.base.name,
+            description=f"{listed}: {population.description}" if population.description else listed,
+            method=population.calibration,
+            known_counts=known_counts,
+            stated=population.stated,
+            within_session=self._within_session,
+            notes=self.notes(questioned, known),
+        )
+        return adapt_profile(self.base, self.matched, (questioned, known), recipe)
+
+    def check(
+        self, profile: Profile, exhibits: Sequence[Exhibit], side: Side, role: str
+    ) -> list[Finding]:
+        shared = [
+            refuse("case_audio_in_population", name=exhibit.recording.name, speaker=holder)
+            for exhibit in exhibits
+            if (holder := self._repeats.holder(exhibit))
+        ]
+        return shared or check_domain(profile, exhibits, side, role)
+
+    def notes(self, *targets: Target) -> tuple[str, ...]:
+        notes = []
+        if problems := [why for each in self._matcher.matched if (why := each.left_out(targets))]:
+            notes.append(
+                f"{len(problems)} of the population's sessions were left out. The first: "
+                f"{problems[0]}"
+            )
+        if self._unused:
+            notes.append(
+                f"No speaker gives more than {MOST_SESSIONS_OF_A_SPEAKER} sessions, drawn with a "
+                f"fixed seed, so {self._unused:,} were not used."
+            )
+        if self._within_session:
+            notes.append(
+                "Too few speakers are listed with two sessions, so same-speaker trials lie within "
+                "one. Their scores were lowered by the variation between sessions measured on the "
+                "built-in population. A `session` column with real second sessions is better."
+            )
+        return tuple(notes)
+
+
+def _configured(profile: Profile, settings: Mapping[str, str]) -> Profile:
+    known = {name for system in profile.active.values() for name in getattr(system, "defaults", ())}
+    if unused := set(settings) - known:
+        raise InputError(
+            f"The setting {min(unused)} belongs to none of the systems in use "
+            f"({', '.join(profile.chosen)}). Choose its system too."
+        )
+    return replace(profile, systems={k: v.configured(settings) for k, v in profile.active.items()})
+
+
+def _thinned(sessions: Sequence[Session]) -> list[Session]:
+    """A speaker's trials grow with the square of their sessions, and would swamp the others'."""
+    speakers = (list(own) for _, own in groupby(sessions, lambda each: each.speaker))
+    return [own[at] for own in speakers for at in some_of(len(own), MOST_SESSIONS_OF_A_SPEAKER)]
+
+
+def _pause_noise(exhibit: Exhibit) -> Floats:
+    audio = exhibit.recording.samples(LONGEST_SESSION_S)
+    quiet = np.ones(len(audio), bool)
+    for start, end in exhibit.speech_spans:
+        quiet[
+            max(0, int((start - _PAUSE_MARGIN_S) * RATE_HZ)) : int(
+                (end + _PAUSE_MARGIN_S) * RATE_HZ
+            )
+        ] = False
+    pauses = [
+        audio[start:end] for start, end in runs(quiet) if end - start > _SHORTEST_PAUSE_S * RATE_HZ
+    ]
+    if sum(map(len, pauses)) < _LEAST_NOISE_S * RATE_HZ:
+        raise InputError(
+            f"{exhibit.recording.name}: has under {_LEAST_NOISE_S:.0f} s of pauses to take noise "
+            "from. Leave out the case noise, and like noise is simulated."
+        )
+    return np.concatenate(pauses)
+
+
+def warm_up(profile: Profile, *, exact: bool, bulk: bool = True) -> Profile:
+    """The same profile, whose systems have begun to load."""
+    for system in profile.active.values():
+        system.warm_up(exact=exact, bulk=bulk)
+    return profile
+
+
+def make_basis(
+    profile: Profile, population: Population | PathLike | None, *, exact: bool, bulk: bool = True
+) -> ProfileBasis | PopulationBasis:
+    warm_up(profile, exact=exact, bulk=bulk or population is not None)
+    if population is None:
+        return ProfileBasis(profile)
+    return PopulationBasis(profile, as_population(population), exact=exact)
+
+
+def basis_files(profile: Profile, population: Population | PathLike | None) -> Iterator[PathLike]:
+    """The files behind a result, which no output may replace."""
+    if profile.path:
+        yield profile.path
+    if population is not None:
+        yield (manifest := as_population(population).manifest)
+        for session in read_population(manifest, limited=False):
+            yield from (file for source in session.sources for file in source.files)
+
+
+def as_population(given: Population | PathLike) -> Population:
+    return given if isinstance(given, Population) else Population(given)

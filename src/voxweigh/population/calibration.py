@@ -1,0 +1,84 @@
+"""Calibrating, cross-validating and bounding any subset of systems on an examiner's population."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.errors import UnsuitableError
+from voxweigh.profiles.fusions import validated_fusion
+from voxweigh.profiles.profile import Fusion, Subset
+from voxweigh.stats.crossvalidation import Scorer, cross_validate, fold_blocks
+from voxweigh.stats.fusion import KAPPA, Fuser
+from voxweigh.stats.metrics import LN10
+
+FEWEST_RETURNING = 12  # speakers with same-speaker trials
+
+# Divided by the number of speakers. Dozens of weak streams would otherwise fit their quirks.
+_STREAM_PENALTY = 0.5
+
+
+@dataclass(frozen=True)
+class PopulationCalibrator:
+    """`speakers`, `folds` and `occasions` are (trials, 2); `vectors` names the systems with one.
+
+    `variants` collects the adaptation that cross-validation chose for each of those, and
+    `unbounded` each subset's cross-validated log10 LRs before bounding.
+    """
+
+    scorers: Mapping[str, Scorer]
+    _: KW_ONLY
+    vectors: set[str]
+    speakers: Integers
+    folds: Integers
+    occasions: Integers
+    known_recordings: Integers
+    method: str
+    title: str
+    variants: dict[str, int] = field(default_factory=dict)
+    unbounded: dict[Subset, Floats] = field(default_factory=dict)
+
+    def __call__(self, subset: Subset) -> Fusion | None:
+        """None where these systems together can score too few of the trials."""
+        return self._fusion(subset) if self._scores_enough(subset) else None
+
+    def _scores_enough(self, subset: Subset) -> bool:
+        same = self.speakers[:, 0] == self.speakers[:, 1]
+        scored = np.zeros(len(same), bool)
+        for block, rows in fold_blocks(self.folds):
+            scored[rows] = np.isfinite(self._scores(subset, block, rows)).all(axis=(1, 2))
+        return len(np.unique(self.speakers[scored & same])) >= FEWEST_RETURNING
+
+    def _scores(self, subset: Subset, left_out: frozenset[int], rows: Integers) -> Floats:
+        return np.concatenate([self.scorers[name](left_out, rows) for name in subset], axis=1)
+
+    def _fusion(self, subset: Subset) -> Fusion | None:
+        same = self.speakers[:, 0] == self.speakers[:, 1]
+        count, unpenalised = int(self.speakers.max()) + 1, len(self.vectors.intersection(subset))
+
+        def fit(scores: Floats, labels: Mask) -> Fuser:
+            penalties = np.zeros(scores.shape[1])
+            penalties[unpenalised:-1] = _STREAM_PENALTY / count
+            regularisation = KAPPA / (2 * count)
+            return Fuser.fit(
+                scores,
+                labels,
+                method=self.method,
+                regularisation=regularisation,
+                penalties=penalties,
+            )
+
+        scorer = partial(self._scores, subset)
+        further_known = 1 - 1 / self.known_recordings[:, None]
+        try:
+            result = cross_validate(scorer, self.folds, same, fit, covariates=further_known)
+        except UnsuitableError:
+            return None
+        if len(subset) == unpenalised == 1:
+            self.variants[subset[0]] = int(result.variants[0])
+        self.unbounded[subset] = result.ln_lr / LN10
+        return validated_fusion(
+            result.fuser, result.ln_lr, self.speakers, self.occasions, self.title, subset
+        )

@@ -1,0 +1,230 @@
+"""From a matched population to a profile: adapt, calibrate, cross-validate and bound."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.errors import UnsuitableError
+from voxweigh.features.conditions import Conditions
+from voxweigh.population.calibration import FEWEST_RETURNING, PopulationCalibrator
+from voxweigh.population.cohort_similarity import centred, doubles, kinship, same_person_cosine
+from voxweigh.population.manifest import ROLES
+from voxweigh.population.simulation import Matched, Target
+from voxweigh.population.trial_design import enrolment_groups, examples, trial_pairs
+from voxweigh.profiles.profile import Fusion, PopulationRecord, Profile, Subset
+from voxweigh.stats.adaptation import VARIANTS, Adaptation, Vectors
+from voxweigh.stats.crossvalidation import adapted_vectors, assign_folds, held_out_scorer
+from voxweigh.stats.pairs import paired_scores
+from voxweigh.systems import FALLBACK_PRIMARY
+from voxweigh.systems.adapted import AdaptedSystem
+from voxweigh.systems.protocol import Indexable, Member, Sample, System, is_indexable
+
+FEWEST_SPEAKERS = 20
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to calibrate. `known_counts` are the numbers of known recordings to allow for."""
+
+    name: str
+    description: str
+    method: str
+    known_counts: tuple[int, ...]
+    stated: tuple[str, str]
+    within_session: bool
+    notes: tuple[str, ...]
+
+
+def adapt_profile(
+    base: Profile, matched: Sequence[Matched], targets: tuple[Target, Target], recipe: Recipe
+) -> tuple[Profile, Floats]:
+    """The profile, and the log10 LR of each of its validation trials before bounding.
+
+    Raises UnsuitableError where the population cannot support a likelihood ratio.
+    """
+    matched = [each for each in matched if any(each.samples.get(target) for target in targets)]
+    names = sorted({each.session.speaker for each in matched})
+    _require(len(names), FEWEST_SPEAKERS, "speakers who are usable in these conditions", recipe)
+    questioned, known = examples(matched, names, targets, recipe.within_session)
+    sexes = _sexes(base.primary, matched, names)
+    groups = enrolment_groups(known, recipe.known_counts)
+    pairs = trial_pairs(questioned, known, groups, sexes)
+    firsts = np.array([group[0] for group in groups], int)
+    rows = pairs[:, 0], firsts[pairs[:, 1]]
+    speakers = np.column_stack([questioned.speakers[rows[0]], known.speakers[rows[1]]])
+    same = speakers[:, 0] == speakers[:, 1]
+    returning = np.isin(np.arange(len(names)), speakers[same, 0])
+    _require(int(returning.sum()), FEWEST_RETURNING, "speakers with same-speaker trials", recipe)
+
+    folds = assign_folds(list(zip(returning.tolist(), sexes.tolist(), strict=True)))
+    enrolments = [[known.samples[i] for i in group] for group in groups]
+    members = [
+        Member(sample, str(speaker), str(occasion), sexes[speaker], role=role)
+        for side, role in zip((questioned, known), ROLES, strict=True)
+        for sample, speaker, occasion in zip(
+            side.samples, side.speakers, side.occasions, strict=True
+        )
+    ]
+    vectors, scorers = {}, {}
+    for name, system in base.active.items():
+        if is_indexable(system):
+            vectors[name] = questioned.vectors(system), known.vectors(system)
+            models = vectors[name][1].rows[firsts]
+            for at, group in enumerate(enrolments):
+                if len(group) > 1:
+                    models[at] = system.enrol(group)["vector"]
+            held_out = adapted_vectors(*vectors[name], Vectors(models, known.speakers[firsts]))
+        else:
+            held_out = partial(_refitted, system, members, questioned.samples, enrolments)
+        retention = _retention(base, name, len(names)) if recipe.within_session else None
+        scorers[name] = held_out_scorer(held_out, pairs, speakers, folds, retention)
+    calibrator = PopulationCalibrator(
+        scorers,
+        vectors=set(vectors),
+        speakers=speakers,
+        folds=folds[speakers],
+        occasions=np.column_stack([questioned.occasions[rows[0]], known.occasions[rows[1]]]),
+        known_recordings=np.array([len(group) for group in groups])[pairs[:, 1]],
+        method=recipe.method,
+        title=" against ".join(str(target.condition_bin) for target in targets),
+    )
+    # Each vector system alone settles its adaptation, which its fusions then share.
+    fusions: dict[Subset, Fusion] = {
+        (name,): fusion for name in vectors if (fusion := calibrator((name,)))
+    }
+    first_questioned, first_known = vectors[base.primary.name]
+    voices = centred(first_known)
+    same_person = same_person_cosine(voices, known.occasions, sexes, recipe.within_session)
+    adaptations = {name: [*VARIANTS][calibrator.variants[name]] for name in vectors}
+    record = PopulationRecord(
+        sessions=[[each.session.speaker, each.session.name] for each in matched],
+        digest=_digest(matched),
+        sexes=dict(Counter(sexes.tolist())),
+        hashes=sorted({digest for each in matched for digest in each.hashes}),
+        bins=[str(target.condition_bin) for target in targets],
+        conditions=[_median(side.samples) for side in (questioned, known)],
+        stated=recipe.stated,
+        method=recipe.method,
+        adaptations={name: adaptations.get(name, "trained anew") for name in base.active},
+        notes=[*recipe.notes, *doubles(voices, same_person, names)],
+        same_person=same_person,
+        kinship=np.array([kinship(side) for side in (first_questioned, first_known)]),
+        trials=np.column_stack([questioned.sessions[rows[0]], known.sessions[rows[1]]]),
+        members=first_known.rows,
+        member_sessions=known.sessions,
+        means=np.stack([side.rows.mean(axis=0) for side in (first_questioned, first_known)]),
+    )
+    samples = questioned.samples + known.samples
+    systems = {
+        name: _adapted(system, *vectors[name], calibrator.variants[name], samples)
+        if is_indexable(system)
+        else system.fit(members)
+        for name, system in base.active.items()
+    }
+    profile = replace(
+        base,
+        name=recipe.name,
+        population=f"{len(names)} speakers of {recipe.description}",
+        systems=systems,
+        fusions=fusions,
+        record=record,
+        calibrate=calibrator,
+    )
+    if not (fused := profile.fused(profile.chosen)):
+        raise UnsuitableError(
+            f"Too few of the population's trials could be scored by {', '.join(base.chosen)}. "
+            "Use another system, or recordings with more of what it needs."
+            + " hmm needs speakers who all repeat the same words."
+            * ("hmm" in base.chosen)
+        )
+    # The calibrator holds every fold's scores, and one system has no further subset to ask for.
+    further = calibrator if len(base.chosen) > 1 else None
+    return replace(profile, calibrate=further), calibrator.unbounded[fused]
+
+
+def _refitted(
+    system: System,
+    members: Sequence[Member],
+    probes: Sequence[Sample],
+    enrolments: Sequence[Sequence[Sample]],
+    held: Mask,
+    pairs: Integers,
+) -> Floats:
+    """The held-out speakers' scores, from the system trained on everyone else."""
+    fitted = system.fit([member for member in members if not held[int(member.speaker)]])
+    model = cache(lambda at: fitted.enrol(enrolments[at]))
+
+    def matrices(rows: Integers, columns: Integers) -> Floats:
+        scores = fitted.score([fitted.probe(probes[at]) for at in rows], [*map(model, columns)])
+        return np.stack([*scores.values()], axis=-1)
+
+    return paired_scores(matrices, pairs)[..., None]
+
+
+def _digest(matched: Sequence[Matched]) -> str:
+    """Of who is in the population and of what audio, wherever its files lie."""
+    facts = [
+        (
+            each.session.speaker,
+            each.session.name,
+            each.session.sex,
+            each.session.role,
+            each.hashes,
+            [*zip(each.selections, (source.text for source in each.session.sources), strict=True)],
+        )
+        for each in matched
+    ]
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+
+def _require(found: int, needed: int, what: str, recipe: Recipe) -> None:
+    if found < needed:
+        raise UnsuitableError(
+            f"The population is too small: it has {found} {what}, and at least {needed} are "
+            "needed. "
+            + " ".join(
+                [
+                    *(n for n in recipe.notes if "left out" in n),
+                    "Add speakers or loosen the filter.",
+                ]
+            )
+        )
+
+
+def _sexes(system: Indexable, matched: Sequence[Matched], names: Sequence[str]) -> Floats:
+    """As stated or, failing that, as heard: pairs across the sexes would flatter the system."""
+    stated, heard = {}, dict.fromkeys(names, 0.0)
+    for each in matched:
+        stated[each.session.speaker] = each.session.sex
+        if not each.session.sex:
+            samples = (sample for parts in each.samples.values() for sample in parts.values())
+            heard[each.session.speaker] += sum(map(system.apparent_sex, samples))
+    return np.array([stated[name] or ("f" if heard[name] > 0 else "m") for name in names])
+
+
+def _retention(base: Profile, system: str, speakers: int) -> Floats:
+    """For each speaker, the share of a same-session score that another day keeps."""
+    table = np.array(base.retention.get(system, base.retention[FALLBACK_PRIMARY]))
+    return table[np.random.default_rng(0).permutation(speakers) * len(table) // speakers]
+
+
+def _adapted(
+    system: Indexable, questioned: Vectors, known: Vectors, variant: int, samples: Sequence[Sample]
+) -> AdaptedSystem:
+    whiten, normalise = [*VARIANTS.values()][variant]
+    adaptation = Adaptation.fit(questioned, known, whiten=whiten)
+    novelties = np.array([system.novelty(sample) for sample in samples])
+    return AdaptedSystem.of(
+        system, adaptation if normalise else adaptation.without_cohorts(), novelties
+    )
+
+
+def _median(samples: Sequence[Sample]) -> Conditions:
+    values = [[*vars(sample.conditions).values()] for sample in samples]
+    return Conditions(*np.median(values, axis=0).tolist())

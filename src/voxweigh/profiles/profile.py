@@ -1,0 +1,187 @@
+"""A Profile: trained systems with their calibration and validation record."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations, compress
+from typing import TypeAlias
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers
+from voxweigh.errors import InputError
+from voxweigh.features.conditions import Conditions
+from voxweigh.profiles.validation import Validation, trial_classes
+from voxweigh.stats.calibration import Calibration, StackedCalibration
+from voxweigh.stats.fusion import PopulationCalibration
+from voxweigh.stats.metrics import LN10
+from voxweigh.systems import FALLBACK_PRIMARY, SYSTEMS
+from voxweigh.systems.protocol import Indexable, System, is_indexable
+from voxweigh.trials.scoring import Trials
+
+Subset: TypeAlias = tuple[str, ...]  # of system names, in the order of `SYSTEMS`
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """One subset of a profile's systems: its calibration, bounds and validation.
+
+    Attributes:
+        bounds: Rows of a clearness, and the lower and upper log10 bound there.
+        validations: By the conditions of their trials.
+        scores: For each validation, rows of a trial's log10 LR and 1 if it is same-speaker.
+            The LR is NaN where a system abstained.
+            The built-in profiles keep evenly spaced quantiles in place of every trial.
+    """
+
+    calibration: Calibration | StackedCalibration | PopulationCalibration
+    bounds: Floats
+    validations: Mapping[str, Validation]
+    scores: Mapping[str, Floats]
+
+    def scored(self, validation: Validation) -> Floats:
+        """The rows of `scores` that are behind a validation."""
+        rows = self.scores[validation.conditions].astype(float)
+        kept: Floats = rows[np.isfinite(rows[:, 0])]
+        return kept
+
+
+@dataclass(frozen=True)
+class PopulationRecord:
+    """The examiner's population behind a profile, and the conditions that it was put in.
+
+    Attributes:
+        sessions: Each session's speaker and session.
+        digest: One hash over the speakers, sessions, recordings and selections.
+        sexes: How many speakers there are of each sex, stated or heard.
+        hashes: The SHA-256 of each recording.
+        bins, conditions: For the questioned and the known side: what was simulated, and the
+            median of what the copies then measured.
+        stated: The conditions that the examiner stated for each side, if any.
+        adaptations: The variant that cross-validation chose for each system; the guide first.
+        same_person: The cosine to a member above which a voice is taken to be that member.
+        kinship: Mean and deviation of a member's mean cosine to the others, for each side.
+        trials: The two sessions of each validation trial.
+        members, member_sessions: The guide's known-side vectors, and whose they are.
+        means: That system's mean vector on each side.
+    """
+
+    sessions: Sequence[Sequence[str]]
+    digest: str
+    sexes: Mapping[str, int]
+    hashes: Sequence[str]
+    bins: Sequence[str]
+    conditions: Sequence[Conditions]
+    stated: Sequence[str]
+    method: str
+    adaptations: Mapping[str, str]
+    notes: Sequence[str]
+    same_person: float
+    kinship: Floats
+    trials: Integers
+    members: Floats
+    member_sessions: Integers
+    means: Floats
+
+    @property
+    def speakers(self) -> int:
+        return sum(self.sexes.values())
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`chosen` names the systems in use, and `fusions` holds subsets that are calibrated.
+
+    Attributes:
+        retention: For each system, quantiles of how much of a same-session score is left
+            between two sessions. It allows for populations with one session a speaker.
+        record: None for a built-in profile.
+        sha256, path: Of the file that it was read from; the built-in ones have no path.
+        calibrate: Makes the fusion of a further subset, or gives None where it cannot.
+    """
+
+    name: str
+    population: str
+    systems: Mapping[str, System] = field(repr=False)
+    fusions: dict[Subset, Fusion] = field(repr=False)
+    chosen: Subset
+    retention: Mapping[str, Sequence[float]] = field(repr=False)
+    record: PopulationRecord | None = field(default=None, repr=False)
+    sha256: str = ""
+    path: str | None = None
+    calibrate: Callable[[Subset], Fusion | None] | None = field(default=None, repr=False)
+
+    @property
+    def active(self) -> dict[str, System]:
+        """The chosen systems, and the guide that any without a vector need."""
+        guided = not all(is_indexable(self.systems[name]) for name in self.chosen)
+        names = {*self.chosen, *[FALLBACK_PRIMARY] * guided}
+        return {name: self.systems[name] for name in SYSTEMS if name in names}
+
+    @property
+    def primary(self) -> Indexable:
+        """The strongest active system with a vector. It screens voices and indexes them."""
+        return next(system for system in self.active.values() if is_indexable(system))
+
+    @property
+    def fusion(self) -> Fusion:
+        return self.fusions[self.fused(self.chosen)]
+
+    def using(self, systems: Sequence[str]) -> "Profile":
+        """This profile with another subset of its systems in use."""
+        if not systems or set(systems) - set(self.systems):
+            raise InputError(
+                f"The profile {self.name} does not have the systems {','.join(systems)!r}. "
+                f"Choose from {', '.join(self.systems)}."
+            )
+        return replace(self, chosen=tuple(name for name in SYSTEMS if name in systems))
+
+    def fused(self, available: Subset) -> Subset:
+        """The largest calibrated subset of these systems; empty if there is none."""
+        for size in range(len(available), 0, -1):
+            for subset in combinations(available, size):
+                if fusion := self.fusions.get(subset) or (
+                    self.calibrate and self.calibrate(subset)
+                ):
+                    self.fusions[subset] = fusion
+                    return subset
+        return ()
+
+    def calibrate_ahead(self) -> None:
+        """A file cannot calibrate later: it keeps each system alone, and all but up to two."""
+        for size in {1, *range(max(1, len(self.chosen) - 2), len(self.chosen) + 1)}:
+            for subset in combinations(self.chosen, size):
+                self.fused(subset)
+
+    def divide(self, trials: Trials) -> Iterator[tuple[Subset, Subset, Integers]]:
+        """The trials by the systems that scored them: those, the ones fused, and the rows."""
+        scored = np.column_stack([trials.scored(name) for name in self.chosen])
+        codes = scored @ 2 ** np.arange(len(self.chosen))
+        for code in np.flatnonzero(np.bincount(codes)):
+            rows = np.flatnonzero(codes == code)
+            available = tuple(compress(self.chosen, scored[rows[0]]))
+            yield available, self.fused(available), rows
+
+    def weigh(self, trials: Trials) -> tuple[Floats, Floats, Floats]:
+        """Each trial's bounded log10 LR (trials,), its bounds (trials, 2), and the LR unbounded.
+
+        A trial is fused from the systems that scored it. With none, all are 0.
+        """
+        unbounded, bounds = np.zeros(len(trials.terms)), np.zeros((len(trials.terms), 2))
+        for _, subset, rows in self.divide(trials):
+            if subset:
+                fusion, evidence = self.fusions[subset], trials.of(rows).evidence(subset)
+                trust = fusion.calibration.trust(evidence)
+                unbounded[rows] = trust * fusion.calibration.ln_lr(evidence) / LN10
+                bounds[rows] = trust[:, None] * bounds_at(fusion.bounds, evidence.clearness)
+        return np.clip(unbounded, *bounds.T), bounds, unbounded
+
+    def validation(self, questioned: Conditions, known: Conditions) -> Validation:
+        """The record for trials like this one, or else the one for all conditions."""
+        validations = self.fusion.validations
+        classes = (name for name in trial_classes(questioned, known) if name in validations)
+        return validations[next(classes, next(iter(validations)))]
+
+
+def bounds_at(table: Floats, clearness: Floats) -> Floats:
+    """The log10 bounds (trials, 2), from a table like `Fusion.bounds`."""
+    return np.column_stack([np.interp(clearness, table[:, 0], ends) for ends in table.T[1:]])

@@ -1,0 +1,194 @@
+"""From exhibits to likelihood ratios: the one path that `compare` and `score` share."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+
+from voxweigh.arrays import Floats, Integers
+from voxweigh.errors import UnsuitableError
+from voxweigh.findings import Finding, refusal, refuse
+from voxweigh.parallel import map_parallel
+from voxweigh.profiles.profile import Profile, Subset
+from voxweigh.systems.protocol import System
+from voxweigh.trials.exhibit import Exhibit, check_known, check_pair, check_style
+from voxweigh.trials.scoring import Side, known_side, questioned_side, run_trials
+
+_TWO_VOICES_LOG10_LR = -1.0
+
+
+class Basis(Protocol):
+    """What stands behind a trial's LR. That may depend on the conditions of its two sides."""
+
+    @property
+    def base(self) -> Profile:
+        """The profile whose systems extract the features."""
+
+    def key(self, exhibits: Sequence[Exhibit], side: str) -> Hashable:
+        """What a side's conditions amount to: trials with equal keys share a profile."""
+
+    def prepare(self, keys: Sequence[Hashable]) -> None:
+        """Do whatever all these sides need, in one pass."""
+
+    def profile(self, questioned: Hashable, known: Hashable) -> Profile:
+        """Raises UnsuitableError where no LR can be given."""
+
+    def check(
+        self, profile: Profile, exhibits: Sequence[Exhibit], side: Side, role: str
+    ) -> list[Finding]:
+        """Findings on one side of a trial."""
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """A row for each trial. `log10_lr` means nothing where one of its findings refuses.
+
+    `unbounded` only serves to rank trials that lie at a bound, and is never shown.
+    """
+
+    log10_lr: Floats
+    bounds: Floats
+    unbounded: Floats
+    findings: list[tuple[Finding, ...]]
+    profiles: list[Profile | None]
+
+
+def weigh(
+    basis: Basis,
+    questioned: Sequence[Exhibit],
+    known: Sequence[Sequence[Exhibit]],
+    pairs: Integers,
+    *,
+    enrolled: bool = False,
+    keep_profiles: bool = True,
+) -> Weighed:
+    """Screen and weigh `pairs` of indices into `questioned` and `known`.
+
+    With `enrolled`, the known recordings have been screened before. A population gives a profile
+    for each pair of cells, and without `keep_profiles` each is freed once it has been used.
+    """
+    count = len(pairs)
+    result = Weighed(
+        np.zeros(count), np.zeros((count, 2)), np.zeros(count), [()] * count, [None] * count
+    )
+    own = [tuple(each.findings) for each in questioned]
+    theirs = [() if enrolled else tuple(_check_enrolment(basis.base, group)) for group in known]
+    keys = (
+        cache(lambda q: basis.key([questioned[q]], "questioned")),
+        cache(lambda k: basis.key(known[k], "known")),
+    )
+    groups = defaultdict(list)
+    for row, (q, k) in enumerate(pairs.tolist()):
+        findings = own[q] + theirs[k]
+        if not refusal(findings):
+            findings += tuple(f for other in known[k] for f in check_pair(questioned[q], other))
+        result.findings[row] = findings
+        if not refusal(findings):
+            groups[keys[0](q), keys[1](k)].append(row)
+    basis.prepare(list(dict.fromkeys(key for both in groups for key in both)))
+
+    def weigh_group(both: tuple[Hashable, Hashable]) -> None:
+        rows = groups[both]
+        try:
+            profile = basis.profile(*both)
+        except UnsuitableError as error:
+            for row in rows:
+                result.findings[row] += (refuse("population", reason=str(error)),)
+        else:
+            _weigh_group(basis, profile, questioned, known, pairs[rows], rows, result)
+        for row in () if keep_profiles else rows:
+            result.profiles[row] = None
+
+    if len(groups) > 1:
+        map_parallel(weigh_group, list(groups), progress="conditions")
+    elif groups:
+        weigh_group(*groups)
+    return result
+
+
+def _weigh_group(
+    basis: Basis,
+    profile: Profile,
+    questioned: Sequence[Exhibit],
+    known: Sequence[Sequence[Exhibit]],
+    pairs: Integers,
+    rows: list[int],
+    result: Weighed,
+) -> None:
+    (used_q, at_q), (used_k, at_k) = (np.unique(side, return_inverse=True) for side in pairs.T)
+    probes = [questioned_side(profile.active, questioned[q].voice.sample) for q in used_q]
+    models = [known_side(profile.active, [each.voice.sample for each in known[k]]) for k in used_k]
+    on_probes = [
+        tuple(basis.check(profile, [questioned[q]], side, "questioned"))
+        for q, side in zip(used_q, probes, strict=True)
+    ]
+    on_models = [
+        tuple(basis.check(profile, known[k], side, "known"))
+        for k, side in zip(used_k, models, strict=True)
+    ]
+    local = np.column_stack([at_q, at_k])
+    trials = run_trials(profile.active, probes, models, local)
+    kept, styles = check_style([questioned[q] for q in used_q], [known[k] for k in used_k], local)
+    log10_lr, bounds, result.unbounded[rows] = profile.weigh(trials)
+    result.log10_lr[rows], result.bounds[rows] = kept * log10_lr, kept[:, None] * bounds
+    for trial, finding in styles.items():
+        result.findings[rows[trial]] += (finding,)
+    for available, fused, part in profile.divide(trials):
+        used = profile.using(fused) if fused else profile
+        unfused = _check_fusion(used, available, fused)
+        silent = [profile.systems[name] for name in profile.chosen if name not in available]
+        for trial, q, k in zip(
+            part.tolist(), at_q[part].tolist(), at_k[part].tolist(), strict=True
+        ):
+            abstentions = tuple(
+                _abstention(system, probes[q], models[k], alone=not available) for system in silent
+            )
+            result.findings[rows[trial]] += on_probes[q] + on_models[k] + abstentions + unfused
+            result.profiles[rows[trial]] = used
+
+
+def _abstention(system: System, probe: Side, model: Side, *, alone: bool) -> Finding:
+    reason = system.abstention(probe.prepared[system.name], model.prepared[system.name])
+    facts = {"system": system.name, "reason": reason, "alone": alone}
+    return Finding("abstained", facts, refuses=alone)
+
+
+def _check_fusion(profile: Profile, available: Subset, fused: Subset) -> tuple[Finding, ...]:
+    if fused and profile.record and (reason := uninformative(profile)):
+        return (refuse("population", reason=reason),)
+    left_out = [name for name in available if name not in fused]
+    if not left_out:
+        return ()
+    return (Finding("not_fused", {"left_out": left_out, "fused": list(fused)}, refuses=not fused),)
+
+
+def uninformative(profile: Profile) -> str | None:
+    """Why a profile that was trained on a population does not beat giving no answer, if so."""
+    (validation,) = profile.fusion.validations.values()
+    if validation.cllr_interval[1] < 1 and profile.fusion.bounds[0, 1:].all():
+        return None
+    return (
+        f"In these conditions the method validates at Cllr {validation.cllr:.2f} on the "
+        "population, which within its interval is no better than giving no answer. Check its "
+        "speaker labels, or use better recordings or another system."
+    )
+
+
+def _check_enrolment(profile: Profile, known: Sequence[Exhibit]) -> list[Finding]:
+    """Several known recordings must hold one voice: each is weighed against the others."""
+    findings = check_known(known)
+    if len(known) < 2 or refusal(findings):
+        return findings
+    profile, samples = profile.using([profile.primary.name]), [each.voice.sample for each in known]
+    probes = [questioned_side(profile.active, sample) for sample in samples]
+    rests = [known_side(profile.active, samples[:i] + samples[i + 1 :]) for i in range(len(known))]
+    trials = run_trials(profile.active, probes, rests, np.arange(len(known))[:, None].repeat(2, 1))
+    log10_lr, bounds, _ = profile.weigh(trials)
+    odd = int(log10_lr.argmin())
+    # Where the bounds are narrow, an LR near the lower one is all the doubt there can be.
+    if log10_lr[odd] <= max(_TWO_VOICES_LOG10_LR, min(0.9 * bounds[odd, 0], -0.6)):
+        findings.append(refuse("two_known_voices", name=known[odd].recording.name))
+    return findings

@@ -1,0 +1,1 @@
+"""Evaluating and calibrating anyone's scores."""

@@ -1,0 +1,147 @@
+"""A profile of the `hmm` system for the examiner's own words."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from voxweigh.audio.recording import read_audio
+from voxweigh.errors import InputError, UnsuitableError
+from voxweigh.features.words import words_of
+from voxweigh.parallel import map_parallel
+from voxweigh.population.basis import Population, as_population
+from voxweigh.population.manifest import Session, read_population
+from voxweigh.profiles.files import load_profile, save_profile
+from voxweigh.profiles.profile import Profile
+from voxweigh.profiles.weighing import uninformative
+from voxweigh.storage import PathLike, check_output
+from voxweigh.systems import FALLBACK_PRIMARY
+from voxweigh.systems.hmm import MOST_SPEECH_S, HmmSystem, english_digits
+from voxweigh.systems.hmm_training import SPEEDS, Example, Lexicon, train_words
+from voxweigh.systems.hmm_words import MOST_WORDS, Vocabulary
+from voxweigh.vocabulary.lexicon import read_lexicon
+from voxweigh.vocabulary.strings import SessionStrings, Take, halves, strings
+from voxweigh.vocabulary.validation import word_fusion
+
+FEWEST_SPEAKERS = 8
+MOST_TOKENS = 20_000
+
+_MOST_VALIDATED_SPEAKERS = 100
+
+
+def train_vocabulary(
+    manifest: Population | PathLike, lexicon: PathLike, output: PathLike | None = None
+) -> Profile:
+    """Word models from a manifest with `text`, calibrated and validated on its speakers.
+
+    The lexicon has a line for each word: the word, then its phones in any alphabet.
+    """
+    listed, phones = as_population(manifest), read_lexicon(lexicon)
+    if listed != Population(listed.manifest, where=listed.where, description=listed.description):
+        raise InputError(
+            "Word models are trained on the recordings as they are. With a lexicon, give only "
+            "filters and a description of the population."
+        )
+    sessions = read_population(listed.manifest, listed.filters)
+    _check_words(sessions, phones, listed.manifest, lexicon)
+    if output is not None:
+        sources = (source.name for session in sessions for source in session.sources)
+        check_output(output, [listed.manifest, lexicon, *sources])
+    examples, occasions, within_session = _material(sessions)
+    base, filler = load_profile("classic"), english_digits().filler
+
+    def train_without(speakers: set[str]) -> Vocabulary:
+        return train_words([e for e in examples if e.speaker not in speakers], phones, filler)
+
+    names = sorted({each.speaker for each in occasions})
+    if len(names) < FEWEST_SPEAKERS:
+        raise UnsuitableError(
+            f"{listed.manifest}: holds speech of only {len(names)} speakers, and word models "
+            f"need {FEWEST_SPEAKERS}. Check the recordings."
+        )
+    validated = np.random.default_rng(0).permutation(names)[:_MOST_VALIDATED_SPEAKERS]
+    vocabulary = train_without(set())
+    fusion = word_fusion(
+        train_without,
+        [each for each in occasions if each.speaker in validated],
+        f"strings from a vocabulary of {len(vocabulary.words)} words, as recorded",
+        base.retention[FALLBACK_PRIMARY] if within_session else None,
+    )
+    population = ", ".join([Path(listed.manifest).name, *listed.filters, f"{len(names)} speakers"])
+    trained = Profile(
+        name=Path(output or listed.manifest).stem,
+        population=": ".join(filter(None, [population, listed.description])),
+        systems={
+            FALLBACK_PRIMARY: base.systems[FALLBACK_PRIMARY],
+            "hmm": HmmSystem.with_vocabulary(vocabulary),
+        },
+        fusions={(FALLBACK_PRIMARY,): base.fusions[FALLBACK_PRIMARY,], ("hmm",): fusion},
+        chosen=("hmm",),
+        retention={FALLBACK_PRIMARY: base.retention[FALLBACK_PRIMARY]},
+    )
+    if reason := uninformative(trained):
+        raise UnsuitableError(reason)
+    if output is None:
+        return trained
+    save_profile(trained, output)
+    return load_profile(output)
+
+
+def _check_words(
+    sessions: Sequence[Session], phones: Lexicon, manifest: PathLike, lexicon: PathLike
+) -> None:
+    said = Counter[str]()
+    for session in sessions:
+        for source in session.sources:
+            if not (words := words_of(source.text or "")):
+                raise InputError(f"{manifest}: gives no text for {source.name}. Fill in `text`.")
+            if len(words) > MOST_WORDS:
+                raise InputError(f"{source.name}: has over {MOST_WORDS} words, the limit. Cut it.")
+            said.update(words)
+    if missing := sorted(set(said) - set(phones)):
+        raise InputError(f"{lexicon}: lacks {', '.join(map(repr, missing[:5]))}. Add each word.")
+    if len(said) > MOST_WORDS or said.total() > MOST_TOKENS:
+        raise InputError(
+            f"{manifest}: is over the limit of {MOST_WORDS} different words, or {MOST_TOKENS:,} "
+            "in all. Filter it."
+        )
+    if (count := len({each.speaker for each in sessions})) < FEWEST_SPEAKERS:
+        raise UnsuitableError(
+            f"{manifest}: lists {count} speakers, and word models need {FEWEST_SPEAKERS}. Add more."
+        )
+
+
+def _material(sessions: Sequence[Session]) -> tuple[list[Example], list[SessionStrings], bool]:
+    """What trains, what validates, and whether too few speakers return so sessions are halved."""
+    session_names = defaultdict(set)
+    for session in sessions:
+        session_names[session.speaker].add(session.name)
+    within_session = sum(len(each) > 1 for each in session_names.values()) < FEWEST_SPEAKERS
+    seen: dict[object, object] = {}
+
+    def takes(session: Session) -> list[Take]:
+        found = []
+        for source in session.sources:
+            recording = read_audio(source)
+            if seen.setdefault(recording.identity, source) is not source:
+                raise InputError(f"{source.name}: its audio is listed twice. List it once.")
+            if sum(end - start for start, end in recording.spans) > MOST_SPEECH_S:
+                raise InputError(f"{source.name}: is over {MOST_SPEECH_S} s, the limit. Cut it.")
+            found.append(Take(recording.samples(), source.text or ""))
+        return found
+
+    def parts(session: Session) -> list[list[Example]]:
+        return [
+            [e for string in strings(part) for e in string.examples(session.speaker, session.sex)]
+            for part in (halves(takes(session)) if within_session else [takes(session)])
+        ]
+
+    examples, occasions = [], []
+    for session, own in zip(sessions, map_parallel(parts, sessions, progress="words"), strict=True):
+        for half, part in enumerate(filter(None, own)):
+            examples += part
+            spoken = [each.utterance for each in part[:: len(SPEEDS)]]
+            label = f"{session.name}/{half}"
+            occasions.append(SessionStrings(session.speaker, session.sex, label, spoken))
+    return examples, occasions, within_session
