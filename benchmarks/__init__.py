@@ -1,1 +1,1 @@
-"""Accuracy and speed beside the peers. See docs/benchmarks.md."""
+"""Accuracy and speed beside the peers. See docs/figures.md."""

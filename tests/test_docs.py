@@ -51,7 +51,7 @@ def anchors(text):
 
 def in_reference(heading, parser):
     """The names in a command's row under a heading, and in the shared rows that it refers to."""
-    page, command = PAGES["docs/reference.md"], parser.prog.removeprefix("voxweigh ")
+    page, command = PAGES["docs/reference/json.md"], parser.prog.removeprefix("voxweigh ")
     section = page.split(f"## {heading}\n")[1].split("\n## ")[0]
     row = re.search(rf"^\|[^|]*`{command}[ `].*", section, re.MULTILINE)[0]
     for part in re.findall(r"\*\w+\*|(?<=\| )(?:A recording|A validation|Metrics)", row):
@@ -71,7 +71,7 @@ def test_the_reference_names_every_option_and_public_name():
         named |= {f"--{side}-{name[2:]}" for side in ("questioned", "known") for name in named}
         flags = [each.option_strings for each in parser._actions if each.option_strings]
         assert [each for each in flags if named.isdisjoint(each)] == [], parser.prog
-    page = PAGES["docs/reference.md"]
+    page = PAGES["docs/reference/json.md"]
     assert [name for name in voxweigh.__all__ if not re.search(rf"`{name}[`(]", page)] == []
 
 

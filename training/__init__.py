@@ -1,1 +1,1 @@
-"""Scripts that rebuild every shipped parameter file. See docs/architecture.md."""
+"""Scripts that rebuild every shipped parameter file. See docs/reference/architecture.md."""

@@ -1,4 +1,4 @@
-"""Saving, reading and choosing profiles. docs/formats.md describes the file."""
+"""Saving, reading and choosing profiles. docs/reference/formats.md describes the file."""
 
 import hashlib
 from collections.abc import Sequence

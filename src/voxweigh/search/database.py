@@ -1,4 +1,4 @@
-"""A gallery's SQLite file: its schema and its transactions. docs/archives.md describes it."""
+"""A gallery's SQLite file: its schema and transactions. docs/how-to/archives.md describes it."""
 
 import os
 import sqlite3
