@@ -7,14 +7,14 @@ DEBIAN := ffmpeg sox libsox-fmt-all libvo-amrwbenc0 asterisk-moh-opsound-wav pop
 	chromium flite procps
 WEIGHTS := .cache/senko/fetched
 
-.PHONY: demo test lint tools weights profiles benchmarks
+.PHONY: demo test lint docs tools weights profiles benchmarks
 
 demo: .venv/installed
 	$(BIN)/voxweigh compare examples/questioned.m4a examples/known.wav
 
 # Debian's packages install while pip works, and the tests use both of two cores.
 test:
-	$(MAKE) --jobs 2 tools weights lint
+	$(MAKE) --jobs 2 tools weights lint docs
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-test
@@ -22,6 +22,9 @@ lint: .venv/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-test
+	$(BIN)/mkdocs build --strict
 
 tools:
 	@if command -v apt-get >/dev/null && ! dpkg -s $(DEBIAN) >/dev/null 2>&1; then \

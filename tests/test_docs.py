@@ -1,18 +1,17 @@
-"""The manual's links lead somewhere, and its examples run."""
+"""The manual's examples run. `mkdocs build --strict` checks the links between its pages."""
 
 import re
 import shlex
 import shutil
 from pathlib import Path
-from urllib.parse import unquote
 
 import pytest
 
-import voxweigh
+from docs.generate_reference import commands_page
 from tests.material import ROOT
 from tests.stand_ins import StandIns
 from voxweigh.cli import show
-from voxweigh.cli.parser import build_parser, parse
+from voxweigh.cli.parser import parse
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
@@ -44,44 +43,26 @@ def examples(text):
             yield from (shlex.split(line, comments=True) for line in lines)
 
 
-def anchors(text):
-    headings = re.findall(r"^#+ (.*)", _BLOCK.sub("", text), re.MULTILINE)
-    return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
-
-
-def in_reference(heading, parser):
-    """The names in a command's row under a heading, and in the shared rows that it refers to."""
+def documented_json_keys(parser):
+    """The keys in a command's row of the JSON page, and in the shared rows that it refers to."""
     page, command = PAGES["docs/reference/json.md"], parser.prog.removeprefix("voxweigh ")
-    section = page.split(f"## {heading}\n")[1].split("\n## ")[0]
-    row = re.search(rf"^\|[^|]*`{command}[ `].*", section, re.MULTILINE)[0]
-    for part in re.findall(r"\*\w+\*|(?<=\| )(?:A recording|A validation|Metrics)", row):
-        row += re.search(rf"^\| \[?{re.escape(part)}.*", page, re.MULTILINE)[0]
+    row = re.search(rf"^\|[^|]*`{command}[ `].*", page, re.MULTILINE)[0]
+    for part in re.findall(r"(?<=\| )(?:A recording|A validation|Metrics)", row):
+        row += re.search(rf"^\| {part}.*", page, re.MULTILINE)[0]
     return {word for quoted in re.findall(r"`(.+?)`", row) for word in quoted.split()}
 
 
-def commands(parser):
-    choices = [each.choices for each in parser._actions if isinstance(each.choices, dict)]
-    inner = {found for each in choices for choice in each.values() for found in commands(choice)}
-    return inner or {parser}
+def test_the_generated_reference_has_every_command_with_its_options():
+    sections = dict(part.split("\n", 1) for part in commands_page().split("\n## ")[1:])
+    assert {"compare", "listen create", "listen analyse"} <= sections.keys()
+    assert "listen" not in sections and "listen analyze" not in sections
+    assert "--questioned-times RANGES" in sections["compare"]
+    assert "--report F.html&#124;F.pdf" in sections["compare"]
 
 
-def test_the_reference_names_every_option_and_public_name():
-    for parser in commands(build_parser()):
-        named = in_reference("Commands", parser) | {"--help", "--json", "--overwrite"}
-        named |= {f"--{side}-{name[2:]}" for side in ("questioned", "known") for name in named}
-        flags = [each.option_strings for each in parser._actions if each.option_strings]
-        assert [each for each in flags if named.isdisjoint(each)] == [], parser.prog
-    page = PAGES["docs/reference/json.md"]
-    assert [name for name in voxweigh.__all__ if not re.search(rf"`{name}[`(]", page)] == []
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_links_resolve(page):
-    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", _BLOCK.sub("", PAGES[page])):
-        name, _, anchor = unquote(link).partition("#")
-        target = (ROOT / page).parent / name if name else ROOT / page
-        assert target.exists() and target.resolve().is_relative_to(ROOT), link
-        assert not anchor or anchor in anchors(target.read_text(encoding="utf-8")), link
+def test_the_links_of_the_readme_resolve():
+    for link in re.findall(r"\]\((?!\w+:)([^)\s#]+)", PAGES["README.md"]):
+        assert (ROOT / link).exists(), link
 
 
 @pytest.mark.parametrize("page", [page for page, text in PAGES.items() if any(examples(text))])
@@ -92,7 +73,7 @@ def test_examples_run(page, cli, request, tmp_path, monkeypatch):
 
     def checked(args, data, as_text, shown=show.result):
         keys = data[0] if isinstance(data, list) else data
-        assert set(keys) <= in_reference("JSON", args.parser)
+        assert set(keys) <= documented_json_keys(args.parser)
         shown(args, data, as_text)
 
     monkeypatch.setattr(show, "result", checked)
