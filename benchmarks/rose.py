@@ -13,7 +13,8 @@ from voxweigh.arrays import numbered
 from voxweigh.audio.recording import read_audio
 from voxweigh.features.item import Item
 from voxweigh.parallel import map_parallel
-from voxweigh.stats.crossvalidation import FOLDS, cllr_interval, fold_blocks
+from voxweigh.stats.crossvalidation import FOLDS, cllr_interval
+from voxweigh.stats.folds import fold_blocks
 from voxweigh.stats.fusion import KAPPA, Fuser
 from voxweigh.stats.metrics import measure
 from voxweigh.systems.protocol import Member, Sample

@@ -13,6 +13,7 @@ from voxweigh.profiles.held_out import FOLDS, Design
 from voxweigh.profiles.profile import Fusion, Profile
 from voxweigh.profiles.validation import class_pair, condition_class
 from voxweigh.stats.calibration import Calibration
+from voxweigh.stats.folds import Split, leave_speakers_out
 from voxweigh.systems.protocol import Member, System
 from voxweigh.trials.scoring import Trials, known_side, questioned_side, run_trials
 
@@ -46,14 +47,14 @@ class HeldOut:
         return Calibration.fit(evidence, self.design.same[rows], self.design.weights[rows])
 
     def outcome(self, subset: Sequence[str], teacher: "HeldOut") -> np.ndarray:
-        """Each trial's ln LR and trust, from `teacher`'s trials of the other fold's speakers."""
+        """Each trial's ln LR and trust, from `teacher`'s trials of the other folds' speakers."""
 
-        def apply(fold: int, tested: np.ndarray) -> np.ndarray:
-            calibration = teacher.calibration(subset, teacher.design.without(fold))
-            evidence = self.trials.of(tested).evidence(subset)
+        def predict(split: Split) -> np.ndarray:
+            calibration = teacher.calibration(subset, split.training)
+            evidence = self.trials.of(split.tested).evidence(subset)
             return np.column_stack([calibration.ln_lr(evidence), calibration.trust(evidence)])
 
-        return self.design.across_folds(apply)
+        return leave_speakers_out(self.design.folds, predict, training_folds=teacher.design.folds)
 
     def fusion(self, subset: tuple[str, ...]) -> Fusion:
         calibration = self.calibration(subset, np.ones(len(self.design.same), bool))

@@ -1,7 +1,10 @@
 import tracemalloc
 
 import numpy as np
+import pytest
 
+from voxweigh.errors import UnsuitableError
+from voxweigh.stats.folds import NO_FOLD, leave_speakers_out
 from voxweigh.stats.fusion import Fuser, held_out_ln_lr
 from voxweigh.stats.normalisation import group_means
 
@@ -28,3 +31,25 @@ def test_a_held_out_trial_is_calibrated_without_either_of_its_folds():
         expected = Fuser.fit(scores[kept], same[kept], regularisation=0.01)(scores[trial])
         np.testing.assert_allclose(found[trial], expected)
     assert held_out_ln_lr(scores, same & (folds[:, 0] == 0), folds, regularisation=0.01) is None
+
+
+def test_each_trial_gets_exactly_the_training_trials_that_share_no_fold_with_it():
+    rng = np.random.default_rng(1)
+    training = rng.integers(12, size=(300, 2))
+    tested = rng.integers(NO_FOLD, 12, size=(500, 2))
+    tested[0] = NO_FOLD
+    seen = []
+
+    def predict(split):
+        seen.append(split.left_out)
+        return np.tile(split.training, (len(split.tested), 1))
+
+    found = leave_speakers_out(tested, predict, training_folds=training)
+    expected = [[not set(own) & set(other) for other in training.tolist()] for own in tested]
+    np.testing.assert_array_equal(found, expected)
+    assert len(seen) == len(set(seen))
+
+
+def test_a_trial_across_two_of_two_folds_cannot_be_tested():
+    with pytest.raises(UnsuitableError, match="too few speakers"):
+        leave_speakers_out(np.array([[0, 0], [1, 1], [0, 1]]), lambda split: split.tested)

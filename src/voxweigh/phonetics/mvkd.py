@@ -16,7 +16,8 @@ from voxweigh.phonetics.mvkd_calibration import (
     calibrated,
     groups,
 )
-from voxweigh.stats.crossvalidation import FOLDS, fold_blocks
+from voxweigh.stats.crossvalidation import FOLDS
+from voxweigh.stats.folds import fold_blocks
 from voxweigh.stats.metrics import LN10
 from voxweigh.stats.mvkd import Mvkd, source_means
 from voxweigh.storage import PathLike, check_output

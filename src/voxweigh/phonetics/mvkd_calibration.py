@@ -1,7 +1,6 @@
 """Calibrating raw MVKD ratios, with a pair's own sources left out of its calibration."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.profiles.validation import supported_bounds
 from voxweigh.stats.crossvalidation import FOLDS, cllr_interval
+from voxweigh.stats.folds import NO_FOLD, Split, leave_speakers_out
 from voxweigh.stats.fusion import KAPPA, Fuser
 from voxweigh.stats.metrics import LN10, Metrics, measure
 
@@ -68,16 +68,14 @@ def calibrated(
     same, folds = trials.same, trials.speakers % FOLDS
     regularisation = KAPPA / (2 * len(np.unique(trials.speakers)))
 
-    @cache
-    def fuser(*left_out: int) -> Fuser:
-        kept = ~np.isin(folds, left_out).any(axis=1)
-        return Fuser.fit(_tamed(trials.ln_lr[kept]), same[kept], regularisation=regularisation)
-
     def applied(raw: Floats, people: Integers) -> Floats:
-        found = np.empty(len(raw))
-        for block, rows in groups(np.where(people < 0, -1, people % FOLDS)):
-            found[rows] = fuser(*block.tolist())(_tamed(raw[rows]))
-        return found
+        def predict(split: Split) -> Floats:
+            inputs, labels = _tamed(trials.ln_lr[split.training]), same[split.training]
+            fuser = Fuser.fit(inputs, labels, regularisation=regularisation)
+            return fuser(_tamed(raw[split.tested]))
+
+        own_folds = np.where(people < 0, NO_FOLD, people % FOLDS)
+        return leave_speakers_out(own_folds, predict, training_folds=folds)
 
     tested = applied(trials.ln_lr, trials.speakers)
     bounds = supported_bounds(tested, trials.speakers, np.arange(2 * len(same)).reshape(-1, 2))

@@ -10,7 +10,8 @@ from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.errors import UnsuitableError
 from voxweigh.profiles.fusions import validated_fusion
 from voxweigh.profiles.profile import Fusion, Subset
-from voxweigh.stats.crossvalidation import Scorer, cross_validate, fold_blocks
+from voxweigh.stats.crossvalidation import Scorer, cross_validate
+from voxweigh.stats.folds import fold_blocks
 from voxweigh.stats.fusion import KAPPA, Fuser
 from voxweigh.stats.metrics import LN10
 

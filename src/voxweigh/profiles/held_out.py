@@ -1,6 +1,6 @@
 """The built-in profiles' held-out trials, from which any subset of systems is fused on demand."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,9 +10,10 @@ from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.profiles.profile import Fusion, Subset, bounds_at
 from voxweigh.profiles.validation import HIGHEST_WITHOUT_NEURAL, supported_bounds, validate_trials
 from voxweigh.stats.calibration import Calibration, StackedCalibration
+from voxweigh.stats.folds import Split, leave_speakers_out
 from voxweigh.stats.metrics import LN10
 
-FOLDS = 2
+FOLDS = 4  # a trial of a left-out corpus may span two, and the others must train it
 
 _QUANTILES = 300
 _WIDEST_BOUND = 3.0  # in log10
@@ -39,15 +40,9 @@ class Design:
     def same(self) -> Mask:
         return np.asarray(self.speakers[:, 0] == self.speakers[:, 1])
 
-    def without(self, fold: int) -> Mask:
-        return np.asarray((self.speakers % FOLDS != fold).all(axis=1))
-
-    def across_folds(self, apply: Callable[[int, Integers], Floats]) -> Floats:
-        """Joins ``apply(fold, its rows)`` over the folds, in the trials' order."""
-        # A trial of a left-out corpus may span two folds: its first speaker places it.
-        tested = [np.flatnonzero(self.speakers[:, 0] % FOLDS == fold) for fold in range(FOLDS)]
-        parts = [apply(fold, rows) for fold, rows in enumerate(tested)]
-        return np.concatenate(parts)[np.argsort(np.concatenate(tested))]
+    @property
+    def folds(self) -> Integers:
+        return self.speakers % FOLDS
 
     def fusion(
         self, subset: Subset, calibration: Calibration | StackedCalibration, outcome: Floats
@@ -89,9 +84,10 @@ def stacked_fusion(
     def fitted(rows: Mask) -> Floats:
         return StackedCalibration.fit_weights(inputs[rows], same[rows], design.weights[rows])
 
-    ln_lr = design.across_folds(
-        lambda fold, rows: inputs[rows] @ fitted(design.without(fold) & scored)
-    )
+    def predict(split: Split) -> Floats:
+        return inputs[split.tested] @ fitted(split.training & scored)
+
+    ln_lr = leave_speakers_out(design.folds, predict)
     alone = (fusions[name,].calibration for name in subset)
     parts = [part for part in alone if isinstance(part, Calibration)]
     calibration = StackedCalibration(parts, fitted(scored))

@@ -5,7 +5,7 @@ adaptation that saw neither fold. Its calibration, and the choice of adaptation,
 blocks that share no fold with it, scored by adaptations that saw none of the four.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
@@ -13,9 +13,10 @@ from typing import TypeAlias
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from voxweigh.arrays import Floats, Integers, Mask, numbered, rows_by
+from voxweigh.arrays import Floats, Integers, Mask, numbered
 from voxweigh.errors import UnsuitableError
 from voxweigh.stats.adaptation import VARIANTS, Vectors, variant_scores
+from voxweigh.stats.folds import Split, fold_blocks, leave_speakers_out
 from voxweigh.stats.fusion import Fuser
 from voxweigh.stats.metrics import convex_hull, log_cost, split_by_label
 from voxweigh.stats.pairs import in_use
@@ -55,12 +56,11 @@ def cross_validate(
 
     A trial with a NaN score trains nothing, and its ln LR is NaN.
     """
-    blocks = dict(fold_blocks(folds))
 
-    def learn(left_out: frozenset[int]) -> tuple[Fuser, Integers]:
-        kept = {block: rows for block, rows in blocks.items() if not block & left_out}
-        rows = np.concatenate(list(kept.values()))
-        scores = np.concatenate([scorer(left_out | block, part) for block, part in kept.items()])
+    def learn(left_out: frozenset[int], training: Integers) -> tuple[Fuser, Integers]:
+        blocks = [(block, training[part]) for block, part in fold_blocks(folds[training])]
+        rows = np.concatenate([part for _, part in blocks])
+        scores = np.concatenate([scorer(left_out | block, part) for block, part in blocks])
         scored = np.isfinite(scores).all(axis=(1, 2))
         rows, scores = rows[scored], scores[scored]
         if same[rows].all() or not same[rows].any():
@@ -71,11 +71,13 @@ def cross_validate(
     def inputs(scores: Floats, chosen: Integers, rows: Integers) -> Floats:
         return np.column_stack([scores[:, np.arange(len(chosen)), chosen], covariates[rows]])
 
-    ln_lr = np.zeros(len(same))
-    for block, rows in blocks.items():
-        fuser, chosen = learn(block)
-        ln_lr[rows] = fuser(inputs(scorer(block, rows), chosen, rows))
-    return CrossValidated(*learn(frozenset()), ln_lr)
+    def predict(split: Split) -> Floats:
+        fuser, chosen = learn(split.left_out, np.flatnonzero(split.training))
+        return fuser(inputs(scorer(split.left_out, split.tested), chosen, split.tested))
+
+    ln_lr = leave_speakers_out(folds, predict)
+    fuser, variants = learn(frozenset(), np.arange(len(same)))
+    return CrossValidated(fuser, variants, ln_lr)
 
 
 def adapted_vectors(questioned: Vectors, known: Vectors, models: Vectors) -> HeldOutScores:
@@ -155,12 +157,6 @@ def cllr_interval(ln_lr: Floats, speakers: Integers) -> tuple[float, float]:
     usable = trials.all(axis=0)
     low, high = np.quantile((costs[:, usable] / trials[:, usable]).mean(axis=0), (0.025, 0.975))
     return float(low), float(high)
-
-
-def fold_blocks(folds: Integers) -> Iterator[tuple[frozenset[int], Integers]]:
-    """The trials of each pair of folds."""
-    for rows in rows_by(folds.min(axis=1) * FOLDS + folds.max(axis=1)):
-        yield frozenset(folds[rows[0]].tolist()), rows
 
 
 def _best_variants(scores: Floats, same: Mask) -> Integers:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers, Mask, rows_by
-from voxweigh.errors import InputError
+from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.stats.calibration import Evidence
+from voxweigh.stats.folds import Split, leave_speakers_out
 from voxweigh.stats.logistic import balanced_weights, fit_logistic
 from voxweigh.stats.metrics import cllr, log_cost
 
@@ -70,15 +71,20 @@ def held_out_ln_lr(
     `folds` has a row for each trial, such as its two speakers' folds. None where the trials that
     are left lack a class.
     """
-    marks, ln_lr = np.bitwise_or.reduce(1 << folds, axis=1), np.empty(len(same))
-    for rows in rows_by(marks):
-        kept = (marks & marks[rows[0]]) == 0
-        if same[kept].all() or not same[kept].any():
-            return None
-        ln_lr[rows] = Fuser.fit(
-            scores[kept], same[kept], method=method, regularisation=regularisation
-        )(scores[rows])
-    return ln_lr
+
+    def predict(split: Split) -> Floats:
+        labels = same[split.training]
+        if labels.all() or not labels.any():
+            raise UnsuitableError("The training trials are all of one kind.")
+        fuser = Fuser.fit(
+            scores[split.training], labels, method=method, regularisation=regularisation
+        )
+        return fuser(scores[split.tested])
+
+    try:
+        return leave_speakers_out(folds, predict)
+    except UnsuitableError:
+        return None
 
 
 def bigaussian_cllr(sigma: Floats) -> Floats:
