@@ -24,7 +24,7 @@ from benchmarks.common import (
     trials_folder,
 )
 from voxweigh.audio.recording import RATE_HZ, read_audio
-from voxweigh.encoders.campplus_weights import weights_path
+from voxweigh.encoders.catalogue import find_model
 from voxweigh.stats.metrics import measure
 
 LIBRISPEECH = SHARED / "corpora" / "librispeech"
@@ -108,7 +108,7 @@ def long(folder: Path) -> None:
 
 def case(folder: Path) -> None:
     home, trials = folder / "home", trials_folder("librispeech", "test") / "case"
-    timed(VOXWEIGH, "models", "add", weights_path(), VOXWEIGH_HOME=home)
+    timed(VOXWEIGH, "models", "add", find_model("neural").path, VOXWEIGH_HOME=home)
     command = [VOXWEIGH, "compare", trials / "questioned/0000.wav", trials / "known/0002.wav"]
     command += ["--population", LIBRISPEECH / "manifest.csv", "--where", "split=train"]
     for job in ("A case with a 2-hour population and a PDF", "The same from the cache"):

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -8,8 +9,10 @@ from hypothesis import settings
 
 import voxweigh
 from tests.material import SHARED, corpus, need_shared, write_rows
+from training.pretrained import fetched
 from training.reference_encoder import checkpoint
 from voxweigh.cli import main
+from voxweigh.encoders.catalogue import find_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -17,11 +20,19 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
-    """A home of the tests' own, with the neural weights installed."""
+    """A home of the tests' own, with the models that `compare` uses installed."""
     folder = tmp_path_factory.mktemp("home")
     os.environ["VOXWEIGH_HOME"] = str(folder)
     voxweigh.add_model(checkpoint())
+    with suppress(OSError):  # without its hub, only the tests that need it skip
+        voxweigh.add_model(fetched("segmentation"))
     return folder
+
+
+@pytest.fixture
+def segmentation_model():
+    if not find_model("segmentation").installed:
+        pytest.skip("needs the segmentation model, whose hub could not be reached")
 
 
 @pytest.fixture

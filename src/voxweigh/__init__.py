@@ -40,7 +40,8 @@ _HOMES = {
     "search.enroll": ("enroll", "enroll_manifest"),
     "search.gallery": ("Gallery",),
     "search.identify": ("Identification", "identify"),
-    "encoders.catalogue": ("add_model", "download_model", "list_models"),
+    "encoders.catalogue": ("Model", "list_models"),
+    "encoders.installing": ("add_model", "download_model"),
     "web.server": ("serve",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
@@ -58,9 +59,10 @@ if TYPE_CHECKING:
     from voxweigh.casework.compare import compare as compare
     from voxweigh.casework.score import score as score
     from voxweigh.casework.spoof import spoof as spoof
-    from voxweigh.encoders.catalogue import add_model as add_model
-    from voxweigh.encoders.catalogue import download_model as download_model
+    from voxweigh.encoders.catalogue import Model as Model
     from voxweigh.encoders.catalogue import list_models as list_models
+    from voxweigh.encoders.installing import add_model as add_model
+    from voxweigh.encoders.installing import download_model as download_model
     from voxweigh.errors import InputError as InputError
     from voxweigh.errors import UnsuitableError as UnsuitableError
     from voxweigh.errors import VoxweighError as VoxweighError

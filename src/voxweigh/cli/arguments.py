@@ -25,7 +25,8 @@ _POPULATION_OPTIONS = (
 
 def method(args: Namespace, *, offer: bool = False) -> dict[str, Any]:
     """The profile and systems. Without a choice or weights, offer the download or say how."""
-    from voxweigh.encoders.campplus_weights import HOW_TO_INSTALL, URL, weights_installed
+    from voxweigh.encoders.campplus_weights import weights_installed
+    from voxweigh.encoders.catalogue import HOW_TO_INSTALL, find_model
     from voxweigh.home import models_folder
 
     if not (stated(args, "profile", "systems") or weights_installed()):
@@ -37,7 +38,7 @@ def method(args: Namespace, *, offer: bool = False) -> dict[str, Any]:
             and sys.stderr.isatty()
             and not declined.exists()
         ):
-            show.offer_download(URL, declined)
+            show.offer_download(find_model("neural").url, declined)
         if not weights_installed():
             show.note(
                 "Using the classic profile. For the much stronger neural one, run "

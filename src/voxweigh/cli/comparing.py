@@ -1,7 +1,6 @@
-"""Comparing recordings, one case or a table of them, and the weights for that."""
+"""Comparing recordings, one case or a table of them."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from typing import Any
 
 import voxweigh
@@ -170,25 +169,6 @@ def _reproduce(args: Namespace) -> int:
     return 0 if result.reproduced else _NOT_REPRODUCED
 
 
-def _models_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("action", choices=("download", "add", "list"), nargs="?", default="list")
-    parser.add_argument("file", metavar="FILE", nargs="?", help="for add: the makers' checkpoint")
-    parser.add_argument("--url", help="for download: a mirror of the makers' file")
-
-
-def _models(args: Namespace) -> None:
-    from voxweigh.cli import arguments, show
-
-    if (args.action == "add") != bool(args.file):
-        raise InputError("Use `models add FILE`, `models download` or `models list`.")
-    if args.action == "add":
-        voxweigh.add_model(args.file)
-    elif args.action == "download":
-        voxweigh.download_model(**arguments.stated(args, "url"))
-    found = voxweigh.list_models()
-    show.result(args, [asdict(model) for model in found], lambda: show.models(found))
-
-
 def _known_sources(args: Namespace) -> list[Any]:
     settings: list[dict[str, Any]] = [{} for _ in args.known]
     for name in SELECTION:
@@ -216,5 +196,4 @@ COMMANDS = {
     "reproduce": Command(
         "run a case file again, and name whatever differs", _reproduce_arguments, _reproduce
     ),
-    "models": Command("install or list the neural weights", _models_arguments, _models),
 }

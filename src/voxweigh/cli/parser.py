@@ -11,13 +11,24 @@ from voxweigh.cli import (
     inspecting,
     listening,
     measuring,
+    models,
     options,
     searching,
     serving,
     validating,
 )
 
-_AREAS = comparing, inspecting, validating, measuring, searching, auditing, listening, serving
+_AREAS = (
+    comparing,
+    models,
+    inspecting,
+    validating,
+    measuring,
+    searching,
+    auditing,
+    listening,
+    serving,
+)
 
 
 class _Help(argparse.HelpFormatter):

@@ -21,7 +21,6 @@ from voxweigh.storage import atomic_write
 
 if TYPE_CHECKING:
     from voxweigh.casework.case_files import Reproduction
-    from voxweigh.encoders.catalogue import Model
     from voxweigh.population.validate import Validated
     from voxweigh.profiles.validation import Validation
     from voxweigh.scores.calibrate import Calibrated
@@ -168,13 +167,6 @@ def reproduction(found: Reproduction) -> None:
         + [("Differs", text) for text in found.differences]
         + [("Changed", text) for text in found.changes]
     )
-
-
-def models(found: Sequence[Model]) -> None:
-    for model in found:
-        state = f"installed at {model.path}" if model.installed else "not installed"
-        rows = [(model.name, state), ("Credit", model.credit), ("Address", model.url)]
-        facts([*rows, ("SHA-256", model.sha256)])
 
 
 def offer_download(url: str, declined: Path) -> None:

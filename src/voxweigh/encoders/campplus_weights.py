@@ -1,61 +1,33 @@
 """The makers' CAM++ checkpoint, and reading it without PyTorch."""
 
-import hashlib
 import io
 import pickle
 import zipfile
 from collections import OrderedDict
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxweigh.arrays import Arrays
-from voxweigh.errors import InputError
-from voxweigh.home import models_folder
-from voxweigh.storage import open_input
+from voxweigh.encoders.catalogue import find_model, read_model
 
-URL = (
-    "https://www.modelscope.cn/models/iic/speech_campplus_sv_zh_en_16k-common_advanced/"
-    "resolve/v1.0.0/campplus_cn_en_common.pt"
-)
-SHA256 = "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199"
-SIZE_BYTES = 28_044_640
-HOW_TO_INSTALL = "`voxweigh models download` or `voxweigh models add FILE`"
-
-
-def weights_path() -> Path:
-    return models_folder() / "campplus_cn_en_common.pt"
+SHA256 = str(find_model("neural").sha256)
 
 
 def weights_installed() -> bool:
-    return weights_path().is_file()
+    return find_model("neural").installed
 
 
 def read_weights() -> Arrays:
     """The installed checkpoint's tensors by name."""
-    if not weights_installed():
-        raise InputError(f"The neural weights are not installed. Run {HOW_TO_INSTALL}.")
-    with open_input(weights_path()) as file:
-        content = verified(
-            file.read, str(weights_path()), f"Install it again with {HOW_TO_INSTALL}."
-        )
-    return read_state_dict(content)
+    return read_state_dict(read_model("neural"))
 
 
 def read_state_dict(content: bytes) -> Arrays:
     """The tensors of a zipped PyTorch state dict. Its pickle can name nothing that runs code."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         return dict(_TensorUnpickler(archive).load())
-
-
-def verified(read: Callable[[int], bytes], name: str, remedy: str) -> bytes:
-    content = b"".join(read(2**20) for _ in range(SIZE_BYTES // 2**20 + 1))
-    if hashlib.sha256(content).hexdigest() != SHA256:
-        raise InputError(f"{name}: is not the CAM++ checkpoint; its SHA-256 differs. {remedy}")
-    return content
 
 
 class _TensorUnpickler(pickle.Unpickler):

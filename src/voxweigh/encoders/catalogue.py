@@ -1,69 +1,115 @@
-"""Installing the neural weights, which are their makers' and do not come with voxweigh."""
+"""The pretrained models that voxweigh can use. They are their makers', and are not shipped."""
 
-import sys
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from voxweigh.encoders.campplus import WINDOW_FRAMES, load_network
-from voxweigh.encoders.campplus_weights import (
-    SHA256,
-    SIZE_BYTES,
-    URL,
-    verified,
-    weights_installed,
-    weights_path,
-)
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, atomic_write, open_input
+from voxweigh.home import models_folder
+from voxweigh.storage import open_input
+
+HOW_TO_INSTALL = "`voxweigh models download` or `voxweigh models add FILE`"
+
+_HUGGING_FACE = "https://huggingface.co/onnx-community"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Model:
-    """A set of third-party weights, and whether this machine has it."""
+    """A pretrained model, and whether this machine has it.
+
+    Attributes:
+        name: What `models download` calls it.
+        purpose: What voxweigh uses it for.
+        credit: Its makers and licence, for citing.
+        licence: An SPDX identifier.
+        url: Its file's address on its hub.
+        sha256: Of that file. None for an untried model, which is never downloaded.
+        size_bytes: Of that file, or None for an untried model.
+        default: Whether `compare` uses it, so that `models download` fetches it by default.
+        path: Where its file is kept on this machine.
+        installed: Whether that file is there.
+    """
 
     name: str
-    installed: bool
+    purpose: str
+    credit: str
+    licence: str
+    url: str
+    sha256: str | None
+    size_bytes: int | None
+    default: bool
     path: str
-    size_bytes: int = SIZE_BYTES
-    sha256: str = SHA256
-    url: str = URL
-    credit: str = "CAM++ by the 3D-Speaker team, Apache-2.0"
+    installed: bool = False
+
+
+# Here each `path` is a file's name in the models' folder, which depends on the environment.
+_CATALOGUE = (
+    Model(
+        name="neural",
+        purpose="Speaker embeddings for the neural system",
+        credit="CAM++ by the 3D-Speaker team, Apache-2.0",
+        licence="Apache-2.0",
+        url="https://www.modelscope.cn/models/iic/speech_campplus_sv_zh_en_16k-common_advanced/"
+        "resolve/v1.0.0/campplus_cn_en_common.pt",
+        sha256="92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199",
+        size_bytes=28_044_640,
+        default=True,
+        path="campplus_cn_en_common.pt",
+    ),
+    Model(
+        name="segmentation",
+        purpose="Changes of speaker and overlapping speech",
+        credit="pyannote segmentation-3.0 by Plaquet and Bredin, MIT",
+        licence="MIT",
+        url=f"{_HUGGING_FACE}/pyannote-segmentation-3.0/resolve/"
+        "733a93b6473d019a773298e08cefa686894b1854/onnx/model.onnx",
+        sha256="057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25",
+        size_bytes=5_986_908,
+        default=True,
+        path="pyannote-segmentation-3.0.onnx",
+    ),
+    Model(
+        name="wespeaker-resnet34",
+        purpose="Another speaker encoder, for use with a population",
+        credit="ResNet34-LM by the WeSpeaker team, trained on VoxCeleb, CC-BY-4.0",
+        licence="CC-BY-4.0",
+        url=f"{_HUGGING_FACE}/wespeaker-voxceleb-resnet34-LM/resolve/main/onnx/model.onnx",
+        sha256=None,
+        size_bytes=None,
+        default=False,
+        path="wespeaker-voxceleb-resnet34-LM.onnx",
+    ),
+)
 
 
 def list_models() -> list[Model]:
-    """The weights that voxweigh can use."""
-    return [Model("neural", weights_installed(), str(weights_path()))]
+    """Return every model of the catalogue, with whether it is installed."""
+    models = []
+    for model in _CATALOGUE:
+        path = models_folder() / model.path
+        models.append(replace(model, path=str(path), installed=path.is_file()))
+    return models
 
 
-def add_model(path: PathLike) -> Model:
-    """Install the neural weights from a file, after checking its SHA-256."""
-    with open_input(path) as file:
-        return _install(verified(file.read, str(path), f"Get it from {URL}"))
+def find_model(name: str) -> Model:
+    """Return the catalogue's model of this name."""
+    for model in list_models():
+        if model.name == name:
+            return model
+    names = ", ".join(model.name for model in _CATALOGUE)
+    raise InputError(f"There is no model {name!r}. Choose from {names}.")
 
 
-def download_model(url: str = URL) -> Model:
-    """Install the neural weights from their makers, or from a mirror, checking their SHA-256."""
-    import http.client
-    import urllib.request
-
-    from tqdm import tqdm
-
-    by_hand = "Fetch it another way, then run `voxweigh models add FILE`."
-    try:
-        with (
-            urllib.request.urlopen(url, timeout=60) as response,
-            tqdm.wrapattr(
-                response, "read", total=SIZE_BYTES, leave=False, disable=not sys.stderr.isatty()
-            ) as stream,
-        ):
-            content = verified(stream.read, url, by_hand)
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise InputError(f"{url}: cannot be downloaded ({error}). {by_hand}") from error
-    return _install(content)
-
-
-def _install(content: bytes) -> Model:
-    with atomic_write(weights_path()) as file:
-        file.write(content)
-    for frames in WINDOW_FRAMES:
-        load_network(frames, exact=True)  # builds the graph now, so that the first case need not
-    return list_models()[0]
+def read_model(name: str) -> bytes:
+    """Return the content of an installed model's file, after checking its SHA-256."""
+    model = find_model(name)
+    if not model.installed:
+        raise InputError(f"The {name} weights are not installed. Run {HOW_TO_INSTALL}.")
+    with open_input(Path(model.path)) as file:
+        content = file.read()
+    if hashlib.sha256(content).hexdigest() != model.sha256:
+        raise InputError(
+            f"{model.path}: is not the {name} model; its SHA-256 differs. "
+            f"Install it again with {HOW_TO_INSTALL}."
+        )
+    return content

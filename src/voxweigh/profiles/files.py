@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from voxweigh.arrays import Arrays
-from voxweigh.encoders.campplus_weights import HOW_TO_INSTALL, weights_installed
+from voxweigh.encoders.campplus_weights import weights_installed
+from voxweigh.encoders.catalogue import HOW_TO_INSTALL
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import Conditions
 from voxweigh.profiles.held_out import Design, stacked_fusion

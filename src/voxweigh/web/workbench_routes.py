@@ -10,7 +10,8 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from voxweigh.audio.decoding import ENCODINGS
-from voxweigh.encoders.campplus_weights import HOW_TO_INSTALL, weights_installed
+from voxweigh.encoders.campplus_weights import weights_installed
+from voxweigh.encoders.catalogue import HOW_TO_INSTALL
 from voxweigh.errors import InputError
 from voxweigh.listening.sounds import as_wav
 from voxweigh.systems import SYSTEMS
