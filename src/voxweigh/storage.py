@@ -6,10 +6,12 @@ import json
 import logging
 import os
 import re
+import shutil
 import threading
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -19,6 +21,7 @@ from numpy.typing import NDArray
 
 from voxweigh.arrays import Arrays
 from voxweigh.errors import InputError
+from voxweigh.receipts import Input, has_receipt, inputs_digest, keep_receipt
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -27,6 +30,7 @@ MAX_TEXT_BYTES, MAX_LINES = 1_000_000_000, 20_000_000
 _PIECE, _LONGEST_LINE = 2**16, 1_000_000
 _LINE_END = re.compile(r"\r\n?|\n")
 _HEADER = "header.json"
+_PARTIAL = ".part"
 _PARSING = threading.Lock()
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # `read_text` says it better
@@ -102,6 +106,72 @@ def folder_sha256(folder: PathLike) -> str:
     return hashlib.sha256(json.dumps([(f.name, sha256(f)) for f in files]).encode()).hexdigest()
 
 
+def relative_path(path: PathLike, folder: PathLike) -> str:
+    """Return `path` as seen from `folder`, with forward slashes; whole if on another drive."""
+    resolved = Path(path).resolve()
+    try:
+        return Path(os.path.relpath(resolved, Path(folder).resolve())).as_posix()
+    except ValueError:
+        return resolved.as_posix()
+
+
+@dataclass(frozen=True)
+class Output:
+    """A path that `claim_output` has granted to the result of inputs with this `digest`."""
+
+    path: str
+    digest: str
+    overwrite: bool
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    def __str__(self) -> str:
+        return self.path
+
+
+def check_replaceable(path: PathLike, digest: str | None = None) -> None:
+    """Refuse to replace a file that is not an unaltered result, of the inputs with this digest."""
+    path = Path(path)
+    if path.exists() and path.stat().st_size and not has_receipt(path, digest):
+        raise InputError(
+            f"{path}: exists, and may hold other work: it is not an unaltered result of these "
+            "inputs. Name another file, or add --overwrite (in Python, overwrite=True)."
+        )
+
+
+def claim_output(
+    path: PathLike,
+    inputs: Iterable[Input],
+    *,
+    protected: Iterable[PathLike] = (),
+    about: Iterable[str] = (),
+    overwrite: bool = False,
+) -> Output:
+    """Reserve a file for a result, before the work. Give what is returned to `atomic_write`.
+
+    A result replaces only an empty file or an unaltered result of the same inputs.
+
+    Args:
+        path: The file. One that was claimed already keeps the terms of that claim.
+        inputs: The files or samples whose content says whose result this is.
+        protected: Further files that are read, such as a profile, and may differ between runs.
+        about: Texts that also say whose result this is, such as a case's number.
+        overwrite: Replace any file but one of `inputs` or `protected`.
+    """
+    inputs = list(inputs)
+    files = (each for each in inputs if not isinstance(each, np.ndarray))
+    check_output(path, chain(files, protected))
+    if isinstance(path, Output):
+        return path
+    output = Output(os.fspath(path), inputs_digest(inputs, about), overwrite)
+    if not overwrite:
+        check_replaceable(path, output.digest)
+    target = Path(os.path.realpath(path))
+    _remove_partials(target.parent, _partial_prefix(target))
+    return output
+
+
 def check_output(path: PathLike, inputs: Iterable[PathLike]) -> None:
     """Refuse, before any long work, an output that cannot be written or would replace an input."""
     path = Path(path)
@@ -121,34 +191,62 @@ def check_new_folder(folder: PathLike) -> None:
     """Refuse a folder that cannot be written, or whose files would mix with the new ones."""
     folder = Path(folder)
     check_output(folder / ".new", ())
+    _remove_partials(folder, ".voxweigh-")
     if folder.exists() and not (os.access(folder, os.R_OK) and not any(folder.iterdir())):
         raise InputError(f"{folder}: exists and is not an empty folder. Name a new one.")
 
 
 @contextmanager
 def atomic_write(path: PathLike, *, private: bool = False) -> Iterator[IO[bytes]]:
-    """A binary file that takes the place of `path` only once it is complete.
+    """Open a binary file that takes the place of `path` only once it is complete.
 
-    Only its owner can read a `private` one.
+    Only its owner can read a `private` file, or a claimed `Output`.
     """
     target = Path(os.path.realpath(path))  # a link stays a link
-    partial = target.parent / f".voxweigh-{os.urandom(6).hex()}.part"
     try:
         check_output(path, ())
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial.touch(0o600 if private else 0o666)
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
+        with _partial_file(target, private or isinstance(path, Output)) as partial:
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if isinstance(path, Output):
+                if not path.overwrite:  # it may have been signed or corrected during the work
+                    check_replaceable(path, path.digest)
+                keep_receipt(partial, path.digest)
+            partial.replace(target)
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror or error}). Choose another place."
         ) from error
+
+
+@contextmanager
+def _partial_file(target: Path, private: bool) -> Iterator[Path]:
+    """An empty file in a hidden folder beside `target`, which is removed afterwards.
+
+    Windows ignores a file's mode. But Python gives a folder of mode 0o700 an access list for its
+    owner, and a file that is made in that folder keeps the list when it is moved out.
+    """
+    folder = target.with_name(f"{_partial_prefix(target)}{os.urandom(4).hex()}{_PARTIAL}")
+    try:
+        folder.mkdir(0o700 if private else 0o777)
+        partial = folder / "file"
+        partial.touch(0o600 if private else 0o666)
+        yield partial
     finally:
-        with suppress(OSError):
-            partial.unlink()
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _partial_prefix(target: Path) -> str:
+    return f".voxweigh-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:8]}"
+
+
+def _remove_partials(folder: Path, prefix: str) -> None:
+    """Remove what a run that was killed had begun to write."""
+    for partial in folder.glob(f"{prefix}*{_PARTIAL}"):
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def write_archive(

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from voxweigh.arrays import Seconds, Span
 from voxweigh.audio.labels import labelled_spans
 from voxweigh.errors import InputError
+from voxweigh.receipts import Input
 from voxweigh.storage import PathLike
 
 # What a user can set on a source, and the type of each setting when it is typed as text.
@@ -81,6 +82,11 @@ class Source:
     @property
     def files(self) -> list[PathLike]:
         return [file for file in (self.name, self.labels, self.phones) if file]
+
+    @property
+    def inputs(self) -> list[Input]:
+        """Its file or samples, and its label files."""
+        return [self.audio, *(file for file in (self.labels, self.phones) if file)]
 
     def spans(self) -> list[Span] | None:
         """The chosen stretches, sorted and merged; None for the whole recording."""

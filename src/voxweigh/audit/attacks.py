@@ -113,7 +113,7 @@ def save_attacks(attempts: Sequence[Attempt], folder: PathLike) -> None:
     for number, each in enumerate(attempts, 1):
         name = f"synthetic-{each.attack}-{number:04}.flac"
         with (
-            atomic_write(Path(folder, name)) as file,
+            atomic_write(Path(folder, name), private=True) as file,
             soundfile.SoundFile(file, "w", RATE_HZ, 1, format="FLAC") as sound,
         ):
             sound.comment = f"{TAG} ({ATTACKS[each.attack]})"

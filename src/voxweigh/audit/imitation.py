@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +24,7 @@ from voxweigh.profiles.files import load_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.screening.voices import read_voice
 from voxweigh.search.identify import check_table_name
-from voxweigh.storage import PathLike, check_output
+from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import name_key, read_table
 from voxweigh.trials.exhibit import Exhibit, check_known, check_pair, embedder_for, examine
 
@@ -102,20 +101,21 @@ def imitation(
     gallery: PathLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    overwrite: bool = False,
 ) -> Imitation:
     """Analyse a table of `path` and `stage`: `target`, `natural`, or any name for attempts.
 
     Args:
         vowels: Corrected formants, to be used in place of the measured ones.
-        vowels_out: A new CSV file for the formants, one row a vowel.
+        vowels_out: A CSV file for the formants, one row a vowel.
         gallery: Ranks its voices by their likeness to the natural one. No target is then needed.
     """
     stages, names, sources = _listed(manifest, needs_target=gallery is None)
     if vowels_out is not None:
         check_table_name(vowels_out)
-        check_output(vowels_out, ())
-        if Path(vowels_out).exists():
-            raise InputError(f"{vowels_out}: exists, and may hold corrections. Name a new file.")
+        files = [manifest, *(source.audio for source in sources)]
+        protected = filter(None, (vowels, gallery))
+        vowels_out = claim_output(vowels_out, files, protected=protected, overwrite=overwrite)
     corrected = None if vowels is None else measuring.read_vowels(vowels, names)
     own = [source for stage, source in zip(stages, sources, strict=True) if stage == NATURAL]
     ranking = None if gallery is None else rank_targets(gallery, own)

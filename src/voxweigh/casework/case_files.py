@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-import os
 import wave
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
@@ -22,11 +21,13 @@ from voxweigh.population.basis import Population, basis_files
 from voxweigh.population.manifest import read_population
 from voxweigh.profiles.files import BUILT_IN
 from voxweigh.storage import (
+    Output,
     PathLike,
     atomic_write,
     check_new_folder,
-    check_output,
+    claim_output,
     folder_sha256,
+    relative_path,
     sha256,
 )
 from voxweigh.systems.phonetic import PhoneticSystem, listed_folders
@@ -67,9 +68,21 @@ def input_files(comparison: Comparison) -> Iterator[PathLike]:
         yield comparison.screen
 
 
-def save_case(comparison: Comparison, path: PathLike) -> None:
+def claim_for_case(comparison: Comparison, path: PathLike, *, overwrite: bool) -> Output:
+    """Reserve a file for a result of these recordings under this case's number."""
+    exhibits = comparison.questioned, *comparison.known
+    return claim_output(
+        path,
+        [exhibit.recording.source.audio for exhibit in exhibits],
+        protected=input_files(comparison),
+        about=[comparison.case.identifier],
+        overwrite=overwrite,
+    )
+
+
+def save_case(comparison: Comparison, path: PathLike, *, overwrite: bool = False) -> None:
     """Write the inputs, hashes, settings and result. Paths in it are relative to the file."""
-    check_output(path, input_files(comparison))
+    path = claim_for_case(comparison, path, overwrite=overwrite)
     record = _record(comparison, Path(path).parent)
     text = json.dumps(record, indent=1, allow_nan=False, default=np.generic.item)
     with atomic_write(path) as file:
@@ -126,7 +139,7 @@ def export_case(comparison: Comparison, folder: PathLike) -> list[Path]:
     spans = [
         (f"{name}.wav", *span) for name, each in exhibits.items() for span in each.speech_spans
     ]
-    write_table(Path(folder, "speech.csv"), ["file", "start_s", "end_s"], spans)
+    write_table(Path(folder, "speech.csv"), ["file", "start_s", "end_s"], spans, private=True)
     if comparison.validation:
         profile = comparison.profile
         scores = profile.fusion.scores[comparison.validation.conditions]
@@ -140,7 +153,7 @@ def export_case(comparison: Comparison, folder: PathLike) -> list[Path]:
             ]
             for row, (first, second) in zip(rows, record.trials.tolist(), strict=True):
                 row += [*record.sessions[first], *record.sessions[second]]
-        write_table(paths[-1], header, compress(rows, np.isfinite(scores[:, 0])))
+        write_table(paths[-1], header, compress(rows, np.isfinite(scores[:, 0])), private=True)
     return paths
 
 
@@ -148,7 +161,7 @@ def _write_audio(path: Path, exhibit: Exhibit) -> None:
     """32-bit samples, scaled down only where resampling or a float file overshoots full scale."""
     recording = exhibit.recording
     peak = max(1.0, *(float(np.abs(block).max(initial=0)) for block in recording.blocks()))
-    with atomic_write(path) as file, wave.open(file, "wb") as out:
+    with atomic_write(path, private=True) as file, wave.open(file, "wb") as out:
         out.setparams((1, 4, RATE_HZ, 0, "NONE", ""))
         for block in recording.blocks():
             out.writeframesraw(
@@ -158,11 +171,7 @@ def _write_audio(path: Path, exhibit: Exhibit) -> None:
 
 def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
     def relative(path: PathLike | None) -> str | None:
-        return (
-            None
-            if path is None
-            else Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
-        )
+        return None if path is None else relative_path(path, folder)
 
     def entry(exhibit: Exhibit) -> dict[str, Any]:
         recording, source = exhibit.recording, exhibit.recording.source

@@ -14,7 +14,7 @@ from voxweigh.population.basis import Population, basis_files, make_basis, warm_
 from voxweigh.profiles.files import load_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import Basis, weigh
-from voxweigh.storage import PathLike, check_output
+from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import write_with_columns
 from voxweigh.trials.batches import examine_all
 from voxweigh.trials.exhibit import Exhibit
@@ -44,6 +44,7 @@ def score(
     exact: bool = False,
     scheduler: str | None = None,
     resume: PathLike | None = None,
+    overwrite: bool = False,
 ) -> Scored:
     """The likelihood ratio of each row of a table with `questioned` and `known` columns.
 
@@ -56,13 +57,11 @@ def score(
     listed = read_trials(trials)
     if output is not None:
         sources = (source for group in listed.questioned + listed.known for source in group)
-        check_output(
+        output = claim_output(
             output,
-            [
-                trials,
-                *(file for source in sources for file in source.files),
-                *basis_files(base, population),
-            ],
+            [trials, *dict.fromkeys(file for source in sources for file in source.files)],
+            protected=basis_files(base, population),
+            overwrite=overwrite,
         )
     basis = make_basis(base, population, exact=exact)
     with cluster(scheduler):

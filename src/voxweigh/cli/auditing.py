@@ -37,7 +37,7 @@ def _training_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("manifest", metavar="MANIFEST", help="a table with path, speaker and label")
     outputs.add(
         parser,
-        outputs.stored("spoof screen"),
+        outputs.ANY,
         metavar="F",
         required=True,
         help="the screen to write",
@@ -48,7 +48,8 @@ def _train(args: argparse.Namespace) -> None:
     from voxweigh.cli import show
     from voxweigh.screening.screen_training import train_screen
 
-    facts = {"output": args.output, "tested_on": train_screen(args.manifest, args.output).tested_on}
+    screen = train_screen(args.manifest, args.output, overwrite=args.overwrite)
+    facts = {"output": args.output, "tested_on": screen.tested_on}
     rows = zip(("Output", "Screen"), facts.values(), strict=True)
     show.result(args, facts, lambda: show.facts(rows))
 
@@ -114,7 +115,7 @@ def _imitation(args: argparse.Namespace) -> None:
     from voxweigh.cli import arguments, show
     from voxweigh.report import audit_tables
 
-    files = arguments.stated(args, "vowels", "vowels_out", "gallery")
+    files = arguments.stated(args, "vowels", "vowels_out", "gallery", "overwrite")
     result = imitation(args.manifest, **files, **arguments.method(args))
 
     def as_text() -> None:

@@ -21,8 +21,9 @@ def _compare_arguments(parser: ArgumentParser) -> None:
     options.report(parser)
     outputs.add(
         parser,
-        outputs.stored("case"),
+        outputs.ANY,
         "--case-file",
+        claim=True,
         metavar="F.json",
         help="record the case for `reproduce`",
     )
@@ -108,7 +109,7 @@ def _score_arguments(parser: ArgumentParser) -> None:
     )
     outputs.add(
         parser,
-        outputs.table("(?i:.*questioned).*,log10_lr,refused"),
+        outputs.ANY,
         metavar="OUT.csv",
         required=True,
         help="the table with log10_lr and refused",
@@ -130,6 +131,7 @@ def _score(args: Namespace) -> None:
         population=population,
         exact=args.exact,
         resume=args.resume,
+        overwrite=args.overwrite,
         **arguments.method(args),
     )
     reasons = list(filter(None, result.refused))

@@ -135,7 +135,7 @@ def _export_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", metavar="STUDY", help="its folder")
     outputs.add(
         parser,
-        outputs.table("listener,trial,response,response_ms,plays,position,time,.*"),
+        outputs.ANY,
         metavar="OUT.csv",
         required=True,
         help="a row for each response",
@@ -146,7 +146,8 @@ def _export(args: argparse.Namespace) -> None:
     from voxweigh.cli import show
     from voxweigh.listening.responses import export_responses
 
-    summary = {"responses": export_responses(args.study, args.output), "output": args.output}
+    count = export_responses(args.study, args.output, overwrite=args.overwrite)
+    summary = {"responses": count, "output": args.output}
     rows = [(key.capitalize(), value) for key, value in summary.items()]
     show.result(args, summary, lambda: show.facts(rows))
 

@@ -20,7 +20,7 @@ def _mvkd_arguments(parser: argparse.ArgumentParser) -> None:
     )
     outputs.add(
         parser,
-        outputs.table("sample_a,sample_b,log10_lr,calibrated_log10_lr,same_source,note"),
+        outputs.ANY,
         metavar="OUT.csv",
         help="write every pair's LRs",
     )
@@ -54,6 +54,7 @@ def _mvkd(args: argparse.Namespace) -> None:
         pairs=args.pairs,
         indefinite=args.indefinite,
         within_session=args.within_session,
+        overwrite=args.overwrite,
     )
     rows: list[tuple[str, object]] = [
         ("Features", ", ".join(found.features)),
@@ -86,7 +87,7 @@ def _mvkd(args: argparse.Namespace) -> None:
 def _phones_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a recording")
     outputs.add(
-        parser, outputs.TEXTGRID, metavar="OUT.TextGrid", required=True, help="to correct in Praat"
+        parser, [".TextGrid"], metavar="OUT.TextGrid", required=True, help="to correct in Praat"
     )
     parser.add_argument(
         "--sounds",
@@ -101,7 +102,9 @@ def _phones(args: argparse.Namespace) -> None:
     from voxweigh.cli import arguments, show
     from voxweigh.phonetics.phones import find_phones
 
-    found = find_phones(arguments.source(args, args.file), args.output, sounds=args.sounds)
+    found = find_phones(
+        arguments.source(args, args.file), args.output, sounds=args.sounds, overwrite=args.overwrite
+    )
     rows = [("Sounds", f"{len(found.phones)}, {found.origin}")]
     rows += [(sound, f"{len(tokens)} tokens") for sound, tokens in found.tokens.items()]
     rows += [("Output", args.output)]

@@ -50,6 +50,7 @@ def report(parser: argparse.ArgumentParser) -> None:
         parser,
         outputs.REPORT,
         "--report",
+        claim=True,
         metavar="F.html|F.pdf",
         action="append",
         default=[],

@@ -1,78 +1,87 @@
 """Where commands write. A mistyped name must not cost a manifest, a recording or a day in Praat."""
 
-import mmap
-import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Mapping
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 from voxweigh.errors import InputError
 
-# Each ending that a name may have ("" for any), and what shows that an earlier run of the command
-# wrote a file. None where nothing can show that.
-Kind: TypeAlias = Mapping[str, bytes | None]
-
-REPORT: Kind = {
-    ".html": rb'<meta name="generator" content="voxweigh">',
-    ".pdf": rb"<pdf:Keywords>voxweigh</pdf:Keywords>",
-}
-TEXTGRID: Kind = {".TextGrid": None}  # it may have been corrected since
+ANY: Sequence[str] = ()
+REPORT = (".html", ".pdf")
 
 _WORKBOOKS = (".xls", ".xlsx", ".ods")
 
 
-def table(start: str) -> Kind:
-    """A table that begins with these whole lines. With a column added, it is the user's own."""
-    return {"": rf"\A{start}\r\n".encode()}
+class _Option(NamedTuple):
+    endings: Sequence[str]
+    claim: bool
 
 
-def stored(name: str) -> Kind:
-    """The mark must stand at the start, since a gallery holds a profile further in."""
-    return {"": rf'(?s)\A.{{,50}}"format": "voxweigh {name}"'.encode()}
+def add(
+    parser: ArgumentParser,
+    endings: Sequence[str],
+    *flags: str,
+    claim: bool = False,
+    **settings: Any,
+) -> None:
+    """Add an option, by default -o, whose file is checked before the command runs.
 
-
-def add(parser: ArgumentParser, kind: Kind, *flags: str, **settings: Any) -> None:
-    """Add an option, by default -o, whose file is checked before the command runs."""
+    A library function that takes an `output` claims it before its work. Use `claim` for a file that
+    is written from the result afterwards: the option's value is then a claimed `Output`.
+    """
     action = parser.add_argument(*flags or ("-o", "--output"), **settings)
-    if not (earlier := parser.get_default("outputs") or {}):
+    earlier = parser.get_default("outputs") or {}
+    if not earlier:
         add_overwrite(parser)
-    parser.set_defaults(outputs=earlier | {action.dest: kind})
+    parser.set_defaults(outputs=earlier | {action.dest: _Option(endings, claim)})
 
 
 def add_overwrite(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--overwrite", action="store_true", help="replace even a file that is no earlier result"
+        "--overwrite",
+        action="store_true",
+        help="replace even a file that is not an unaltered result of the same inputs",
     )
 
 
 def check_all(args: Namespace) -> None:
-    kinds = getattr(args, "outputs", {})
-    inputs = [word for name in vars(args).keys() - kinds for word in _words(getattr(args, name))]
-    for name, kind in kinds.items():
-        for path in _words(getattr(args, name)):
-            check(path, kind, inputs, overwrite=args.overwrite)
+    """Check each output's name, and claim those that are written after the work."""
+    from voxweigh.storage import claim_output
 
-
-def check(name: str, kind: Kind, inputs: list[str], *, overwrite: bool) -> None:
-    from voxweigh.storage import check_output, open_input
-
-    check_output(path := Path(name), inputs)
-    marks = [mark for end, mark in kind.items() if end.lower() in ("", path.suffix.lower())]
-    if not marks:
-        raise InputError(f"{name}: its name must end in {' or '.join(kind)}.")
-    if path.suffix.lower() in _WORKBOOKS:
-        raise InputError(f"{name}: no workbook is written. Name a .csv file for a table.")
-    if overwrite or not path.exists() or not path.stat().st_size:
+    options: dict[str, _Option] = getattr(args, "outputs", {})
+    if not options:
         return
-    with open_input(path) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        if not (marks[0] and re.search(marks[0], content)):
-            raise InputError(
-                f"{name}: exists, and may hold other work. Name another file, or add --overwrite."
-            )
+    others = [word for name in vars(args) if name not in options for word in _words(args, name)]
+    operands = [each.dest for each in args.parser._actions if not each.option_strings]
+    inputs = [word for name in operands for word in _words(args, name)]
+    about = [*_words(args, "case_id"), *_words(args, "where")]
+    for name, option in options.items():
+        paths = _words(args, name)
+        for path in paths:
+            check(path, option.endings, others, overwrite=args.overwrite)
+        if option.claim and paths:
+            claimed = [
+                claim_output(path, inputs, about=about, overwrite=args.overwrite) for path in paths
+            ]
+            setattr(args, name, claimed if isinstance(getattr(args, name), list) else claimed[0])
 
 
-def _words(value: object) -> Iterator[str]:
-    return (
-        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)
-    )
+def check(path: str, endings: Sequence[str], inputs: list[str], *, overwrite: bool) -> None:
+    """Refuse what can be refused before any input is read."""
+    from voxweigh.storage import check_output, check_replaceable
+
+    check_output(path, inputs)
+    suffix = Path(path).suffix.lower()
+    if endings and suffix not in map(str.lower, endings):
+        raise InputError(f"{path}: its name must end in {' or '.join(endings)}.")
+    if suffix in _WORKBOOKS:
+        raise InputError(f"{path}: no workbook is written. Name a .csv file for a table.")
+    if not overwrite:
+        check_replaceable(path)
+
+
+def _words(args: Namespace, name: str) -> list[str]:
+    value = getattr(args, name, None)
+    values = value if isinstance(value, list) else [value]
+    return [each for each in values if isinstance(each, str)]

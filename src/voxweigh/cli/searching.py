@@ -20,10 +20,8 @@ if TYPE_CHECKING:
 # Each action, with the fewest and the most names that it takes.
 _ACTIONS = {"list": (0, 0), "rename": (2, 2), "remove": (1, 10**6), "export": (1, 1)}
 _GALLERY_ENDINGS = (".db", ".gallery", ".sqlite")
-_EXPORTS = {".csv": rb"\Apath,speaker,sha256,.*,phone_tier\r\n", ".npz": rb"vectors\.npy"}
-_PICTURES = dict.fromkeys((".svg", ".png"), rb"voxweigh")
-_UNNAMED_TURNS = rb"\A(?:.* speaker_[1-9]\d* <NA> <NA>\n)++\Z"  # a name may be someone's work
-_TURNS = {".rttm": _UNNAMED_TURNS, **outputs.TEXTGRID, **_PICTURES}
+_PICTURES = (".svg", ".png")
+_TURNS = (".rttm", ".TextGrid", *_PICTURES)
 
 
 def _enroll_arguments(parser: ArgumentParser) -> None:
@@ -96,9 +94,11 @@ def _gallery(args: Namespace) -> None:
             "After the gallery, give list, rename OLD NEW, remove NAME or export FILE."
         )
     if action == "export":
-        outputs.check(args.names[0], _EXPORTS, [path], overwrite=args.overwrite)
+        outputs.check(args.names[0], (".csv", ".npz"), [path], overwrite=args.overwrite)
     with voxweigh.Gallery(path) as gallery:
-        if action != "list":
+        if action == "export":
+            gallery.export(args.names[0], overwrite=args.overwrite)
+        elif action != "list":
             getattr(gallery, action)(*args.names)
         about = {"gallery": path, "profile": gallery.profile_name, "systems": gallery.systems}
         voices = gallery.voices() if action == "list" or args.json else []
@@ -122,7 +122,8 @@ def _identify_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--top", type=int, default=10, metavar="N", help="candidates; default: 10")
     outputs.add(
         parser,
-        {".csv": rb"\Apath,speaker,rank,candidate,log10_lr,refused\r\n"},
+        [".csv"],
+        claim=True,
         metavar="OUT.csv",
         help="write a row for each candidate",
     )
@@ -166,6 +167,7 @@ def _diarize_arguments(parser: ArgumentParser) -> None:
     outputs.add(
         parser,
         _TURNS,
+        claim=True,
         metavar="OUT",
         action="append",
         default=[],

@@ -17,7 +17,7 @@ from voxweigh.casework import verbal_scale
 from voxweigh.errors import ChoiceError, InputError, VoxweighError
 from voxweigh.report import phrases
 from voxweigh.report.document import printable
-from voxweigh.storage import atomic_write
+from voxweigh.storage import PathLike, atomic_write
 
 if TYPE_CHECKING:
     from voxweigh.casework.case_files import Reproduction
@@ -43,7 +43,7 @@ def note(text: str) -> None:
         _write(printable(text), sys.stderr)
 
 
-def written(what: str, path: str) -> None:
+def written(what: str, path: PathLike) -> None:
     note(f"{what} written to {path}")
 
 

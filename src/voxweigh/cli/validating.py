@@ -56,7 +56,7 @@ def _train_arguments(parser: ArgumentParser) -> None:
     options.manifest(parser)
     outputs.add(
         parser,
-        outputs.stored("profile"),
+        outputs.ANY,
         metavar="PROFILE",
         required=True,
         help="the file to write",
@@ -74,11 +74,15 @@ def _train(args: Namespace) -> None:
 
     listed = arguments.population(args, args.manifest) or args.manifest
     if not args.lexicon:
-        profile = voxweigh.train(listed, args.output, **arguments.method(args))
+        profile = voxweigh.train(
+            listed, args.output, overwrite=args.overwrite, **arguments.method(args)
+        )
     elif args.profile or args.systems not in (None, "hmm"):
         raise InputError("--lexicon trains only hmm. Leave out --profile and --systems.")
     else:
-        profile = voxweigh.train_vocabulary(listed, args.lexicon, args.output)
+        profile = voxweigh.train_vocabulary(
+            listed, args.lexicon, args.output, overwrite=args.overwrite
+        )
     (validation,) = profile.fusion.validations.values()
     summary = {
         "profile": profile.name,
@@ -121,7 +125,7 @@ def _calibrate_arguments(parser: ArgumentParser) -> None:
     )
     outputs.add(
         parser,
-        outputs.table(r".*log10_lr\r\n.*,(-?\d+\.\d{6})?"),
+        outputs.ANY,
         metavar="OUT.csv",
         help="the table with a calibrated log10_lr",
     )
@@ -139,7 +143,9 @@ def _calibrate(args: Namespace) -> None:
     from voxweigh.cli import arguments, show
 
     options = arguments.stated(args, "score", "speakers", "apply", "kappa", method="calibration")
-    result = voxweigh.calibrate(args.scores, args.output, **options, **_layout(args))
+    result = voxweigh.calibrate(
+        args.scores, args.output, overwrite=args.overwrite, **options, **_layout(args)
+    )
     show.result(args, result.to_dict(), lambda: show.calibrated(result))
     if args.output:
         show.written("Scores", args.output)

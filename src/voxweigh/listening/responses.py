@@ -11,7 +11,7 @@ from voxweigh.errors import InputError
 from voxweigh.listening.contrast import renumbered
 from voxweigh.listening.session import QUESTIONS
 from voxweigh.listening.store import TRIALS, Store, is_study
-from voxweigh.storage import PathLike, check_output
+from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import Table, listed, name_key, read_table, write_table
 
 MAX_RESPONSES = 5_000_000
@@ -124,10 +124,11 @@ class Responses:
         return by_response
 
 
-def export_responses(study: PathLike, output: PathLike) -> int:
+def export_responses(study: PathLike, output: PathLike, *, overwrite: bool = False) -> int:
     """Write a study's responses as one CSV table, and give their number."""
     answers, trials = _study_tables(study)
-    check_output(output, [answers.path, answers.path.with_name(TRIALS)])
+    files = answers.path, answers.path.with_name(TRIALS)
+    output = claim_output(output, [answers.path.parent], protected=files, overwrite=overwrite)
     facts = {row[0]: row[1:] for row in trials.rows}
     rows = ([*row, *facts[row[1]]] for row in answers.rows)
     write_table(output, [*answers.header, *trials.header[1:]], rows)

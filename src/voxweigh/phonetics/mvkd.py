@@ -20,7 +20,7 @@ from voxweigh.stats.crossvalidation import FOLDS
 from voxweigh.stats.folds import fold_blocks
 from voxweigh.stats.metrics import LN10
 from voxweigh.stats.mvkd import Mvkd, source_means
-from voxweigh.storage import PathLike, check_output
+from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import first_spellings, read_table, write_table
 
 INDEFINITE = ("keep", "zero", "refuse")
@@ -87,6 +87,7 @@ def mvkd(
     pairs: PathLike | None = None,
     indefinite: str = "keep",
     within_session: bool = False,
+    overwrite: bool = False,
 ) -> MvkdResult:
     """Compare samples of measurements against a background of other sources.
 
@@ -104,7 +105,8 @@ def mvkd(
     if indefinite not in INDEFINITE:
         raise InputError(f"indefinite must be keep, zero or refuse, not {indefinite!r}.")
     if output is not None:
-        check_output(output, filter(None, (samples, background, pairs)))
+        files = filter(None, (samples, background, pairs))
+        output = claim_output(output, files, about=where, overwrite=overwrite)
     own, others, names, notes = read_measurements(samples, background, features, where)
     population = _Background(background, others, indefinite)
     whole = population.model(np.empty(0, int))

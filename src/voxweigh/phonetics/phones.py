@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from voxweigh.audio.labels import Interval, textgrid_text
 from voxweigh.audio.recording import RATE_HZ, Recording, read_audio
 from voxweigh.audio.source import SourceLike, as_source
@@ -13,7 +11,7 @@ from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.item import LONGEST_ANALYSED_S, Item
 from voxweigh.features.phones import origin_of_phones, phones
 from voxweigh.features.tokens import tokens
-from voxweigh.storage import PathLike, atomic_write, check_output
+from voxweigh.storage import PathLike, atomic_write, claim_output
 from voxweigh.systems.segmental import sounds_named
 
 
@@ -35,7 +33,11 @@ class Segmentation:
 
 
 def find_phones(
-    audio: SourceLike, output: PathLike | None = None, *, sounds: str = "sibilants"
+    audio: SourceLike,
+    output: PathLike | None = None,
+    *,
+    sounds: str = "sibilants",
+    overwrite: bool = False,
 ) -> Segmentation:
     """The speech sounds that the phonetic systems would use, written as a TextGrid to `output`.
 
@@ -43,8 +45,7 @@ def find_phones(
     """
     source, wanted = as_source(audio), sounds_named(sounds)
     if output is not None:
-        inputs = (source.audio, source.labels, source.phones)
-        check_output(output, [x for x in inputs if x is not None and not isinstance(x, np.ndarray)])
+        output = claim_output(output, source.inputs, overwrite=overwrite)
     recording = read_audio(source)
     if sum(end - start for start, end in recording.spans) > LONGEST_ANALYSED_S + 1 / RATE_HZ:
         raise InputError(

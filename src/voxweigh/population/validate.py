@@ -28,7 +28,7 @@ from voxweigh.profiles.validation import Validation, validate_trials
 from voxweigh.profiles.weighing import Basis, uninformative, weigh
 from voxweigh.stats.identification import IdentificationRates, identification_rates
 from voxweigh.stats.metrics import LN10
-from voxweigh.storage import PathLike, check_output
+from voxweigh.storage import PathLike, claim_output
 from voxweigh.trials.batches import examine_all
 from voxweigh.trials.exhibit import Exhibit
 
@@ -126,12 +126,15 @@ def train(
     *,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    overwrite: bool = False,
 ) -> Profile:
     """A profile adapted to a population, as it was recorded or in its stated conditions."""
     listed = as_population(manifest)
-    basis, targets = _prepared(load_profile(profile, systems), listed, True, ())
+    base = load_profile(profile, systems)
     if output is not None:
-        check_output(output, basis_files(basis.base, listed))
+        files = basis_files(base, listed)
+        output = claim_output(output, files, about=listed.filters, overwrite=overwrite)
+    basis, targets = _prepared(base, listed, True, ())
     basis.prepare([(target, ()) for target in targets])
     trained, _ = basis.adapted(*targets, _KNOWN_COUNTS)
     if reason := uninformative(trained):

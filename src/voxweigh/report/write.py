@@ -2,13 +2,14 @@
 
 from voxweigh.audit.imitation import Imitation
 from voxweigh.audit.vulnerability import Audit
-from voxweigh.casework.case_files import input_files
+from voxweigh.casework.case_files import claim_for_case
 from voxweigh.casework.compare import Comparison
 from voxweigh.errors import InputError
 from voxweigh.listening.agreement import XabAnalysis
 from voxweigh.listening.analyse import ListeningAnalysis
 from voxweigh.phonetics.inspection import Inspection, Series
 from voxweigh.population.validate import Validated
+from voxweigh.receipts import Input
 from voxweigh.report.audit import audit_document
 from voxweigh.report.case import case_document
 from voxweigh.report.imitation import imitation_document
@@ -18,7 +19,7 @@ from voxweigh.report.performance import scores_document, validation_document
 from voxweigh.report.render import write_document
 from voxweigh.scores.calibrate import Calibrated
 from voxweigh.scores.evaluate import Evaluation
-from voxweigh.storage import PathLike, check_output
+from voxweigh.storage import PathLike, claim_output
 
 
 def write_report(
@@ -33,31 +34,40 @@ def write_report(
     | ListeningAnalysis
     | XabAnalysis,
     path: PathLike,
+    *,
+    overwrite: bool = False,
 ) -> None:
-    """Write a report as one self-contained HTML file or as a PDF, by the ending of `path`."""
+    """Write a report as one self-contained HTML file or as a PDF, by the ending of `path`.
+
+    Without `overwrite`, it replaces only an unaltered report on the same inputs.
+    """
+    inputs: list[Input] = []
+    about: list[str] = []
     if isinstance(result, Comparison):
-        check_output(path, input_files(result))
+        path = claim_for_case(result, path, overwrite=overwrite)
         document = case_document(result)
     elif isinstance(result, Inspection | Series):
         inspected = result.recordings if isinstance(result, Series) else [result]
-        check_output(path, [each.recording.name for each in inspected])
+        inputs += [each.recording.source.audio for each in inspected]
         document = inspection_document(result)
     elif isinstance(result, ListeningAnalysis | XabAnalysis):
-        check_output(path, [result.source])
+        inputs.append(result.source)
         document = listening_document(result)
     elif isinstance(result, Audit):
-        check_output(path, result.inputs)
+        inputs += result.inputs
         document = audit_document(result)
     elif isinstance(result, Imitation):
-        check_output(path, result.inputs)
+        inputs += result.inputs
         document = imitation_document(result)
     elif isinstance(result, Validated):
+        about.append(repr(result.to_dict()))
         document = validation_document(result)
     elif isinstance(result, Evaluation | Calibrated):
+        about.append(repr(result.to_dict()))
         document = scores_document(result.metrics if isinstance(result, Calibrated) else result)
     else:
         raise InputError(
             f"There is no report on a {type(result).__name__}. Call write_report(result, path) "
             "with the result of a command that has --report."
         )
-    write_document(document, path)
+    write_document(document, claim_output(path, inputs, about=about, overwrite=overwrite))

@@ -16,7 +16,7 @@ from voxweigh.stats.bounds import elub
 from voxweigh.stats.crossvalidation import FOLDS, cllr_interval
 from voxweigh.stats.fusion import KAPPA, Fuser, held_out_ln_lr
 from voxweigh.stats.metrics import LN10
-from voxweigh.storage import PathLike, check_output
+from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import first_spellings, listed, name_key, write_with_columns
 
 
@@ -54,6 +54,7 @@ def calibrate(
     method: str = "logistic",
     kappa: float | None = None,
     apply: PathLike | None = None,
+    overwrite: bool = False,
     **layout: Any,
 ) -> Calibrated:
     """Turn one or more columns of scores into one calibrated log10 LR.
@@ -68,7 +69,8 @@ def calibrate(
     """
     columns = [score] if isinstance(score, str) else list(score)
     if output is not None:
-        check_output(output, filter(None, (scores, apply, layout.get("key"))))
+        files = filter(None, (scores, apply, layout.get("key")))
+        output = claim_output(output, files, overwrite=overwrite)
     if kappa is not None and not 0 <= kappa < np.inf:
         raise InputError("kappa must be 0 or more.")
     found = read_scores(scores, columns, **layout)

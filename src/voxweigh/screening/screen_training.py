@@ -16,7 +16,7 @@ from voxweigh.screening.synthetic import Measures, Screen, synthetic_odds
 from voxweigh.screening.training_clips import CLIP_S, measured, treated
 from voxweigh.stats.metrics import convex_hull, split_by_label
 from voxweigh.stats.pooling import train_network
-from voxweigh.storage import PathLike, check_output
+from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import name_key, read_table
 
 NATURAL_LABELS = ("bonafide", "bona fide", "bona-fide", "genuine", "natural", "real")
@@ -91,7 +91,7 @@ def held_out_scores(examples: Sequence[Example]) -> Floats:
     return scores
 
 
-def train_screen(manifest: PathLike, output: PathLike) -> Screen:
+def train_screen(manifest: PathLike, output: PathLike, *, overwrite: bool = False) -> Screen:
     """Train a screen on a table of `path`, `speaker`, `label` and optionally `generator`.
 
     Its threshold flags 0.5% of the natural clips of speakers that were held out in turn.
@@ -107,7 +107,8 @@ def train_screen(manifest: PathLike, output: PathLike) -> Screen:
             raise table.error(row, "needs a path, a speaker, and the label bonafide or spoof.")
         family = "" if is_natural(label) else generator or "unnamed"
         rows.append((Source(table.resolve(path)), family, speaker))
-    check_output(output, [manifest, *(source.name for source, *_ in rows)])
+    inputs = [manifest, *(source.name for source, *_ in rows)]
+    output = claim_output(output, inputs, overwrite=overwrite)
     _check_enough(manifest, [row[1:] for row in rows])
     sizes = Counter(bool(family) for _, family, _ in rows)
     copies = {fake: min(-(-_WANTED_CLIPS // size), _MOST_COPIES) for fake, size in sizes.items()}

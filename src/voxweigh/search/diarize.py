@@ -24,7 +24,7 @@ from voxweigh.search.identify import WITHHELD, Candidate, Identification, Search
 from voxweigh.search.shortlists import search_profile
 from voxweigh.search.turn_files import check_turns_name, write_turns
 from voxweigh.stats.speaker_groups import MOST_GROUPS
-from voxweigh.storage import PathLike, check_output
+from voxweigh.storage import PathLike, claim_output
 from voxweigh.trials.exhibit import Exhibit, embedder_for, examine_item
 
 MAX_SPEAKERS = MOST_GROUPS // 2
@@ -61,9 +61,9 @@ class Diarization:
         own = (turn for turn in self.turns if turn.label == speaker)
         return format_times(((turn.start_s, turn.end_s) for turn in own), 3)
 
-    def write(self, path: PathLike) -> None:
+    def write(self, path: PathLike, *, overwrite: bool = False) -> None:
         """As RTTM or as a TextGrid, by the name's ending."""
-        write_turns(path, self.recording, self.turns)
+        write_turns(path, self.recording, self.turns, overwrite=overwrite)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -88,6 +88,7 @@ def diarize(
     gallery: PathLike | None = None,
     profile: str | None = None,
     exact: bool = False,
+    overwrite: bool = False,
 ) -> Diarization:
     """The speakers' turns in a recording. `output` gets them as ``.rttm`` or ``.TextGrid``.
 
@@ -102,7 +103,8 @@ def diarize(
     method = load_profile(profile)
     if output is not None:
         check_turns_name(output)
-        check_output(output, filter(None, [*source.files, gallery]))
+        protected = filter(None, [*source.files, gallery])
+        output = claim_output(output, [source.audio], protected=protected, overwrite=overwrite)
     if gallery is not None:
         with Gallery(gallery) as opened:  # a wrong name should not wait for the long work
             search_profile(opened, None, None)

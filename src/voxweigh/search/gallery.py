@@ -23,7 +23,7 @@ from voxweigh.profiles.files import read_profile, save_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.search.database import SCHEMA, Database
 from voxweigh.search.voice_index import VoiceIndex
-from voxweigh.storage import PathLike, atomic_write, check_output
+from voxweigh.storage import PathLike, atomic_write, claim_output
 from voxweigh.trials.exhibit import Exhibit
 from voxweigh.trials.exhibit_files import exhibit_entry, exhibit_from
 
@@ -197,9 +197,11 @@ class Gallery:
                 f"{error} The voices were removed, but traces may stay until the next removal."
             ) from error
 
-    def export(self, output: PathLike) -> None:
+    def export(self, output: PathLike, *, overwrite: bool = False) -> None:
         """Write a manifest that `enroll` reads or, for a name in ``.npz``, names and vectors."""
-        check_output(output, [self.path])
+        # By its place: closing any handle on the file would drop this process's locks on it.
+        about = [str(self.path.resolve())]
+        output = claim_output(output, (), protected=[self.path], about=about, overwrite=overwrite)
         suffix = Path(output).suffix.lower()
         if suffix not in (".csv", ".npz"):
             raise InputError(f"{output}: an export's name must end in .csv or .npz.")

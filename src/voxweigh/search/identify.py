@@ -24,7 +24,7 @@ from voxweigh.search.enroll import flattened
 from voxweigh.search.gallery import Gallery
 from voxweigh.search.shortlists import Shortlists, search_profile
 from voxweigh.stats.identification import SHORTLIST, names_best, required_log10_lr
-from voxweigh.storage import PathLike
+from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import write_table
 from voxweigh.trials.batches import examine_each
 from voxweigh.trials.exhibit import Exhibit
@@ -114,9 +114,12 @@ def check_table_name(path: PathLike) -> None:
         raise InputError(f"{path}: the name of a table to write must end in .csv.")
 
 
-def write_identifications(path: PathLike, found: Sequence[Identification]) -> None:
+def write_identifications(
+    path: PathLike, found: Sequence[Identification], *, overwrite: bool = False
+) -> None:
     """A table with a row for each candidate, and one for each recording that was refused."""
     check_table_name(path)
+    path = claim_output(path, [each.path for each in found], overwrite=overwrite)
     rows: list[list[object]] = []
     for each in found:
         rows += [[each.path, "", "", "", "", str(each.error)]] * bool(each.error)

@@ -6,7 +6,7 @@ from pathlib import Path
 from voxweigh.audio.labels import Interval, textgrid_text
 from voxweigh.audio.recording import Recording
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, atomic_write, check_output
+from voxweigh.storage import PathLike, atomic_write, claim_output
 
 SUFFIXES = (".rttm", ".textgrid")
 
@@ -16,9 +16,12 @@ def check_turns_name(path: PathLike) -> None:
         raise InputError(f"{path}: the name of a file of turns must end in .rttm or .TextGrid.")
 
 
-def write_turns(path: PathLike, recording: Recording, turns: Sequence[Interval]) -> None:
+def write_turns(
+    path: PathLike, recording: Recording, turns: Sequence[Interval], *, overwrite: bool = False
+) -> None:
     check_turns_name(path)
-    check_output(path, [recording.name])
+    source = recording.source
+    path = claim_output(path, [source.audio], protected=source.files, overwrite=overwrite)
     if Path(path).suffix.lower() == ".rttm":
         text = _rttm(recording, turns)
     else:

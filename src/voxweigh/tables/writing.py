@@ -11,9 +11,15 @@ from voxweigh.tables.table import NUMBER, Table
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_table(
+    path: PathLike,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    private: bool = False,
+) -> None:
     """Write UTF-8 CSV atomically. Text that a spreadsheet would run gets a leading apostrophe."""
-    with atomic_write(path) as file:
+    with atomic_write(path, private=private) as file:
         text = io.TextIOWrapper(file, encoding="utf-8", errors="backslashreplace", newline="")
         writer = csv.writer(text)
         writer.writerow(map(_escaped, header))

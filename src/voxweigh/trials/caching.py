@@ -24,7 +24,7 @@ def cached(folder: Path, key: object, make: Callable[[], Entry]) -> Entry:
         return read_archive(path, *_CACHE_FORMAT)
     entry = make()
     with suppress(InputError):  # a read-only or full disk only costs time
-        write_archive(path, *_CACHE_FORMAT, *entry)
+        write_archive(path, *_CACHE_FORMAT, *entry, private=True)
     return entry
 
 

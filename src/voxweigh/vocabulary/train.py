@@ -15,7 +15,7 @@ from voxweigh.population.manifest import Session, read_population
 from voxweigh.profiles.files import load_profile, save_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import uninformative
-from voxweigh.storage import PathLike, check_output
+from voxweigh.storage import PathLike, claim_output
 from voxweigh.systems import FALLBACK_PRIMARY
 from voxweigh.systems.hmm import MOST_SPEECH_S, HmmSystem, english_digits
 from voxweigh.systems.hmm_training import SPEEDS, Example, Lexicon, train_words
@@ -31,7 +31,11 @@ _MOST_VALIDATED_SPEAKERS = 100
 
 
 def train_vocabulary(
-    manifest: Population | PathLike, lexicon: PathLike, output: PathLike | None = None
+    manifest: Population | PathLike,
+    lexicon: PathLike,
+    output: PathLike | None = None,
+    *,
+    overwrite: bool = False,
 ) -> Profile:
     """Word models from a manifest with `text`, calibrated and validated on its speakers.
 
@@ -47,7 +51,7 @@ def train_vocabulary(
     _check_words(sessions, phones, listed.manifest, lexicon)
     if output is not None:
         sources = (source.name for session in sessions for source in session.sources)
-        check_output(output, [listed.manifest, lexicon, *sources])
+        output = claim_output(output, [listed.manifest, lexicon, *sources], overwrite=overwrite)
     examples, occasions, within_session = _material(sessions)
     base, filler = load_profile("classic"), english_digits().filler
 
