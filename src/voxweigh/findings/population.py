@@ -29,6 +29,13 @@ def mismatch(name: str, differences: Sequence[str], stated: bool) -> str:
     return sentence
 
 
+def missed_conditions(name: str, differences: Sequence[str]) -> str:
+    return (
+        f"{name}: the test recordings missed its conditions: {'; '.join(differences)}. "
+        "The tests may not show how the method does on it."
+    )
+
+
 def other_sex(name: str, sex: str, fewest: int) -> str:
     return (
         f"{name}: sounds {'female' if sex == 'f' else 'male'}, and the population has fewer than "

@@ -187,11 +187,9 @@ class PopulationBasis:
         for key in (questioned, known):
             if isinstance(key, str):
                 raise UnsuitableError(key)
-        return self.adapted(questioned[0], *known)[0]
+        return self.adapted(questioned[0], *known)
 
-    def adapted(
-        self, questioned: Target, known: Target, known_counts: tuple[int, ...]
-    ) -> tuple[Profile, Floats]:
+    def adapted(self, questioned: Target, known: Target, known_counts: tuple[int, ...]) -> Profile:
         """`adapt_profile` for two prepared targets, however well it validates."""
         if self._repeats.problem:
             raise UnsuitableError(self._repeats.problem)

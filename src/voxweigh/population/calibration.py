@@ -13,7 +13,6 @@ from voxweigh.profiles.profile import Fusion, Subset
 from voxweigh.stats.crossvalidation import Scorer, cross_validate
 from voxweigh.stats.folds import fold_blocks
 from voxweigh.stats.fusion import KAPPA, Fuser
-from voxweigh.stats.metrics import LN10
 
 FEWEST_RETURNING = 12  # speakers with same-speaker trials
 
@@ -23,10 +22,10 @@ _STREAM_PENALTY = 0.5
 
 @dataclass(frozen=True)
 class PopulationCalibrator:
-    """`speakers`, `folds` and `occasions` are (trials, 2); `vectors` names the systems with one.
+    """`speakers`, `folds`, `occasions` and `samples` are (trials, 2).
 
-    `variants` collects the adaptation that cross-validation chose for each of those, and
-    `unbounded` each subset's cross-validated log10 LRs before bounding.
+    `vectors` names the systems that have one, and `variants` collects the adaptation that
+    cross-validation chose for each of those.
     """
 
     scorers: Mapping[str, Scorer]
@@ -35,11 +34,11 @@ class PopulationCalibrator:
     speakers: Integers
     folds: Integers
     occasions: Integers
+    samples: Integers
     known_recordings: Integers
     method: str
     title: str
     variants: dict[str, int] = field(default_factory=dict)
-    unbounded: dict[Subset, Floats] = field(default_factory=dict)
 
     def __call__(self, subset: Subset) -> Fusion | None:
         """None where these systems together can score too few of the trials."""
@@ -79,7 +78,14 @@ class PopulationCalibrator:
             return None
         if len(subset) == unpenalised == 1:
             self.variants[subset[0]] = int(result.variants[0])
-        self.unbounded[subset] = result.ln_lr / LN10
         return validated_fusion(
-            result.fuser, result.ln_lr, self.speakers, self.occasions, self.title, subset
+            result.fuser,
+            result.ln_lr,
+            scores=result.scores,
+            speakers=self.speakers,
+            folds=self.folds,
+            occasions=self.occasions,
+            samples=self.samples,
+            title=self.title,
+            subset=subset,
         )

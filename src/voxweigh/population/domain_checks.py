@@ -8,6 +8,7 @@ import numpy as np
 from voxweigh.arrays import unit_length
 from voxweigh.findings import Finding, note, refuse
 from voxweigh.population.condition_bins import mismatches
+from voxweigh.population.fidelity import missed_conditions
 from voxweigh.population.manifest import ROLES
 from voxweigh.profiles.profile import PopulationRecord, Profile
 from voxweigh.trials.exhibit import Exhibit
@@ -48,14 +49,14 @@ def _check_against_population(
     if any(exhibit.recording.sha256 in record.hashes for exhibit in exhibits):
         return [refuse("case_audio_in_population", name=name)]
     at, findings = ROLES.index(role), []
-    each_s = side.conditions.speech_s / side.recordings
-    far = mismatches(
-        replace(side.conditions, speech_s=each_s), record.conditions[at], record.stated[at]
-    )
+    each = replace(side.conditions, speech_s=side.conditions.speech_s / side.recordings)
+    far = mismatches(each, record.conditions[at], record.stated[at])
     if far:
         stated = all(far.values())
         facts = {"name": name, "differences": list(far), "stated": stated}
         findings.append(Finding("mismatch", facts, refuses=not stated))
+    elif missed := missed_conditions(each, record.conditions[at]):
+        findings.append(note("missed_conditions", name=name, differences=missed))
 
     first = next(iter(record.adaptations))
     if first not in side.prepared:

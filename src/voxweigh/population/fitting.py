@@ -43,8 +43,8 @@ class Recipe:
 
 def adapt_profile(
     base: Profile, matched: Sequence[Matched], targets: tuple[Target, Target], recipe: Recipe
-) -> tuple[Profile, Floats]:
-    """The profile, and the log10 LR of each of its validation trials before bounding.
+) -> Profile:
+    """Return the base profile adapted to a matched population, with its validation.
 
     Raises UnsuitableError where the population cannot support a likelihood ratio.
     """
@@ -90,6 +90,7 @@ def adapt_profile(
         speakers=speakers,
         folds=folds[speakers],
         occasions=np.column_stack([questioned.occasions[rows[0]], known.occasions[rows[1]]]),
+        samples=pairs,
         known_recordings=np.array([len(group) for group in groups])[pairs[:, 1]],
         method=recipe.method,
         title=" against ".join(str(target.condition_bin) for target in targets),
@@ -136,7 +137,7 @@ def adapt_profile(
         record=record,
         calibrate=calibrator,
     )
-    if not (fused := profile.fused(profile.chosen)):
+    if not profile.fused(profile.chosen):
         raise UnsuitableError(
             f"Too few of the population's trials could be scored by {', '.join(base.chosen)}. "
             "Use another system, or recordings with more of what it needs."
@@ -145,7 +146,7 @@ def adapt_profile(
         )
     # The calibrator holds every fold's scores, and one system has no further subset to ask for.
     further = calibrator if len(base.chosen) > 1 else None
-    return replace(profile, calibrate=further), calibrator.unbounded[fused]
+    return replace(profile, calibrate=further)
 
 
 def _refitted(

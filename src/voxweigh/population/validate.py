@@ -71,28 +71,29 @@ def validate(
 ) -> Validated:
     """Performance on a manifest's speakers, in all, by duration, and by the columns `by`.
 
-    The method is adapted to the manifest and cross-validated on it. With another `population`,
-    a trained `profile` or without `adapt`, the manifest is a test set and trains nothing.
+    The method is adapted to the manifest and cross-validated on it, exactly as `train` does.
+    With another `population`, a trained `profile` or without `adapt`, the manifest is a test set
+    and trains nothing; `exact` then asks for the precision of `compare`.
     """
     listed, base = as_population(manifest), load_profile(profile, systems)
     by = [by] if isinstance(by, str) else by
     if population is not None or base.record or not adapt:
         return _tested(listed, base, population, by, exact)
-    basis, (questioned, known) = _prepared(base, listed, exact, by)
+    basis, (questioned, known) = _prepared(base, listed, by)
     lengths = [s for s in SPEECH_S[1:] if s < questioned.condition_bin.speech_s][-_SHORTER_LENGTHS:]
     shorter = [
         replace(questioned, condition_bin=replace(questioned.condition_bin, speech_s=s))
         for s in lengths
     ]
     basis.prepare([(target, ()) for target in (questioned, known, *shorter)])
-    adapted, unbounded = basis.adapted(questioned, known, (1,))
+    adapted = basis.adapted(questioned, known, _KNOWN_COUNTS)
     assert adapted.record
     fusion = adapted.fusion
     (overall,), (scores,) = fusion.validations.values(), fusion.scores.values()
     durations: dict[str, Validation | None] = {}
     for target in shorter:
         try:
-            (validation,) = basis.adapted(target, known, (1,))[0].fusion.validations.values()
+            (validation,) = basis.adapted(target, known, _KNOWN_COUNTS).fusion.validations.values()
             durations[f"{target.condition_bin.speech_s:g} s"] = validation
         except UnsuitableError:
             durations[f"{target.condition_bin.speech_s:g} s"] = None
@@ -106,7 +107,8 @@ def validate(
     labels = {name: [each.groups[at] for each in sessions] for at, name in enumerate(by)}
     rows = np.isfinite(scores[:, 0])
     breakdown = _breakdown(labels, adapted.record.trials[rows, 0], scores[rows, 0], speakers[rows])
-    outcomes = np.column_stack([unbounded, np.full(len(rows), fusion.bounds[0, 2]), scores[:, 0]])
+    trials = fusion.trials[overall.conditions]
+    outcomes = np.column_stack([trials.unbounded, trials.bounds[:, 1], trials.log10_lr])
     abstained = f"A system abstained on {1 - rows.mean():.1%} of the trials, which are left out."
     return Validated(
         overall,
@@ -134,9 +136,9 @@ def train(
     if output is not None:
         files = basis_files(base, listed)
         output = claim_output(output, files, about=listed.filters, overwrite=overwrite)
-    basis, targets = _prepared(base, listed, True, ())
+    basis, targets = _prepared(base, listed, ())
     basis.prepare([(target, ()) for target in targets])
-    trained, _ = basis.adapted(*targets, _KNOWN_COUNTS)
+    trained = basis.adapted(*targets, _KNOWN_COUNTS)
     if reason := uninformative(trained):
         raise UnsuitableError(reason)
     trained.calibrate_ahead()
@@ -153,11 +155,11 @@ def train(
 
 
 def _prepared(
-    base: Profile, listed: Population, exact: bool, by: Sequence[str]
+    base: Profile, listed: Population, by: Sequence[str]
 ) -> tuple[PopulationBasis, tuple[Target, Target]]:
     """The population surveyed, with targets at the length that its sessions usually allow."""
-    warm_up(base, exact=exact)
-    basis = PopulationBasis(base, listed, exact=exact, by=by)
+    warm_up(base, exact=True)
+    basis = PopulationBasis(base, listed, exact=True, by=by)
     basis.survey()
     conditions = [each.conditions for each in basis.matched if each.conditions]
     if not conditions:

@@ -17,6 +17,7 @@ from voxweigh.features.conditions import Conditions
 from voxweigh.profiles.held_out import Design, stacked_fusion
 from voxweigh.profiles.profile import Fusion, PopulationRecord, Profile
 from voxweigh.profiles.validation import Validation
+from voxweigh.profiles.validation_trials import ValidationTrials
 from voxweigh.stats.calibration import Calibration, StackedCalibration
 from voxweigh.stats.fusion import PopulationCalibration
 from voxweigh.storage import (
@@ -92,6 +93,9 @@ def save_profile(profile: Profile, path: PathLike) -> None:
     for number, (subset, fusion) in enumerate(profile.fusions.items()):
         arrays |= nested(f"calibrations/{number}", _calibration_arrays(fusion.calibration))
         arrays[f"scores/{number}"] = np.stack([fusion.scores[name] for name in fusion.validations])
+        if subset == profile.fused(profile.chosen):  # the others' would multiply the file's size
+            for place, trials in enumerate(fusion.trials.values()):
+                arrays |= nested(f"trials/{number}/{place}", vars(trials))
         validations = [asdict(validation) for validation in fusion.validations.values()]
         header["fusions"].append(
             {"systems": subset, "bounds": fusion.bounds.tolist(), "validations": validations}
@@ -170,7 +174,12 @@ def _fusion(entry: dict[str, Any], number: int, arrays: Arrays) -> Fusion:
     numbers += [np.hstack(astuple(each)[1:], dtype=float) for each in validations.values()]
     if bounds.shape[1] != 3 or not all(np.isfinite(each).all() for each in numbers):
         raise ValueError("a calibration is not finite")
-    return Fusion(calibration, bounds, validations, scores)
+    trials = {
+        conditions: ValidationTrials(**columns)
+        for place, conditions in enumerate(validations)
+        if (columns := under(f"trials/{number}/{place}", arrays))
+    }
+    return Fusion(calibration, bounds, validations, scores, trials)
 
 
 def _calibration_arrays(

@@ -5,22 +5,41 @@ import numpy as np
 from voxweigh.arrays import Floats, Integers
 from voxweigh.profiles.profile import Fusion, Subset
 from voxweigh.profiles.validation import HIGHEST_WITHOUT_NEURAL, supported_bounds, validate_trials
+from voxweigh.profiles.validation_trials import ValidationTrials
 from voxweigh.stats.fusion import Fuser, PopulationCalibration
 from voxweigh.stats.metrics import LN10
 
 
 def validated_fusion(
-    fuser: Fuser, ln_lr: Floats, speakers: Integers, occasions: Integers, title: str, subset: Subset
+    fuser: Fuser,
+    ln_lr: Floats,
+    *,
+    scores: Floats,
+    speakers: Integers,
+    folds: Integers,
+    occasions: Integers,
+    samples: Integers,
+    title: str,
+    subset: Subset,
 ) -> Fusion:
-    """From each trial's cross-validated ln LR (or NaN), and its two speakers and occasions."""
+    """From each trial's cross-validated ln LR (or NaN). `ValidationTrials` explains the rest."""
     rows = np.isfinite(ln_lr)
     lower, upper = supported_bounds(ln_lr[rows], speakers[rows], occasions[rows])
     if "neural" not in subset:
         upper = min(upper, HIGHEST_WITHOUT_NEURAL)
-    bounded = np.clip(ln_lr / LN10, lower, upper)
+    trials = ValidationTrials(
+        scores=scores,
+        unbounded=ln_lr / LN10,
+        bounds=np.broadcast_to([lower, upper], (len(ln_lr), 2)),
+        speakers=speakers,
+        folds=folds,
+        sessions=occasions,
+        samples=samples,
+    )
     return Fusion(
         PopulationCalibration(**vars(fuser)),
         np.array([[0, lower, upper]]),
-        {title: validate_trials(title, bounded[rows] * LN10, speakers[rows])},
-        {title: np.column_stack([bounded, speakers[:, 0] == speakers[:, 1]])},
+        {title: validate_trials(title, trials.log10_lr[rows] * LN10, speakers[rows])},
+        {title: np.column_stack([trials.log10_lr, trials.same])},
+        {title: trials},
     )

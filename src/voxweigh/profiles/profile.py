@@ -11,6 +11,7 @@ from voxweigh.arrays import Floats, Integers
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import Conditions
 from voxweigh.profiles.validation import Validation, trial_classes
+from voxweigh.profiles.validation_trials import ValidationTrials
 from voxweigh.stats.calibration import Calibration, StackedCalibration
 from voxweigh.stats.fusion import PopulationCalibration
 from voxweigh.stats.metrics import LN10
@@ -31,12 +32,14 @@ class Fusion:
         scores: For each validation, rows of a trial's log10 LR and 1 if it is same-speaker.
             The LR is NaN where a system abstained.
             The built-in profiles keep evenly spaced quantiles in place of every trial.
+        trials: For each validation, all that is kept of its trials, if anything is.
     """
 
     calibration: Calibration | StackedCalibration | PopulationCalibration
     bounds: Floats
     validations: Mapping[str, Validation]
     scores: Mapping[str, Floats]
+    trials: Mapping[str, ValidationTrials] = field(default_factory=dict)
 
     def scored(self, validation: Validation) -> Floats:
         """The rows of `scores` that are behind a validation."""
@@ -180,6 +183,10 @@ class Profile:
         validations = self.fusion.validations
         classes = (name for name in trial_classes(questioned, known) if name in validations)
         return validations[next(classes, next(iter(validations)))]
+
+    def trials(self, validation: Validation) -> ValidationTrials | None:
+        """Return the trials behind one of its validations, where the profile has kept them."""
+        return self.fusion.trials.get(validation.conditions)
 
 
 def bounds_at(table: Floats, clearness: Floats) -> Floats:

@@ -25,6 +25,8 @@ class Validation:
         misleading_same: Same-speaker trials with an LR below 1.
         misleading_different: Different-speaker trials with an LR above 1.
         speakers: How many speakers gave the same-speaker trials.
+        people: How many speakers are in any trial; 0 where an older profile does not say.
+        speaker_pairs: How many pairs of people the different-speaker trials hold, or 0 likewise.
     """
 
     conditions: str
@@ -37,6 +39,8 @@ class Validation:
     same_trials: int
     different_trials: int
     speakers: int
+    people: int = 0
+    speaker_pairs: int = 0
 
 
 def validate_trials(conditions: str, ln_lr: Floats, speakers: Integers) -> Validation:
@@ -50,6 +54,8 @@ def validate_trials(conditions: str, ln_lr: Floats, speakers: Integers) -> Valid
         conditions=conditions,
         cllr_interval=cllr_interval(ln_lr, speakers),
         speakers=len(np.unique(speakers[same])),
+        people=len(np.unique(speakers)),
+        speaker_pairs=distinct_pairs(speakers[~same]),
         **shared,
     )
 

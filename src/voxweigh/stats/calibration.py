@@ -66,21 +66,22 @@ class Calibration:
             cautions.append(max(extra / max(usual, 1e-12), _LEAST_CAUTION))
         ceiling = np.quantile(evidence.scores[same], 0.999, axis=0)
         parts = np.array(baselines), ceiling, np.array(shifts), np.array(cautions)
-        inputs = cls(*parts, np.empty(0))._inputs(evidence)
+        inputs = cls(*parts, np.empty(0)).terms(evidence)
         return cls(
             *parts, fit_logistic(inputs, same, weights=weights, regularisation=_REGULARISATION)
         )
 
     def ln_lr(self, evidence: Evidence) -> Floats:
         """Before bounding and weakening."""
-        return self._inputs(evidence) @ self.coefficients
+        return self.terms(evidence) @ self.coefficients
 
     def trust(self, evidence: Evidence) -> Floats:
         """The factor, from 0 to 1, by which each trial's log LR and bounds are weakened."""
         trust: Floats = 1 / (1 + (self.caution * evidence.novelty**2).mean(axis=1))
         return trust
 
-    def _inputs(self, evidence: Evidence) -> Floats:
+    def terms(self, evidence: Evidence) -> Floats:
+        """What the `coefficients` multiply, shape (trials, coefficients)."""
         drivers = _shift_terms(evidence.novelty, evidence.clearness[:, None])
         # A stream that never varied in training, such as word choice, counts for nothing.
         reach = np.where(self.ceiling > self.baseline + 1e-9, self.ceiling - self.baseline, np.inf)
@@ -121,11 +122,18 @@ class StackedCalibration:
             kept[np.flatnonzero(kept)[found[1:].argmin()]] = False
         return np.concatenate([[1.0], earned])
 
+    @property
+    def coefficients(self) -> Floats:
+        return self.weights
+
     def ln_lr(self, evidence: Evidence) -> Floats:
+        return self.terms(evidence) @ self.weights
+
+    def terms(self, evidence: Evidence) -> Floats:
         own = list(zip(self.parts, self._shares(evidence), strict=True))
         ln_lrs = np.column_stack([part.ln_lr(share) for part, share in own])
         trusts = np.column_stack([part.trust(share) for part, share in own])
-        return self.inputs(ln_lrs, trusts) @ self.weights
+        return self.inputs(ln_lrs, trusts)
 
     def trust(self, evidence: Evidence) -> Floats:
         return self.parts[0].trust(self._shares(evidence)[0])

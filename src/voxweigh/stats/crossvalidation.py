@@ -37,11 +37,15 @@ _RESAMPLES = (10, 100)  # in rounds, to bound memory
 
 @dataclass(frozen=True)
 class CrossValidated:
-    """The calibration of all the trials, and each trial's ln LR from one that never saw it."""
+    """The calibration of all the trials, and each trial's ln LR from one that never saw it.
+
+    `scores` (trials, streams) are the held-out scores to which `fuser` was fitted.
+    """
 
     fuser: Fuser
     variants: Integers
     ln_lr: Floats
+    scores: Floats
 
 
 def cross_validate(
@@ -77,7 +81,11 @@ def cross_validate(
 
     ln_lr = leave_speakers_out(folds, predict)
     fuser, variants = learn(frozenset(), np.arange(len(same)))
-    return CrossValidated(fuser, variants, ln_lr)
+
+    def held_out_scores(split: Split) -> Floats:
+        return scorer(split.left_out, split.tested)[:, np.arange(len(variants)), variants]
+
+    return CrossValidated(fuser, variants, ln_lr, leave_speakers_out(folds, held_out_scores))
 
 
 def adapted_vectors(questioned: Vectors, known: Vectors, models: Vectors) -> HeldOutScores:

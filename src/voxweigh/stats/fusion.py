@@ -114,7 +114,12 @@ class PopulationCalibration(Fuser):
     """A Fuser of the scores and of the number of known recordings, for matched conditions."""
 
     def ln_lr(self, evidence: Evidence) -> Floats:
-        return self(np.column_stack([evidence.scores, evidence.terms[:, -1]]))
+        return self(self.terms(evidence)[:, 1:])
+
+    def terms(self, evidence: Evidence) -> Floats:
+        """What the `coefficients` multiply, shape (trials, coefficients)."""
+        ones = np.ones(len(evidence.scores))
+        return np.column_stack([ones, evidence.scores, evidence.terms[:, -1]])
 
     def trust(self, evidence: Evidence) -> Floats:
         """Full for voices like the population's, and less for those beyond its usual range."""

@@ -63,7 +63,17 @@ def word_fusion(
         )
     sessions = np.unique([[e.speaker, e.occasion] for e in occasions], axis=0, return_inverse=True)
     fuser = Fuser.fit(inputs, same, regularisation=regularisation)
-    return validated_fusion(fuser, ln_lr, speakers, sessions[1][pairs], conditions, ("hmm",))
+    return validated_fusion(
+        fuser,
+        ln_lr,
+        scores=scores[:, None],
+        speakers=speakers,
+        folds=speakers % FOLDS,
+        occasions=sessions[1][pairs],
+        samples=pairs,
+        title=conditions,
+        subset=("hmm",),
+    )
 
 
 def _held_out_scores(
