@@ -8,8 +8,9 @@ import voxweigh
 from tests.material import read_rows, samples, write_audio, write_rows
 from voxweigh import Population, RefusedError, Source
 from voxweigh.audio.channels import Channel, simulate
-from voxweigh.casework import excerpts
+from voxweigh.population import excerpts
 from voxweigh.population.basis import make_basis
+from voxweigh.population.fidelity import missed_conditions
 from voxweigh.population.manifest import read_population
 from voxweigh.profiles.weighing import weigh
 from voxweigh.trials.exhibit import examine
@@ -41,6 +42,13 @@ def test_the_ratio_is_validated_and_bounded_by_the_speaker_pairs(result):
     validation = result.validation
     assert validation.cllr_interval[0] < validation.cllr < validation.cllr_interval[1] < 1
     assert 0 < result.log10_lr <= result.bounds[1] <= np.log10(2 * 13 * 12 / 2)
+
+
+def test_a_copy_that_missed_the_cases_band_is_named(result):
+    copies = result.profile.record.conditions[1]
+    assert not missed_conditions(copies, copies)
+    (missed,) = missed_conditions(replace(copies, low_hz=243), replace(copies, low_hz=71))
+    assert "243 Hz" in missed and "71 Hz" in missed
 
 
 def test_score_agrees_with_compare_from_the_cache(tmp_path, case, people, result, monkeypatch):
@@ -209,6 +217,9 @@ def test_a_trained_profile_serves_cases_in_its_conditions(people, man, cli, tmp_
     short = [Source(session[0], times="0-4") for session in man[:2]]
     found = voxweigh.compare(*short, profile=tmp_path / "lab.profile")
     assert found.profile.name == "lab" and found.log10_lr > 0
+    trials = found.profile.trials(found.validation)
+    assert len(trials.unbounded) == found.validation.same_trials + found.validation.different_trials
+    assert voxweigh.validate(people).bounds == found.profile.fusion.bounds[0, 1:].tolist()
     telephone = simulate(samples(short[0]), Channel(codec="alaw"), np.random.default_rng(0))
     with pytest.raises(RefusedError, match="bandwidth"):
         voxweigh.compare((telephone, 16_000), short[1], profile=tmp_path / "lab.profile")
