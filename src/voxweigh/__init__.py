@@ -38,7 +38,8 @@ _HOMES = {
     "screening.screen_training": ("train_screen",),
     "search.diarize": ("Diarization", "diarize"),
     "search.enroll": ("enroll", "enroll_manifest"),
-    "search.gallery": ("Gallery",),
+    "search.copies": ("upgrade_gallery",),
+    "search.gallery": ("EnrolledRecording", "EnrolledVoice", "Gallery"),
     "search.identify": ("Identification", "identify"),
     "encoders.catalogue": ("Model", "list_models"),
     "encoders.installing": ("add_model", "download_model"),
@@ -90,6 +91,9 @@ if TYPE_CHECKING:
     from voxweigh.search.diarize import diarize as diarize
     from voxweigh.search.enroll import enroll as enroll
     from voxweigh.search.enroll import enroll_manifest as enroll_manifest
+    from voxweigh.search.copies import upgrade_gallery as upgrade_gallery
+    from voxweigh.search.gallery import EnrolledRecording as EnrolledRecording
+    from voxweigh.search.gallery import EnrolledVoice as EnrolledVoice
     from voxweigh.search.gallery import Gallery as Gallery
     from voxweigh.search.identify import Identification as Identification
     from voxweigh.search.identify import identify as identify

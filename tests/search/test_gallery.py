@@ -182,7 +182,7 @@ def test_other_files_are_never_taken_for_galleries(cli, gallery, tmp_path):
         assert path.read_bytes() == before
     assert "cannot be opened" in cli("gallery", tmp_path / "none.db", status=2).err
     with closing(sqlite3.connect(gallery)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 99")
     assert "Upgrade" in cli("gallery", gallery, status=2).err
 
 

@@ -57,8 +57,8 @@ def test_a_gallery_outlives_its_files_and_says_what_that_costs(cli, cast, tmp_pa
     assert found.speaker is None and "it may be A" in found.decision
 
     text = cli("identify", path, own[1][0], other[1][0], "--times", "0-6").text
-    parts = "A stands out", "re-encoded copy", "B stands out", "assumes natural speech"
-    assert sorted(parts, key=text.index) == list(parts) and text.count(parts[1]) == 1
+    parts = "A stands out", "B stands out", "assumes natural speech"
+    assert sorted(parts, key=text.index) == list(parts) and "is gone" not in text
     monkeypatch.setattr(profile_files, "_built_in_file", None)
     assert voxweigh.identify(path, probes[0])[0].speaker == "A"
 

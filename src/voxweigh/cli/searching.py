@@ -18,7 +18,19 @@ if TYPE_CHECKING:
     from voxweigh.search.identify import Identification
 
 # Each action, with the fewest and the most names that it takes.
-_ACTIONS = {"list": (0, 0), "rename": (2, 2), "remove": (1, 10**6), "export": (1, 1)}
+_ACTIONS = {
+    "list": (0, 0),
+    "recordings": (0, 1),
+    "rename": (2, 2),
+    "remove": (1, 10**6),
+    "remove-recording": (2, 10**6),
+    "export": (1, 1),
+    "upgrade": (0, 0),
+}
+_ACTIONS_HELP = (
+    "list (the default); recordings [NAME]; rename OLD NEW; remove NAME...; "
+    "remove-recording NAME NUMBER...; export F.csv|F.npz; upgrade"
+)
 _GALLERY_ENDINGS = (".db", ".gallery", ".sqlite")
 _PICTURES = (".svg", ".png")
 _TURNS = (".rttm", ".TextGrid", *_PICTURES)
@@ -76,7 +88,7 @@ def _gallery_arguments(parser: ArgumentParser) -> None:
         metavar="ACTION",
         nargs="?",
         default="list",
-        help="list (the default); rename OLD NEW; remove NAME...; export F.csv|F.npz",
+        help=_ACTIONS_HELP,
     )
     parser.add_argument("names", metavar="NAME", nargs="*", help="what the action needs")
     outputs.add_overwrite(parser)
@@ -90,15 +102,21 @@ def _gallery(args: Namespace) -> None:
         path, action = action, path
     fewest, most = _ACTIONS.get(action, (1, 0))
     if not fewest <= len(args.names) <= most:
-        raise InputError(
-            "After the gallery, give list, rename OLD NEW, remove NAME or export FILE."
-        )
+        raise InputError(f"After the gallery, give one of these: {_ACTIONS_HELP}.")
     if action == "export":
         outputs.check(args.names[0], (".csv", ".npz"), [path], overwrite=args.overwrite)
+    if action == "upgrade":
+        for name in voxweigh.upgrade_gallery(path):
+            show.note(f"{name}: is gone or changed, so it has no fingerprint. Enrol it anew.")
+    recordings = []
     with voxweigh.Gallery(path) as gallery:
-        if action == "export":
+        if action == "recordings":
+            recordings = gallery.recordings(*args.names)
+        elif action == "remove-recording":
+            gallery.remove_recordings(args.names[0], *map(_recording_number, args.names[1:]))
+        elif action == "export":
             gallery.export(args.names[0], overwrite=args.overwrite)
-        elif action != "list":
+        elif action in ("rename", "remove"):
             getattr(gallery, action)(*args.names)
         about = {"gallery": path, "profile": gallery.profile_name, "systems": gallery.systems}
         voices = gallery.voices() if action == "list" or args.json else []
@@ -110,10 +128,34 @@ def _gallery(args: Namespace) -> None:
         if voices:
             rows = [[each.name, str(each.recordings), f"{each.speech_s:.0f} s"] for each in voices]
             show.table([["Name", "Recordings", "Speech"], *rows])
+        if recordings:
+            header = ["Name", "Number", "Speech", "Added", "File"]
+            show.table([header, *map(_recording_row, recordings)])
 
-    show.result(args, about | {"voices": [asdict(each) for each in voices]}, as_text)
+    listed = {"voices": [*map(asdict, voices)], "recordings": [*map(asdict, recordings)]}
+    show.result(args, about | listed, as_text)
     if action == "export":
         show.written("Export", args.names[0])
+
+
+def _recording_number(word: str) -> int:
+    if not word.isdecimal():
+        raise InputError(
+            f"{word}: is not a recording's number. The action `recordings` lists them."
+        )
+    return int(word)
+
+
+def _recording_row(recording: voxweigh.EnrolledRecording) -> list[str]:
+    part = " ".join(f"{name}={value}" for name, value in recording.settings.items())
+    speech, day = f"{recording.speech_s:.0f} s", recording.added.partition("T")[0]
+    return [
+        recording.speaker,
+        str(recording.number),
+        speech,
+        day,
+        f"{recording.path} {part}".strip(),
+    ]
 
 
 def _identify_arguments(parser: ArgumentParser) -> None:

@@ -22,8 +22,9 @@ def same_recording(first: str, second: str) -> str:
 
 def unchecked_for_copies(name: str) -> str:
     return (
-        f"The enrolled {name} is gone or changed, so a cut or re-encoded copy of it would go "
-        "unnoticed and get a meaningless LR. Restore it, or rule that out."
+        f"Release 0.1.0 enrolled {name} without a fingerprint, and that file is gone or changed. "
+        "A cut or re-encoded copy of it would go unnoticed and get a meaningless LR. Remove that "
+        "recording from the gallery and enrol it again, or rule a copy out."
     )
 
 

@@ -1,7 +1,5 @@
 """Whether a recording may join a gallery under a name, given what the gallery holds."""
 
-from collections import deque
-
 import numpy as np
 
 from voxweigh.casework.compare import MAX_KNOWN
@@ -9,14 +7,13 @@ from voxweigh.findings import refusal
 from voxweigh.population.basis import ProfileBasis
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import weigh
-from voxweigh.search.copies import same_selection, with_fingerprints
+from voxweigh.search.copies import with_fingerprints
 from voxweigh.search.gallery import Gallery, name_key
 from voxweigh.stats.identification import required_log10_lr
 from voxweigh.trials.exhibit import Exhibit, check_pair
 
 _OTHER_VOICE_LOG10_LR = -1.3
 _RIVALS = 2  # the nearest other voices, among which a copy is sought
-_KEPT_AT_HAND = 16  # recordings, whose fingerprints then need no second reading
 
 
 class Admission:
@@ -26,10 +23,12 @@ class Admission:
     their recordings the other's name.
     """
 
-    def __init__(self, gallery: Gallery, profile: Profile, *, trust_names: bool) -> None:
+    def __init__(
+        self, gallery: Gallery, profile: Profile, *, trust_names: bool, keep_paths: bool = True
+    ) -> None:
         self._gallery, self._primary, self._trust_names = gallery, profile.primary, trust_names
         self._basis = ProfileBasis(profile.using([profile.primary.name]))
-        self._recent = deque[Exhibit](maxlen=_KEPT_AT_HAND)
+        self._keep_paths = keep_paths
         self._voices = len(gallery)
         self.notes: list[str] = []
 
@@ -58,8 +57,7 @@ class Admission:
                 if log10_lr >= required_log10_lr(self._voices)
             ]
         model = self._primary.enrol([each.voice.sample for each in (*earlier, new)])
-        self._gallery.add_recording(name, new, model["vector"])
-        self._recent.append(new)
+        self._gallery.add_recording(name, new, model["vector"], keep_path=self._keep_paths)
         return None
 
     def _rivals(self, name: str, new: Exhibit) -> dict[str, list[Exhibit]]:
@@ -76,13 +74,9 @@ class Admission:
     def _copied(self, new: Exhibit, voices: dict[str, list[Exhibit]]) -> str | None:
         held = self._gallery.parts_of(new.recording.sha256)
         for name, stored in voices.items():
-            (read,) = with_fingerprints(self._primary.name, [new], [[*map(self._at_hand, stored)]])
+            (read,) = with_fingerprints(self._gallery, self._primary.name, [new], [stored])
             held += [(name, each) for each in read]
         for name, other in held:
             if reason := refusal(check_pair(new, other)):
                 return f"{reason} That audio is enrolled as {name!r}."
         return None
-
-    def _at_hand(self, stored: Exhibit) -> Exhibit:
-        same = (each for each in self._recent if same_selection(each.recording, stored.recording))
-        return next(same, stored)

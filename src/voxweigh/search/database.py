@@ -9,8 +9,9 @@ from pathlib import Path
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike, check_output, open_input
 
-APPLICATION_ID, VERSION = 0x56585747, 1  # "VXWG"
-SCHEMA = (
+APPLICATION_ID = 0x56585747  # "VXWG"
+
+_VERSION_1 = (
     "CREATE TABLE profile (name TEXT, systems TEXT, archive BLOB)",
     """CREATE TABLE voices (
         id INTEGER PRIMARY KEY, name TEXT NOT NULL, key TEXT NOT NULL UNIQUE, vector BLOB NOT NULL
@@ -29,8 +30,17 @@ SCHEMA = (
     "CREATE INDEX recordings_by_voice ON recordings (voice)",
     "CREATE TABLE blocks (number INTEGER PRIMARY KEY, scales BLOB NOT NULL, codes BLOB NOT NULL)",
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {VERSION}",
 )
+_VERSION_2 = (
+    """CREATE TABLE fingerprints (
+        recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
+        selection TEXT NOT NULL,
+        arrays BLOB NOT NULL
+    )""",
+    "CREATE INDEX fingerprints_by_selection ON fingerprints (selection)",
+)
+_MIGRATIONS = (_VERSION_1, _VERSION_2)
+VERSION = len(_MIGRATIONS)
 
 _SETTINGS = (
     "foreign_keys = ON",
@@ -73,20 +83,29 @@ class Database:
             for setting in _SETTINGS:
                 self.connection.execute(f"PRAGMA {setting}")
 
-    def is_blank(self) -> bool:
-        """Whether nothing has been written yet. Raises InputError where it is no gallery."""
+    def version(self) -> int:
+        """Return the file's version, or 0 if it is blank. Raises InputError if it is no gallery."""
         kind, version, tables = self.connection.execute(
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
             "FROM pragma_application_id, pragma_user_version"
         ).fetchone()
-        if tables and kind != APPLICATION_ID:
+        if not tables:
+            return 0
+        if kind != APPLICATION_ID or version < 1:
             raise self.damaged()
-        if tables and version != VERSION:
+        if version > VERSION:
             raise InputError(
                 f"{self.path}: is a gallery of version {version}, and this release reads version "
                 f"{VERSION}. Upgrade voxweigh."
             )
-        return not tables
+        return int(version)
+
+    def migrate(self) -> None:
+        """Bring a blank or older file to this version, within the caller's transaction."""
+        for version in range(self.version(), VERSION):
+            for statement in _MIGRATIONS[version]:
+                self.connection.execute(statement)
+            self.connection.execute(f"PRAGMA user_version = {version + 1}")
 
     def damaged(self) -> InputError:
         return InputError(

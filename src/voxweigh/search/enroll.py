@@ -74,17 +74,19 @@ def enroll(
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     trust_names: bool = False,
+    keep_paths: bool = True,
     exact: bool = False,
     scheduler: str | None = None,
 ) -> Enrolment:
     """Add recordings of one speaker to a gallery file, which is made if it is missing.
 
     `profile` and `systems` are fixed when the gallery is made. A recording that sounds like another
-    speaker than the name's earlier ones is refused, unless `trust_names` is set.
+    speaker than the name's earlier ones is refused, unless `trust_names` is set. Without
+    `keep_paths`, as for temporary files, the gallery records each file's name but not its folder.
     """
     requests = [_Request(checked_name(name), source) for source in flattened(recordings)]
     with cluster(scheduler):
-        return _enrolled(gallery, requests, profile, systems, trust_names, exact)
+        return _enrolled(gallery, requests, profile, systems, trust_names, exact, keep_paths)
 
 
 def enroll_manifest(
@@ -144,6 +146,7 @@ def _enrolled(
     systems: str | Sequence[str] | None,
     trust_names: bool,
     exact: bool,
+    keep_paths: bool = True,
 ) -> Enrolment:
     wanted = load_profile(profile, systems)
     with ExitStack() as stack:
@@ -184,7 +187,10 @@ def _enrolled(
             if waiting and (row == rows[-1] or time.monotonic() - since > _COMMIT_EVERY_S):
                 if gallery is None:
                     gallery, own = opened(named=True, chosen=True)
-                admission = admission or Admission(gallery, own, trust_names=trust_names)
+                if admission is None:
+                    admission = Admission(
+                        gallery, own, trust_names=trust_names, keep_paths=keep_paths
+                    )
                 with gallery.transaction(write=True):
                     for at, found in waiting:
                         held = _held(gallery, requests[at], found.recording.sha256)

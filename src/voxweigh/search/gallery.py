@@ -1,6 +1,5 @@
 """A Gallery: enrolled voices, with the profile that made them, in one file."""
 
-import io
 import json
 import sqlite3
 import unicodedata
@@ -17,20 +16,21 @@ import numpy as np
 
 from voxweigh import tables
 from voxweigh.arrays import Floats, Seconds
-from voxweigh.audio.source import SETTINGS, Source, format_times
+from voxweigh.audio.recording import Recording
+from voxweigh.audio.source import Source
 from voxweigh.errors import InputError
+from voxweigh.features.fingerprint import Fingerprint
 from voxweigh.profiles.files import read_profile, save_profile
 from voxweigh.profiles.profile import Profile
-from voxweigh.search.database import SCHEMA, Database
+from voxweigh.search import stored_recordings as stored
+from voxweigh.search.database import Database
 from voxweigh.search.voice_index import VoiceIndex
 from voxweigh.storage import PathLike, atomic_write, claim_output
 from voxweigh.trials.exhibit import Exhibit
-from voxweigh.trials.exhibit_files import exhibit_entry, exhibit_from
 
 MAX_NAME_LENGTH = 200
 
-# A label file may change or go, so the times that it gave are kept in its place.
-_KEPT_SETTINGS = [name for name in SETTINGS if name not in ("labels", "tier", "label")]
+_FINGERPRINTS_SINCE_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,26 @@ class EnrolledVoice:
     speech_s: Seconds
 
 
+@dataclass(frozen=True)
+class EnrolledRecording:
+    """`number` names it within its gallery. `settings` are those of its `Source`."""
+
+    number: int
+    speaker: str
+    path: str
+    settings: dict[str, Any]
+    sha256: str
+    speech_s: Seconds
+    added: str
+    has_fingerprint: bool
+
+
 class Gallery:
     """An open gallery file, to be used in a ``with`` block and from one thread.
 
     With a `profile`, a gallery that does not exist yet is made. Letter case and spacing do
-    not tell names apart.
+    not tell names apart. A gallery of an earlier version is read as it is, and is migrated when
+    a recording or a fingerprint is added to it.
     """
 
     def __init__(self, path: PathLike, *, profile: Profile | None = None) -> None:
@@ -53,9 +68,10 @@ class Gallery:
         self._voice_index: VoiceIndex | None = None
         try:
             with self.transaction(write=profile is not None) as connection:
-                if self._database.is_blank():
+                if not self._database.version():
                     if profile is None:
                         raise InputError(f"{path}: is empty. Enrol a voice in it first.")
+                    self._database.migrate()
                     _initialise(connection, profile)
                 about = connection.execute("SELECT name, systems FROM profile").fetchone()
         except BaseException:
@@ -97,12 +113,68 @@ class Gallery:
             except InputError as error:
                 raise InputError(str(error).replace(str(copy), f"{self.path}'s profile")) from error
 
-    def voices(self) -> list[EnrolledVoice]:
+    def voices(
+        self, *, containing: str = "", skip: int = 0, most: int | None = None
+    ) -> list[EnrolledVoice]:
+        """Return the voices in alphabetical order: all, or a page of those with some text."""
         rows = self._rows(
             "SELECT name, count(recordings.id), round(total(speech_s), 2) FROM voices "
-            "LEFT JOIN recordings ON voice = voices.id GROUP BY key ORDER BY key"
+            "LEFT JOIN recordings ON voice = voices.id WHERE instr(key, ?) "
+            "GROUP BY key ORDER BY key LIMIT ? OFFSET ?",
+            tables.name_key(containing),
+            -1 if most is None else most,
+            skip,
         )
         return [EnrolledVoice(*row) for row in rows]
+
+    def recordings(self, name: str | None = None) -> list[EnrolledRecording]:
+        """Return the recordings of one voice, or of all, by name and then oldest first."""
+        with self.transaction():
+            fingerprinted = "0"
+            if self._database.version() >= _FINGERPRINTS_SINCE_VERSION:
+                fingerprinted = "recordings.id IN (SELECT recording FROM fingerprints)"
+            condition, values = ("1", []) if name is None else ("voice = ?", [self._id(name)])
+            rows = self._rows(
+                "SELECT recordings.id, name, path, settings, sha256, speech_s, added, "
+                f"{fingerprinted} FROM recordings JOIN voices ON voice = voices.id "
+                f"WHERE {condition} ORDER BY key, recordings.id",
+                *values,
+            )
+        return [
+            EnrolledRecording(
+                number, speaker, json.loads(path), json.loads(settings), *facts, bool(kept)
+            )
+            for number, speaker, path, settings, *facts, kept in rows
+        ]
+
+    def exhibit(self, number: int) -> Exhibit:
+        """Return what is kept of the recording with this number."""
+        found = self._named_exhibits("recordings.id = ?", number)
+        if not found:
+            raise InputError(f"{self.path}: holds no recording {number}. List its recordings.")
+        return found[0][1]
+
+    def fingerprint(self, recording: Recording) -> Fingerprint | None:
+        """Return the fingerprint of an enrolled recording. Release 0.1.0 stored none."""
+        with self.transaction():
+            if self._database.version() < _FINGERPRINTS_SINCE_VERSION:
+                return None
+            rows = self._rows(
+                "SELECT arrays FROM fingerprints WHERE selection = ?", stored.selection(recording)
+            )
+        with self._unpacking():
+            return stored.unpack_fingerprint(rows[0][0]) if rows else None
+
+    def keep_fingerprint(self, number: int, recording: Recording, found: Fingerprint) -> None:
+        """Store the fingerprint of the enrolled recording with this number."""
+        with self.transaction(write=True):
+            self._database.migrate()
+            self._rows(
+                "INSERT OR REPLACE INTO fingerprints VALUES (?, ?, ?)",
+                number,
+                stored.selection(recording),
+                stored.pack_fingerprint(found),
+            )
 
     def exhibits(self, name: str) -> list[Exhibit]:
         """A voice's recordings, oldest first; none where the name is not enrolled."""
@@ -118,7 +190,7 @@ class Gallery:
         """The name under which this part of this audio is enrolled."""
         rows = self._rows(
             "SELECT name FROM recordings JOIN voices ON voice = voices.id WHERE identity = ?",
-            _identity(source, sha256),
+            stored.identity(source, sha256),
         )
         return rows[0][0] if rows else None
 
@@ -148,30 +220,33 @@ class Gallery:
             index.put(ids, vectors)
             return ids
 
-    def add_recording(self, name: str, exhibit: Exhibit, vector: Floats) -> None:
-        """`vector` is the voice's, from all its recordings and this one."""
+    def add_recording(
+        self, name: str, exhibit: Exhibit, vector: Floats, *, keep_path: bool = True
+    ) -> None:
+        """Add a recording. `vector` is the voice's, from all its recordings and this one."""
         source, digest = exhibit.recording.source, exhibit.recording.sha256
-        # A picked voice is kept by its times, since another release may number it otherwise.
-        part = (
-            replace(source, times=exhibit.recording.spans, voice=None) if source.voice else source
-        )
-        # A fingerprint follows the audio moment by moment, and a gallery should not.
-        header, arrays = exhibit_entry(exhibit, fingerprint=False)
-        kept: dict[str, Any] = dict(arrays)
-        np.savez(stored := io.BytesIO(), header=np.bytes_(json.dumps(header)), **kept)
-        path = "" if isinstance(source.audio, np.ndarray) else str(Path(source.name).absolute())
+        part = source
+        if source.voice:  # kept by its times, since another release may number it otherwise
+            part = replace(source, times=exhibit.recording.spans, voice=None)
+        if isinstance(source.audio, np.ndarray):
+            path = ""
+        elif keep_path:
+            path = str(Path(source.name).absolute())
+        else:
+            path = Path(source.name).name
         with self.transaction(write=True):
-            self._rows(
+            ((number,),) = self._rows(
                 "INSERT INTO recordings (voice, identity, path, settings, sha256, speech_s, "
-                "exhibit) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "exhibit) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
                 self.put_voices([name], vector[None])[0],
-                _identity(source, digest),
+                stored.identity(source, digest),
                 json.dumps(path),  # a file's name need not be valid Unicode
-                json.dumps(_settings(part)),
+                json.dumps(stored.kept_settings(part)),
                 digest,
                 exhibit.speech_s,
-                stored.getvalue(),
+                stored.pack_exhibit(exhibit),
             )
+            self.keep_fingerprint(number, exhibit.recording, exhibit.voice.fingerprint)
 
     def rename(self, name: str, new_name: str) -> None:
         with self.transaction(write=True):
@@ -184,18 +259,25 @@ class Gallery:
         """Delete voices, and rebuild the file so that no byte of them is left in it."""
         with self.transaction(write=True):
             for voice in [self._id(name) for name in names]:
-                if index := self._index():
-                    index.wipe(voice)
-                self._rows("DELETE FROM voices WHERE id = ?", voice)
-        # Rows that SQLite once moved between pages can leave copies that no deletion wipes.
-        try:
-            with self._database.explained():
-                self._database.connection.execute("PRAGMA temp_store = FILE")
-                self._database.connection.execute("VACUUM")
-        except InputError as error:
-            raise InputError(
-                f"{error} The voices were removed, but traces may stay until the next removal."
-            ) from error
+                self._delete_voice(voice)
+        self._rebuild()
+
+    def remove_recordings(self, name: str, *numbers: int) -> None:
+        """Delete recordings of a voice, as `remove` does. The voice goes with its last one."""
+        with self.transaction(write=True):
+            own = {each.number for each in self.recordings(name)}
+            for number in numbers:
+                if number not in own:
+                    raise InputError(
+                        f"{self.path}: {name!r} has no recording {number}. List its recordings."
+                    )
+                self._rows("DELETE FROM recordings WHERE id = ?", number)
+            if left := self.exhibits(name):
+                model = self.profile.primary.enrol([each.voice.sample for each in left])
+                self.put_voices([name], model["vector"][None])
+            else:
+                self._delete_voice(self._id(name))
+        self._rebuild()
 
     def export(self, output: PathLike, *, overwrite: bool = False) -> None:
         """Write a manifest that `enroll` reads or, for a name in ``.npz``, names and vectors."""
@@ -203,26 +285,46 @@ class Gallery:
         about = [str(self.path.resolve())]
         output = claim_output(output, (), protected=[self.path], about=about, overwrite=overwrite)
         suffix = Path(output).suffix.lower()
-        if suffix not in (".csv", ".npz"):
-            raise InputError(f"{output}: an export's name must end in .csv or .npz.")
-        with self.transaction() as connection:
-            if suffix == ".csv":
-                header = ["path", "speaker", "sha256", "speech_s", "added", *_KEPT_SETTINGS]
-                return tables.write_table(output, header, _manifest_rows(connection))
+        if suffix == ".csv":
+            header = ["path", "speaker", "sha256", "speech_s", "added", *stored.KEPT_SETTINGS]
+            tables.write_table(output, header, map(_manifest_row, self.recordings()))
+        elif suffix == ".npz":
             rows = self._rows("SELECT name, vector FROM voices ORDER BY key")
-        vectors = np.array([np.frombuffer(vector, "<f4") for _, vector in rows])
-        with atomic_write(output) as file:
-            np.savez(file, names=np.array([name for name, _ in rows], str), vectors=vectors)
-        return None
+            vectors = np.array([np.frombuffer(vector, "<f4") for _, vector in rows])
+            with atomic_write(output) as file:
+                np.savez(file, names=np.array([name for name, _ in rows], str), vectors=vectors)
+        else:
+            raise InputError(f"{output}: an export's name must end in .csv or .npz.")
 
-    def _named_exhibits(self, condition: str, *values: str) -> list[tuple[str, Exhibit]]:
+    def _delete_voice(self, voice: int) -> None:
+        if index := self._index():
+            index.wipe(voice)
+        self._rows("DELETE FROM voices WHERE id = ?", voice)
+
+    def _rebuild(self) -> None:
+        """Rows that SQLite once moved between pages can leave copies that no deletion wipes."""
+        try:
+            with self._database.explained():
+                self._database.connection.execute("PRAGMA temp_store = FILE")
+                self._database.connection.execute("VACUUM")
+        except InputError as error:
+            raise InputError(
+                f"{error} The removal was made, but traces may stay until the next one."
+            ) from error
+
+    def _named_exhibits(self, condition: str, *values: object) -> list[tuple[str, Exhibit]]:
         rows = self._rows(
             "SELECT name, path, settings, exhibit FROM recordings JOIN voices ON voice = voices.id "
             f"WHERE {condition} ORDER BY recordings.id",
             *values,
         )
+        with self._unpacking():
+            return [(name, stored.unpack_exhibit(*columns)) for name, *columns in rows]
+
+    @contextmanager
+    def _unpacking(self) -> Iterator[None]:
         try:
-            return [(name, _exhibit(*stored)) for name, *stored in rows]
+            yield
         except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise self._database.damaged() from error
 
@@ -261,8 +363,6 @@ def name_key(name: str) -> str:
 
 
 def _initialise(connection: sqlite3.Connection, profile: Profile) -> None:
-    for statement in SCHEMA:
-        connection.execute(statement)
     profile.calibrate_ahead()
     with TemporaryDirectory() as folder:
         save_profile(profile, copy := Path(folder, "profile"))
@@ -270,29 +370,6 @@ def _initialise(connection: sqlite3.Connection, profile: Profile) -> None:
     connection.execute("INSERT INTO profile VALUES (?, ?, ?)", about)
 
 
-def _settings(source: Source) -> dict[str, Any]:
-    settings = {name: getattr(source, name) for name in _KEPT_SETTINGS}
-    settings["times"] = format_times(source.spans() or (), 4)
-    settings["phones"] = source.phones and str(Path(source.phones).absolute())
-    return {name: value for name, value in settings.items() if value not in (None, "")}
-
-
-def _identity(source: Source, sha256: str) -> str:
-    part = _settings(source)
-    return json.dumps([sha256, *map(part.get, ("track", "channel", "times", "voice"))])
-
-
-def _exhibit(path: str, settings: str, stored: bytes) -> Exhibit:
-    with np.load(io.BytesIO(stored), allow_pickle=False) as archive:
-        arrays = dict(archive)
-    source = Source(json.loads(path) or "array", **json.loads(settings))
-    return exhibit_from(json.loads(arrays.pop("header").item()), arrays, source)
-
-
-def _manifest_rows(connection: sqlite3.Connection) -> Iterator[Sequence[object]]:
-    for path, settings, *facts in connection.execute(
-        "SELECT path, settings, name, sha256, speech_s, added FROM recordings "
-        "JOIN voices ON voice = voices.id ORDER BY key, recordings.id"
-    ):
-        given = json.loads(settings)
-        yield [json.loads(path), *facts, *(given.get(name, "") for name in _KEPT_SETTINGS)]
+def _manifest_row(recording: EnrolledRecording) -> list[object]:
+    facts = recording.path, recording.speaker, recording.sha256, recording.speech_s, recording.added
+    return [*facts, *(recording.settings.get(name, "") for name in stored.KEPT_SETTINGS)]

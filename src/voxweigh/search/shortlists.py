@@ -65,7 +65,8 @@ class Shortlists:
         places, known = {name: at for at, name in enumerate(names)}, [*voices.values()]
         # The nearest voice of each probe is listed again, ready for a check against copies.
         nearest = [each[0][0] for each in lists]
-        known += with_fingerprints(self._primary.name, probes, [voices[name] for name in nearest])
+        groups = [voices[name] for name in nearest]
+        known += with_fingerprints(self._gallery, self._primary.name, probes, groups)
         pairs = [
             (probe, places[name] if rank else len(names) + probe)
             for probe, each in enumerate(lists)
