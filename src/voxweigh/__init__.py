@@ -87,11 +87,11 @@ if TYPE_CHECKING:
     from voxweigh.scores.calibrate import calibrate as calibrate
     from voxweigh.scores.evaluate import evaluate as evaluate
     from voxweigh.screening.screen_training import train_screen as train_screen
+    from voxweigh.search.copies import upgrade_gallery as upgrade_gallery
     from voxweigh.search.diarize import Diarization as Diarization
     from voxweigh.search.diarize import diarize as diarize
     from voxweigh.search.enroll import enroll as enroll
     from voxweigh.search.enroll import enroll_manifest as enroll_manifest
-    from voxweigh.search.copies import upgrade_gallery as upgrade_gallery
     from voxweigh.search.gallery import EnrolledRecording as EnrolledRecording
     from voxweigh.search.gallery import EnrolledVoice as EnrolledVoice
     from voxweigh.search.gallery import Gallery as Gallery

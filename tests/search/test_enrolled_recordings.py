@@ -13,6 +13,7 @@ import voxweigh
 from tests.material import KNOWN, OTHER, QUESTIONED, samples, write_audio
 from voxweigh import Gallery
 from voxweigh.audio.codecs import transcode
+from voxweigh.profiles.files import save_profile
 from voxweigh.search.database import VERSION
 
 
@@ -27,7 +28,7 @@ def old_gallery(tmp_path):
     """Release 0.1.0 enrolled KNOWN as A and OTHER as B. Its 9 MB profile is put back here."""
     path = tmp_path / "old.db"
     path.write_bytes(gzip.decompress(Path(__file__).with_name("gallery-0.1.0.db.gz").read_bytes()))
-    voxweigh.save_profile(voxweigh.load_profile("neural"), tmp_path / "profile")
+    save_profile(voxweigh.load_profile("neural"), tmp_path / "profile")
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("UPDATE profile SET archive = ?", [(tmp_path / "profile").read_bytes()])
         for number, original in enumerate((KNOWN, OTHER), 1):

@@ -4,7 +4,7 @@ import pytest
 import voxweigh
 from tests.material import read_rows, samples, write_audio
 from voxweigh import Source
-from voxweigh.casework import profile_files
+from voxweigh.profiles import files as profile_files
 
 
 def test_the_enrolled_are_named_and_strangers_are_not(cli, enrolled, cast, tmp_path):

@@ -142,9 +142,16 @@ class Gallery:
             )
         return [
             EnrolledRecording(
-                number, speaker, json.loads(path), json.loads(settings), *facts, bool(kept)
+                number=number,
+                speaker=speaker,
+                path=json.loads(path),
+                settings=json.loads(settings),
+                sha256=sha256,
+                speech_s=speech_s,
+                added=added,
+                has_fingerprint=bool(kept),
             )
-            for number, speaker, path, settings, *facts, kept in rows
+            for number, speaker, path, settings, sha256, speech_s, added, kept in rows
         ]
 
     def exhibit(self, number: int) -> Exhibit:
