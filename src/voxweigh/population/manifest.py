@@ -9,10 +9,18 @@ from pathlib import Path
 
 from voxweigh.audio.source import Source
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike
-from voxweigh.tables import Table, first_spellings, name_key, read_table, unpadded_key
+from voxweigh.tables import (
+    Table,
+    TableLike,
+    as_table,
+    first_spellings,
+    name_key,
+    read_table,
+    unpadded_key,
+)
 from voxweigh.tables.filters import filtered, sexes_in, value_key
-from voxweigh.trials.trial_lists import row_sources, setting_columns
+from voxweigh.tables.kaldi import is_kaldi_folder
+from voxweigh.trials.selections import read_sources
 
 MAX_RECORDINGS, MAX_SPEAKERS = 20_000, 5000
 ROLES = ("questioned", "known")
@@ -43,22 +51,21 @@ class Session:
 
 
 def read_population(
-    path: PathLike, where: Sequence[str] = (), by: Sequence[str] = (), *, limited: bool = True
+    manifest: TableLike, where: Sequence[str] = (), by: Sequence[str] = (), *, limited: bool = True
 ) -> list[Session]:
     """The sessions of the rows that pass every filter, such as ``sex=f`` or ``speaker!=a,b``.
 
     A list that is not `limited` validates nothing: it has any size, and its sexes go unread.
     """
-    table = (
-        _folder_table(Path(path)) if Path(path).is_dir() else read_table(path, ["path", "speaker"])
-    )
-    [table] = filtered([table], where)
+    path = as_table(manifest, "manifest")
+    [table] = filtered([read_manifest(path)], where)
     if limited and len(table) > MAX_RECORDINGS:
         raise InputError(f"{path}: lists over {MAX_RECORDINGS:,} recordings, the limit. Filter it.")
     paths, roles = table.column("path"), [*map(name_key, table.column("role"))]
     speakers, session_names = table.names("speaker"), sessions_in(table)
     groups = [first_spellings(table.written(name), value_key(name)) for name in by]
-    sexes, settings = _speaker_sexes(table, speakers) if limited else {}, setting_columns(table)
+    sexes = _speaker_sexes(table, speakers) if limited else {}
+    sources = read_sources(table)
     sessions: dict[tuple[str, str, str, str, tuple[str, ...]], list[Source]] = defaultdict(list)
     has_sessions = any(session_names)
     for row, (cell, speaker, session) in enumerate(
@@ -68,10 +75,21 @@ def read_population(
             raise table.error(row, "its path, speaker or session is empty or NA. Give each a name.")
         role = _ROLE_WORDS.get(roles[row], roles[row])
         key = speaker, session, sexes.get(speaker, ""), role, tuple(each[row] for each in groups)
-        sessions[key] += row_sources(table, row, cell, {k: v[row] for k, v in settings.items()})
+        sessions[key] += sources[row]
     if limited and len({key[0] for key in sessions}) > MAX_SPEAKERS:
         raise InputError(f"{path}: lists over {MAX_SPEAKERS:,} speakers, the limit. Filter it.")
     return [Session(*key, tuple(sources)) for key, sources in sorted(sessions.items())]
+
+
+def read_manifest(manifest: TableLike) -> Table:
+    """Read a table with `path` and `speaker`, or list a folder with a subfolder a speaker."""
+    if (
+        isinstance(manifest, str | os.PathLike)
+        and Path(manifest).is_dir()
+        and not is_kaldi_folder(manifest)
+    ):
+        return _folder_table(Path(manifest))
+    return read_table(manifest, ["path", "speaker"])
 
 
 def recordings_in(path: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Users' tables, and the names in them."""
 
+from voxweigh.tables.frames import Columns, TableLike, Tabular, as_table, columns_of
 from voxweigh.tables.names import (
     column_key,
     first_spellings,
@@ -8,19 +9,26 @@ from voxweigh.tables.names import (
     sex_of,
     unpadded_key,
 )
-from voxweigh.tables.reading import read_table, table_of
+from voxweigh.tables.reading import read_table, table_files, table_name, table_of
 from voxweigh.tables.table import Table, listed
 from voxweigh.tables.writing import write_table, write_with_columns
 
 __all__ = [
+    "Columns",
     "Table",
+    "TableLike",
+    "Tabular",
+    "as_table",
     "column_key",
+    "columns_of",
     "first_spellings",
     "label_key",
     "listed",
     "name_key",
     "read_table",
     "sex_of",
+    "table_files",
+    "table_name",
     "table_of",
     "unpadded_key",
     "write_table",

@@ -1,17 +1,22 @@
-"""Reading delimited text as spreadsheets, R, Praat scripts and people really save it."""
+"""Reading tables as spreadsheets, R, Praat scripts and people really save it."""
 
 import csv
+import os
 import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from voxweigh.errors import InputError
 from voxweigh.storage import MAX_LINES, PathLike, read_lines, text_lines
+from voxweigh.tables.frames import TableLike, as_table
+from voxweigh.tables.kaldi import is_kaldi_folder, kaldi_files, read_kaldi_folder
 from voxweigh.tables.names import column_key
 from voxweigh.tables.table import Table, listed
+from voxweigh.tables.workbooks import is_workbook, sheets_as_csv
 
 MAX_CELLS = 120_000_000
 
@@ -26,9 +31,73 @@ _SUMMARY_WITHIN_ROWS = 5
 _FILE_COLUMNS = {"path", "questioned"}
 
 
-def read_table(path: PathLike, required: Sequence[Title], most_rows: int = MAX_LINES) -> Table:
-    """Read a delimited text table. Its header is the first line that has the required columns."""
-    text, line_count = read_lines(path)
+def read_table(given: TableLike, required: Sequence[Title], most_rows: int = MAX_LINES) -> Table:
+    """Read delimited text, a workbook, a Kaldi data folder, a frame or a dict of columns.
+
+    In a file, the header is the first line that has the `required` columns.
+    """
+    source = as_table(given)
+    if isinstance(source, Table):
+        table = source
+    elif is_kaldi_folder(source):
+        table = read_kaldi_folder(source)
+    elif is_workbook(source):
+        table = _read_workbook(source, required, most_rows)
+    else:
+        text, line_count = read_lines(source)
+        table = _read_text(source, text, line_count, required, most_rows)
+    if lacking := _lacking(required, table.header):
+        raise _columns_error(source, lacking, table.header)
+    if not table:
+        raise InputError(f"{source}: has a header but no rows.")
+    if len(table) > most_rows:
+        raise InputError(f"{source}: has over {most_rows:,} rows, the limit. Use fewer.")
+    if _FILE_COLUMNS.isdisjoint(required):  # among recordings, a row of totals names no file
+        _check_no_summary(table)
+    return table
+
+
+def table_files(*tables: TableLike | None) -> list[PathLike]:
+    """Return the files that hold these tables, which no output may replace. A frame has none."""
+    files: list[PathLike] = []
+    for table in tables:
+        if isinstance(table, Table):
+            files += table.files
+        elif isinstance(table, str | os.PathLike):
+            files += kaldi_files(table) if is_kaldi_folder(table) else [table]
+    return files
+
+
+def table_name(table: PathLike | Table) -> str:
+    """Return a table's name without its folders, as a report prints it."""
+    return Path(str(table) if isinstance(table, Table) else table).name
+
+
+def _read_workbook(path: PathLike, required: Sequence[Title], most_rows: int) -> Table:
+    """Read the one sheet that has the required columns."""
+    fitting, errors = {}, []
+    for name, text in sheets_as_csv(path):
+        try:
+            _find_header(path, text_lines(text), required)
+        except InputError as error:
+            errors.append(error)
+        else:
+            fitting[name] = text
+    if len(fitting) > 1:
+        raise InputError(
+            f"{path}: the sheets {listed([*fitting])} all have the needed columns. Hide or delete "
+            "all but one."
+        )
+    if not fitting:
+        raise errors[0] if errors else InputError(f"{path}: has only empty sheets.")
+    [text] = fitting.values()
+    table = _read_text(path, text, text.count("\n"), required, most_rows)
+    return replace(table, row_word="row")
+
+
+def _read_text(
+    path: PathLike, text: str, line_count: int, required: Sequence[Title], most_rows: int
+) -> Table:
     skipped, separator = _find_header(path, text_lines(text), required)
 
     def reader(*, strict: bool) -> Any:
@@ -55,11 +124,7 @@ def read_table(path: PathLike, required: Sequence[Title], most_rows: int = MAX_L
             f"{path}, line {skipped + records.line_num}: {error}. Look for a stray quotation mark "
             "there or above."
         ) from error
-    if not table:
-        raise InputError(f"{path}: has a header but no rows.")
-    if _FILE_COLUMNS.isdisjoint(required):  # among recordings, a row of totals names no file
-        _check_no_summary(table)
-    return table
+    return replace(table, separator=separator)
 
 
 def table_of(
@@ -72,7 +137,7 @@ def table_of(
 ) -> Table:
     """From numbered rows as wide as `header`. Equal cells near each other share their memory."""
     width, rows, lines = len(header), iter(rows), array("I")
-    table = Table(Path(path), header, [[] for _ in header], lines)
+    table = Table(Path(path), header, [[] for _ in header], lines, files=(Path(path),))
     most_rows = min(most_rows, MAX_CELLS // width)
     while True:
         cells: list[str] = []
@@ -90,25 +155,37 @@ def table_of(
 
 
 def _find_header(path: PathLike, text: Iterable[str], required: Sequence[Title]) -> tuple[int, str]:
-    choices = [(title,) if isinstance(title, str) else title for title in required]
+    """Return the number of lines above the header, and the separator."""
     closest: list[str] = []
-    rank, lacking = (-1, 0), choices
+    rank, lacking = (-1, 0), _lacking(required, [])
     lines = [line[:100_000] for line in islice(text, _HEADER_WITHIN_LINES)]
     # Spaces come last, or a title such as "Formants of each sample" would pass for the header.
     tried = [(number, mark) for number in range(len(lines)) for mark in _SEPARATORS]
     tried += [(n, " ") for n, line in enumerate(lines) if set(line).isdisjoint(_SEPARATORS)]
     for number, separator in tried:
         cells = next(csv.reader([lines[number]], delimiter=separator, skipinitialspace=True), [])
-        keys = {column_key(_unescaped(cell)) for cell in cells}
-        missing = [names for names in choices if keys.isdisjoint(map(column_key, names))]
+        missing = _lacking(required, map(_unescaped, cells))
         if not missing:
             return number, separator
-        if (found := (len(choices) - len(missing), len(cells))) > rank:
+        if (found := (len(required) - len(missing), len(cells))) > rank:
             closest, rank, lacking = cells, found, missing
-    raise InputError(
-        f"{path}: needs {'columns' if lacking[1:] else 'a column'} named "
+    raise _columns_error(path, lacking, closest)
+
+
+def _lacking(required: Sequence[Title], header: Iterable[str]) -> list[tuple[str, ...]]:
+    """Return the alternative names of each required column that is not in the header."""
+    keys = set(map(column_key, header))
+    choices = [(title,) if isinstance(title, str) else title for title in required]
+    return [names for names in choices if keys.isdisjoint(map(column_key, names))]
+
+
+def _columns_error(
+    table: PathLike | Table, lacking: Sequence[tuple[str, ...]], header: Sequence[str]
+) -> InputError:
+    return InputError(
+        f"{table}: needs {'columns' if lacking[1:] else 'a column'} named "
         f"{' and '.join(map(' or '.join, lacking))}. "
-        f"Its header has {listed(closest) or 'nothing'}."
+        f"Its header has {listed(header) if header else 'nothing'}."
     )
 
 
@@ -154,5 +231,6 @@ def _check_no_summary(table: Table) -> None:
 def _unescaped(cell: str) -> str:
     """Less what shields a cell from a spreadsheet, and the byte-order mark of a joined file."""
     cell = cell.strip()
-    found = cell[:1] in "'=\ufeff" and _PROTECTED.fullmatch(cell)
-    return found[found.lastindex or 0] if found else cell
+    if cell[:1] in "'=\ufeff" and (found := _PROTECTED.fullmatch(cell)):
+        return found[found.lastindex or 0]
+    return cell

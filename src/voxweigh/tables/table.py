@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -21,24 +21,44 @@ NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d++)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)[ \xa0\u202f'’](?=\d{3}(?!\d))")
 _LARGEST = 1e100
+_ROWS_TO_SEE_THE_MARK = 100
 _ROUNDED_NAME = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of cells as text, with the line of the file on which each row ends."""
+    """Columns of cells as text.
+
+    Attributes:
+        path: What messages call the table, and what the paths in it are relative to.
+        lines: For each row the line of the file on which it ends, or its number in a workbook or
+            a frame. `row_word` says which.
+        missing: The cells that count as empty.
+        separator: Between the cells of a text file; empty for other tables.
+        files: What the table was read from: nothing, for a frame.
+    """
 
     path: Path
     header: list[str]
     columns: list[list[str]]
     lines: Sequence[int]
+    _: KW_ONLY
     missing: frozenset[str] = frozenset(_MISSING)
+    separator: str = ""
+    row_word: str = "line"
+    files: tuple[Path, ...] = ()
 
     @classmethod
     def of(cls, path: Path, header: list[str], rows: Sequence[Sequence[str]]) -> "Table":
         """From what no spreadsheet has saved, such as folders' names: there, NA is a name."""
         columns = [[row[at] for row in rows] for at in range(len(header))]
-        return cls(path, header, columns, range(1, len(rows) + 1), frozenset())
+        return cls(path, header, columns, range(1, len(rows) + 1), missing=frozenset())
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"<Table {self.path} with {len(self):,} rows of {listed(self.header)}>"
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -66,8 +86,9 @@ class Table:
     def column(self, name: str) -> list[str]:
         """As `written`, but empty for NA and its like, and where there is no such column."""
         cells = self.written(name) if self.has(name) else [""] * len(self)
-        missing = self.missing
-        return cells if missing.isdisjoint(cells) else [c * (c not in missing) for c in cells]
+        if self.missing.isdisjoint(cells):
+            return cells
+        return ["" if cell in self.missing else cell for cell in cells]
 
     def names(self, name: str) -> list[str]:
         """A column in which names with one `name_key` all take their first spelling."""
@@ -91,9 +112,7 @@ class Table:
             values = self._typed_numbers(name, cells)
         for row in np.flatnonzero(np.abs(values) > _LARGEST)[:1].tolist():
             raise self.error(row, f"{name} is too large. Write a plain, finite number.")
-        # Formants such as 1.534 beside 987 or 0,25, from a spreadsheet that groups thousands.
-        hundreds = np.flatnonzero((np.abs(values) >= 100) & (values == np.rint(values)))
-        if any("." not in cells[row] for row in hundreds) or self._has_decimal_commas():
+        if self._may_group_with_points(cells, values):
             self._check_not_grouped(cells, ".")
         return values
 
@@ -108,7 +127,14 @@ class Table:
         return [self.resolve(part.strip()) for part in parts if part.strip()]
 
     def error(self, row: int, message: str) -> InputError:
-        return InputError(f"{self.path}, line {self.lines[row]}: {message}")
+        return InputError(f"{self.path}, {self.row_word} {self.lines[row]}: {message}")
+
+    def ambiguous_mark(self, row: int, cell: str) -> InputError:
+        return self.error(
+            row,
+            f"the mark in {cell[:40]!r} could be for decimals or thousands. Use decimal points "
+            "and no thousands separator, and save it with commas between the cells.",
+        )
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:
@@ -125,24 +151,28 @@ class Table:
         if comma := next((cell for cell in cells if "," in cell), None):
             self._check_not_grouped(cells, ",")
             if any("." in text for text in plain.values()):
-                raise self._ambiguous(comma, cells)
+                raise self.ambiguous_mark(cells.index(comma), comma)
         return np.array([float(plain[cell].replace(",", ".") or "nan") for cell in cells])
 
-    def _has_decimal_commas(self) -> bool:
-        first = (cell for column in self.columns for cell in column[:100])
-        return any("," in cell and NUMBER.fullmatch(cell) for cell in first)
+    def _may_group_with_points(self, cells: list[str], values: Floats) -> bool:
+        """Return whether a formant such as 1.534 might stand for 1534 in this table."""
+        if not self.separator:  # its numbers were never text
+            return False
+        hundreds = np.flatnonzero((np.abs(values) >= 100) & (values == np.rint(values)))
+        if any("." not in cells[row] for row in hundreds):  # as beside 987
+            return True
+        first = (cell for column in self.columns for cell in column[:_ROWS_TO_SEE_THE_MARK])
+        numbers = [cell for cell in first if NUMBER.fullmatch(cell)]
+        if any("," in cell for cell in numbers):
+            return True
+        # A spreadsheet separates cells by semicolons where the point groups thousands.
+        has_decimal_points = any("." in cell and not _GROUPED.fullmatch(cell) for cell in numbers)
+        return self.separator == ";" and not has_decimal_points
 
     def _check_not_grouped(self, cells: list[str], mark: str) -> None:
         marked = [cell for cell in cells if mark in cell and _plain(cell)]
         if marked and all(_GROUPED.fullmatch(_plain(cell)) for cell in marked):
-            raise self._ambiguous(marked[0], cells)
-
-    def _ambiguous(self, cell: str, cells: list[str]) -> InputError:
-        return self.error(
-            cells.index(cell),
-            f"the mark in {cell[:40]!r} could be for decimals or thousands. "
-            "Use decimal points and no thousands separator.",
-        )
+            raise self.ambiguous_mark(cells.index(marked[0]), marked[0])
 
 
 def _plain(cell: str) -> str:
@@ -153,4 +183,7 @@ def _plain(cell: str) -> str:
 
 def listed(names: Sequence[str], most: int = 12) -> str:
     """Some of the user's names, short enough for a message."""
-    return ", ".join(repr(name[:30]) for name in names[:most]) + ", ..." * (len(names) > most)
+    shown = [repr(name[:30]) for name in names[:most]]
+    if len(names) > most:
+        shown.append("...")
+    return ", ".join(shown)

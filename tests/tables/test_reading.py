@@ -112,3 +112,15 @@ def test_a_table_past_a_limit_is_refused_before_it_is_split(tmp_path, text, time
     (tmp_path / "t.csv").write_text("a" + ",b" * 999 + "\r" + text * times)
     with pytest.raises(InputError, match=cause):
         read_table(tmp_path / "t.csv", ["a"])
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_points_are_decimal_unless_semicolons_part_the_cells(tmp_path, separator):
+    text = "who;f2\na;2.180\nb;1.975\n"
+    (tmp_path / "t.csv").write_text(text.replace(";", separator))
+    assert read_table(tmp_path / "t.csv", ["f2"]).numbers("f2").tolist() == [2.18, 1.975]
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(InputError, match=r"line 2: the mark in '2\.180' could be for"):
+        read_table(tmp_path / "t.csv", ["f2"]).numbers("f2")
+    (tmp_path / "t.csv").write_text("s;f2\n0.25;2.180\n0.5;1.975\n")
+    assert read_table(tmp_path / "t.csv", ["f2"]).numbers("f2").tolist() == [2.18, 1.975]
