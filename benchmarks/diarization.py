@@ -112,7 +112,7 @@ def _caught(name: str, sources) -> None:
     for source in sources:
         start = time.process_time()
         item = Item(read_audio(source))
-        NeuralSystem({}).extract(item, exact=False)
+        NeuralSystem.untrained().extract(item, exact=False)
         middle = time.process_time()
         neural = several_voices(item, ears[0])
         seconds += [middle - start, time.process_time() - middle] if outcomes else 0

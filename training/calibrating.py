@@ -10,6 +10,7 @@ from operator import attrgetter
 import numpy as np
 
 from voxweigh.profiles.held_out import FOLDS, Design
+from voxweigh.profiles.limits import Limits
 from voxweigh.profiles.profile import Fusion, Profile
 from voxweigh.profiles.validation import class_pair, condition_class
 from voxweigh.stats.calibration import Calibration
@@ -56,9 +57,10 @@ class HeldOut:
 
         return leave_speakers_out(self.design.folds, predict, training_folds=teacher.design.folds)
 
-    def fusion(self, subset: tuple[str, ...]) -> Fusion:
+    def fusion(self, systems: Mapping[str, System], subset: tuple[str, ...]) -> Fusion:
         calibration = self.calibration(subset, np.ones(len(self.design.same), bool))
-        return self.design.fusion(subset, calibration, self.outcome(subset, self))
+        widest = Limits().widest_log10_lr(systems[name] for name in subset)
+        return self.design.fusion(calibration, self.outcome(subset, self), widest)
 
 
 def train_profile(
@@ -77,7 +79,7 @@ def train_profile(
         f"{speakers} adults reading aloud, mostly English audiobooks, "
         "heard through simulated rooms, noise and telephone channels"
     )
-    fusions = {subset: held_out.fusion(subset) for subset in SUBSETS}
+    fusions = {subset: held_out.fusion(untrained, subset) for subset in SUBSETS}
     systems = fitted(untrained, members)
     retention = {name: _retention(system, clean) for name, system in systems.items()}
     return Profile("built-in", population, systems, fusions, SUBSETS[0], retention)

@@ -29,7 +29,7 @@ def save_further_systems(main: Stage, further: Stage, background: set[str]) -> N
 
 
 def save_held_out(large: HeldOut, small: HeldOut, systems: Mapping[str, System]) -> None:
-    fusions = {(name,): small.fusion((name,)) for name in systems}
+    fusions = {(name,): small.fusion(systems, (name,)) for name in systems}
     profile = Profile("further systems", "", systems, fusions, tuple(systems), {})
     save_profile(profile, FURTHER_FILES[0])
     outcomes = {

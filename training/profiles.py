@@ -37,7 +37,7 @@ def population(corpora: Path) -> tuple[dict[str, System], list[Member], set[str]
 
     pieces = map_parallel(some_frames, numbers, progress="background")
     frames = np.concatenate([piece for group in pieces for piece in group])
-    systems = {"neural": NeuralSystem({}), "gmm": GmmSystem.with_background(frames)}
+    systems = {"neural": NeuralSystem.untrained(), "gmm": GmmSystem.with_background(frames)}
     return systems, copies.members(systems), copies.background_speakers
 
 

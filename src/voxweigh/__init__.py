@@ -42,6 +42,8 @@ _HOMES = {
     "search.gallery": ("EnrolledRecording", "EnrolledVoice", "Gallery"),
     "search.identify": ("Identification", "identify"),
     "encoders.catalogue": ("Model", "list_models"),
+    "encoders.choosing": ("load_encoder",),
+    "encoders.protocol": ("Encoder",),
     "encoders.installing": ("add_model", "download_model"),
     "web.server": ("serve",),
 }
@@ -62,8 +64,10 @@ if TYPE_CHECKING:
     from voxweigh.casework.spoof import spoof as spoof
     from voxweigh.encoders.catalogue import Model as Model
     from voxweigh.encoders.catalogue import list_models as list_models
+    from voxweigh.encoders.choosing import load_encoder as load_encoder
     from voxweigh.encoders.installing import add_model as add_model
     from voxweigh.encoders.installing import download_model as download_model
+    from voxweigh.encoders.protocol import Encoder as Encoder
     from voxweigh.errors import InputError as InputError
     from voxweigh.errors import UnsuitableError as UnsuitableError
     from voxweigh.errors import VoxweighError as VoxweighError

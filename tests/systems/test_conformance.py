@@ -5,7 +5,6 @@ import pytest
 
 from tests.material import corpus, samples
 from voxweigh import Source, load_profile
-from voxweigh.profiles.validation import HIGHEST_WITHOUT_NEURAL
 from voxweigh.storage import read_archive, write_archive
 from voxweigh.systems import SYSTEMS, make_system
 from voxweigh.systems.protocol import Member, is_indexable
@@ -57,7 +56,7 @@ def test_systems_with_a_vector_come_first(systems):
 
 @pytest.mark.parametrize("name", [name for name in SYSTEMS if name != "neural"])
 def test_without_the_neural_system_a_built_in_lr_stops_at_20(name):
-    assert load_profile(systems=name).fusion.bounds[:, 2].max() <= HIGHEST_WITHOUT_NEURAL
+    assert load_profile(systems=name).fusion.bounds[:, 2].max() <= 1.3
 
 
 def test_a_vector_system_can_be_fitted_on_a_few_recordings(systems, reading):

@@ -15,7 +15,6 @@ import numpy as np
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source, format_times
 from voxweigh.casework.compare import Case, Comparison, RefusedError, compare
-from voxweigh.encoders.campplus_weights import SHA256 as WEIGHTS_SHA256
 from voxweigh.errors import InputError
 from voxweigh.population.basis import Population, basis_files
 from voxweigh.population.manifest import read_population
@@ -203,7 +202,7 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
         "known": [entry(exhibit) for exhibit in comparison.known],
         "profile": {"name": profile.name, "path": relative(profile.path), "sha256": profile.sha256},
         "systems": list(comparison.asked),
-        "weights_sha256": WEIGHTS_SHA256 if "neural" in profile.chosen else None,
+        "weights_sha256": profile.encoder and profile.encoder.sha256,
         "screen": relative(comparison.screen),
         "screen_sha256": comparison.screen and sha256(comparison.screen),
         "recognisers_sha256": [*map(folder_sha256, _recognisers(comparison))],

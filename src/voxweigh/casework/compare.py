@@ -8,6 +8,7 @@ import numpy as np
 
 from voxweigh.audio.source import SourceLike
 from voxweigh.casework import verbal_scale
+from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.findings import Finding, refusal
 from voxweigh.parallel import map_parallel
@@ -158,6 +159,7 @@ def compare(
     population: Population | PathLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    encoder: EncoderLike | None = None,
     screen: PathLike | None = None,
     case: Case | None = None,
 ) -> Comparison:
@@ -174,7 +176,7 @@ def compare(
     sources = [questioned, *each_recording(known), *more_known]
     if not 2 <= len(sources) <= MAX_KNOWN + 1:
         raise InputError(f"Give from 1 to {MAX_KNOWN} known recordings.")
-    base, spoof_screen = load_profile(profile, systems), load_screen(screen)
+    base, spoof_screen = load_profile(profile, systems, encoder), load_screen(screen)
     settings = None if population is None else as_population(population)
     basis = make_basis(base, settings, exact=True, bulk=False)
     first, *others = map_parallel(

@@ -7,6 +7,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.audio.source import Source
+from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import ChoiceError, InputError
 from voxweigh.findings import Finding, refusal
 from voxweigh.parallel import cluster
@@ -41,6 +42,7 @@ def score(
     population: Population | PathLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    encoder: EncoderLike | None = None,
     exact: bool = False,
     scheduler: str | None = None,
     resume: PathLike | None = None,
@@ -53,7 +55,7 @@ def score(
     in every benchmark. `scheduler` is the address of a Dask cluster. `resume` is a folder in which
     each recording's features are kept, so that a run that was stopped can go on.
     """
-    base = warm_up(load_profile(profile, systems), exact=exact)
+    base = warm_up(load_profile(profile, systems, encoder), exact=exact)
     listed = read_trials(trials)
     if output is not None:
         sources = (source for group in listed.questioned + listed.known for source in group)

@@ -11,6 +11,7 @@ from voxweigh.errors import InputError
 
 if TYPE_CHECKING:
     from voxweigh import Population, Source
+    from voxweigh.encoders.choosing import EncoderLike
 
 _POPULATION_OPTIONS = (
     "where",
@@ -25,11 +26,13 @@ _POPULATION_OPTIONS = (
 
 def method(args: Namespace, *, offer: bool = False) -> dict[str, Any]:
     """The profile and systems. Without a choice or weights, offer the download or say how."""
-    from voxweigh.encoders.campplus_weights import weights_installed
     from voxweigh.encoders.catalogue import HOW_TO_INSTALL, find_model
+    from voxweigh.encoders.choosing import BUILT_IN_ENCODER
     from voxweigh.home import models_folder
 
-    if not (stated(args, "profile", "systems") or weights_installed()):
+    if chosen := encoder(args):
+        return {"profile": voxweigh.load_profile(args.profile, args.systems, chosen)}
+    if not (stated(args, "profile", "systems") or BUILT_IN_ENCODER.installed):
         declined = models_folder() / "download-declined"
         if (
             offer
@@ -39,12 +42,22 @@ def method(args: Namespace, *, offer: bool = False) -> dict[str, Any]:
             and not declined.exists()
         ):
             show.offer_download(find_model("neural").url, declined)
-        if not weights_installed():
+        if not BUILT_IN_ENCODER.installed:
             show.note(
                 "Using the classic profile. For the much stronger neural one, run "
                 f"{HOW_TO_INSTALL}."
             )
     return stated(args, "profile", "systems")
+
+
+def encoder(args: Namespace) -> "EncoderLike | None":
+    """The encoder that was named, with its front end if that was stated."""
+    named, front_end = getattr(args, "encoder", None), getattr(args, "front_end", None)
+    if not front_end:
+        return named
+    if not named:
+        raise InputError("--front-end needs --encoder.")
+    return voxweigh.load_encoder(named, front_end=front_end)
 
 
 def population(args: Namespace, manifest: str | None) -> "Population | None":

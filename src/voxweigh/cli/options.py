@@ -96,6 +96,16 @@ def method(parser: argparse.ArgumentParser) -> None:
         help="any of neural, gmm, segmental, phonetic, formants, pattern, prosody and hmm; "
         "`all` leaves out only hmm",
     )
+    parser.add_argument(
+        "--encoder",
+        metavar="NAME|FILE.onnx",
+        help="another speaker network, which needs a population or a profile trained with it",
+    )
+    parser.add_argument(
+        "--front-end",
+        metavar="SETTINGS",
+        help="where that file does not say: wespeaker, 3d-speaker, nemo, or such as window=hamming",
+    )
 
 
 def population(parser: argparse.ArgumentParser) -> Any:

@@ -18,8 +18,10 @@ import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, Integers
 from voxweigh.encoders import campplus_graph as graph
-from voxweigh.encoders.campplus_weights import SHA256, read_weights
-from voxweigh.encoders.runtime import openvino
+from voxweigh.encoders.campplus_weights import read_weights
+from voxweigh.encoders.catalogue import find_model
+from voxweigh.encoders.protocol import CELL_FRAMES
+from voxweigh.encoders.runtime import core, openvino
 from voxweigh.errors import InputError
 from voxweigh.home import cache_folder
 from voxweigh.parallel import cores
@@ -27,7 +29,6 @@ from voxweigh.storage import read_archive, write_archive
 
 SHORT, LONG = WINDOW_FRAMES = (300, 500)
 FINE = 200  # for following a conversation: a window this short seldom holds two voices
-CELL_FRAMES = 20
 
 _MOMENT_RADIUS_FRAMES = 70
 _CACHE_FORMAT = ("voxweigh compiled encoder", 1)
@@ -135,14 +136,9 @@ def _moment_weights(outputs: int) -> Floats:
 
 
 @cache
-def _core() -> Any:
-    return openvino().Core()
-
-
-@cache
 def _precision(exact: bool) -> str:
     # Not the BF16 capability: that is also claimed for processors that can only convert to it.
-    able = _core().get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino().Type.bf16
+    able = core().get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino().Type.bf16
     return "bf16" if able and not exact else "f32"
 
 
@@ -159,9 +155,9 @@ def _network(frames: int, precision: str, streams: int) -> _Network:
     with suppress(InputError, KeyError, RuntimeError):
         arrays = read_archive(path, *_CACHE_FORMAT)[1]
         blob = openvino().Tensor(arrays["compiled"], shared_memory=True)
-        return _Network(_core().import_model(blob, "CPU", settings), arrays)
+        return _Network(core().import_model(blob, "CPU", settings), arrays)
     weights = read_weights()
-    compiled = _core().compile_model(
+    compiled = core().compile_model(
         graph.build_graph(weights, frames, bfloat16=precision == "bf16"), "CPU", settings
     )
     arrays = dict(zip(("projection", "offset"), graph.projection(weights), strict=True))
@@ -172,7 +168,8 @@ def _network(frames: int, precision: str, streams: int) -> _Network:
 
 
 def _cache_path(frames: int, precision: str) -> Path:
-    processor = _core().get_property("CPU", "FULL_DEVICE_NAME")
-    key = hashlib.sha256(f"{SHA256} {openvino().get_version()} {processor}".encode())
+    processor = core().get_property("CPU", "FULL_DEVICE_NAME")
+    weights = find_model("neural").sha256
+    key = hashlib.sha256(f"{weights} {openvino().get_version()} {processor}".encode())
     key.update(Path(graph.__file__).read_bytes() + Path(__file__).read_bytes())
     return cache_folder() / "encoder" / f"{frames}-{precision}-{key.hexdigest()[:16]}.zip"

@@ -10,13 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxweigh.arrays import Arrays
-from voxweigh.encoders.catalogue import find_model, read_model
-
-SHA256 = str(find_model("neural").sha256)
-
-
-def weights_installed() -> bool:
-    return find_model("neural").installed
+from voxweigh.encoders.catalogue import read_model
 
 
 def read_weights() -> Arrays:

@@ -13,3 +13,9 @@ def openvino() -> Any:
     import openvino.opset13
 
     return openvino
+
+
+@cache
+def core() -> Any:
+    """Return the process's one OpenVINO core, which reads and compiles networks."""
+    return openvino().Core()

@@ -26,12 +26,13 @@ from voxweigh.population.trial_design import some_of
 from voxweigh.profiles.profile import Profile
 from voxweigh.stats.fusion import check_method
 from voxweigh.storage import PathLike
+from voxweigh.systems.neural import encoder_of
 from voxweigh.systems.protocol import is_indexable
 from voxweigh.trials.exhibit import Exhibit
 from voxweigh.trials.scoring import Side, pooled_conditions
 
 MOST_SESSIONS_OF_A_SPEAKER = 50
-MAX_SESSIONS_BEYOND_NEURAL = 2500  # the other systems' features are many times larger
+MAX_SESSIONS_WITHOUT_ENCODER = 2500  # the other systems' features are many times larger
 
 _MOST_KNOWN_ALLOWED_FOR = 4
 _PAUSE_MARGIN_S, _SHORTEST_PAUSE_S, _LEAST_NOISE_S = 0.1, 0.1, 1.0
@@ -87,6 +88,7 @@ class ProfileBasis:
         """A ready profile needs nothing."""
 
     def profile(self, questioned: Hashable, known: Hashable) -> Profile:
+        require_calibration(self.base)
         return self.base
 
     def check(
@@ -116,9 +118,10 @@ class PopulationBasis:
         sessions = [each if each.role in ROLES else replace(each, role="") for each in sessions]
         listed, sessions = len(sessions), _thinned(sessions)
         self._unused = listed - len(sessions)
-        if [*base.active] != ["neural"] and len(sessions) > MAX_SESSIONS_BEYOND_NEURAL:
+        only_encoders = all(encoder_of(system) for system in base.active.values())
+        if not only_encoders and len(sessions) > MAX_SESSIONS_WITHOUT_ENCODER:
             raise InputError(
-                f"{population.manifest}: lists over {MAX_SESSIONS_BEYOND_NEURAL:,} sessions, the "
+                f"{population.manifest}: lists over {MAX_SESSIONS_WITHOUT_ENCODER:,} sessions, the "
                 "limit for systems other than neural. Filter it."
             )
         session_names = defaultdict(set)
@@ -273,6 +276,17 @@ def _pause_noise(exhibit: Exhibit) -> Floats:
     return np.concatenate(pauses)
 
 
+def require_calibration(profile: Profile) -> None:
+    """Raise UnsuitableError where a profile can give a likelihood ratio only with a population."""
+    if profile.encoder and not profile.calibrated:
+        raise UnsuitableError(
+            f"There is no likelihood ratio from {profile.encoder.name} without a population. A "
+            "score means nothing until the same encoder has been tried on known speakers, and the "
+            "built-in calibration is of another encoder. Give a population, or a profile that was "
+            "trained on one."
+        )
+
+
 def warm_up(profile: Profile, *, exact: bool, bulk: bool = True) -> Profile:
     """The same profile, whose systems have begun to load."""
     for system in profile.active.values():
@@ -285,6 +299,8 @@ def make_basis(
 ) -> ProfileBasis | PopulationBasis:
     warm_up(profile, exact=exact, bulk=bulk or population is not None)
     if population is None:
+        if bulk:  # a single case is refused later, with what was found in its recordings
+            require_calibration(profile)
         return ProfileBasis(profile)
     return PopulationBasis(profile, as_population(population), exact=exact)
 

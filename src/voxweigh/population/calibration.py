@@ -1,6 +1,6 @@
 """Calibrating, cross-validating and bounding any subset of systems on an examiner's population."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 
@@ -38,6 +38,7 @@ class PopulationCalibrator:
     known_recordings: Integers
     method: str
     title: str
+    highest_log10_lr: Callable[[Subset], float]
     variants: dict[str, int] = field(default_factory=dict)
 
     def __call__(self, subset: Subset) -> Fusion | None:
@@ -87,5 +88,5 @@ class PopulationCalibrator:
             occasions=self.occasions,
             samples=self.samples,
             title=self.title,
-            subset=subset,
+            highest_log10_lr=self.highest_log10_lr(subset),
         )

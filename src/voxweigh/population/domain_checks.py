@@ -11,14 +11,10 @@ from voxweigh.population.condition_bins import mismatches
 from voxweigh.population.fidelity import missed_conditions
 from voxweigh.population.manifest import ROLES
 from voxweigh.profiles.profile import PopulationRecord, Profile
+from voxweigh.systems.neural import encoder_of
+from voxweigh.systems.protocol import Sample
 from voxweigh.trials.exhibit import Exhibit
 from voxweigh.trials.scoring import Side
-
-# In standard deviations: where a finding is flagged, and where it refuses.
-_BUILT_IN_NOVELTY = (2.5, 12.0)
-_POPULATION_NOVELTY = (2.5, 7.0)  # the tails are long, and the LR is weakened well before
-_FEWEST_OF_A_SEX = 8
-_CLEAR_SEX = 0.5
 
 
 def check_domain(
@@ -30,9 +26,10 @@ def check_domain(
         return _check_against_population(
             profile, profile.record, exhibits, side, role, name, novelty
         )
-    if novelty > _BUILT_IN_NOVELTY[1]:
+    noted, refused = profile.limits.built_in_novelty
+    if novelty > refused:
         return [refuse("unfamiliar", name=name, far=True)]
-    if novelty > _BUILT_IN_NOVELTY[0]:
+    if novelty > noted:
         return [note("unfamiliar", name=name, far=False)]
     return []
 
@@ -60,32 +57,43 @@ def _check_against_population(
 
     first = next(iter(record.adaptations))
     if first not in side.prepared:
-        return findings + _check_resemblance(name, novelty)
-    system, vector = profile.primary, side.prepared[first]["vector"]
-    sex = float(np.mean([system.apparent_sex(exhibit.voice.sample) for exhibit in exhibits]))
-    if abs(sex) > _CLEAR_SEX and record.sexes.get("f" if sex > 0 else "m", 0) < _FEWEST_OF_A_SEX:
-        heard = "f" if sex > 0 else "m"
-        findings.append(refuse("other_sex", name=name, sex=heard, fewest=_FEWEST_OF_A_SEX))
+        return findings + _check_resemblance(profile, name, novelty)
+    samples = [exhibit.voice.sample for exhibit in exhibits]
+    return findings + check_voice(profile, samples, side, role, name)
+
+
+def check_voice(
+    profile: Profile, samples: Sequence[Sample], side: Side, role: str, name: str
+) -> list[Finding]:
+    """Check that a voice is like the population, and that a known one is not a member of it."""
+    record, limits, system = profile.record, profile.limits, profile.primary
+    assert record
+    at, findings = ROLES.index(role), []
+    vector = side.prepared[system.name]["vector"]
+    sex = float(np.mean([system.apparent_sex(sample) for sample in samples]))
+    heard = "f" if sex > 0 else "m"
+    if abs(sex) > limits.clear_sex and record.sexes.get(heard, 0) < limits.fewest_of_a_sex:
+        findings.append(refuse("other_sex", name=name, sex=heard, fewest=limits.fewest_of_a_sex))
     usual, spread = record.kinship[at]
-    findings += _check_resemblance(
-        name, max(novelty, float(usual - vector @ record.means[at]) / spread)
-    )
+    unlikeness = float(usual - vector @ record.means[at]) / spread
+    findings += _check_resemblance(profile, name, max(unlikeness, *side.novelty.values()))
     if role == "known":
         cosines = unit_length(record.members - record.means[1]) @ unit_length(
             vector - record.means[1]
         )
         if cosines.max() > record.same_person:
             speaker = record.sessions[record.member_sessions[cosines.argmax()]][0]
-            # Only `neural` is sure enough: leaving out a stranger who is alike would raise the LR.
-            sure = first == "neural"
+            # Only an encoder is sure enough: to leave out a stranger who is alike raises the LR.
+            sure = encoder_of(system) is not None
             facts = {"name": name, "speaker": speaker, "sure": sure}
             findings.append(Finding("known_in_population", facts, refuses=sure))
     return findings
 
 
-def _check_resemblance(name: str, deviations: float) -> list[Finding]:
-    if deviations <= _POPULATION_NOVELTY[0]:
+def _check_resemblance(profile: Profile, name: str, deviations: float) -> list[Finding]:
+    noted, refused = profile.limits.population_novelty
+    if deviations <= noted:
         return []
-    far = deviations > _POPULATION_NOVELTY[1]
-    facts = {"name": name, "deviations": float(deviations), "far": bool(far)}
-    return [Finding("unlike_population", facts, refuses=bool(far))]
+    far = bool(deviations > refused)
+    facts = {"name": name, "deviations": float(deviations), "far": far}
+    return [Finding("unlike_population", facts, refuses=far)]

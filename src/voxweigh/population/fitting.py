@@ -94,6 +94,7 @@ def adapt_profile(
         known_recordings=np.array([len(group) for group in groups])[pairs[:, 1]],
         method=recipe.method,
         title=" against ".join(str(target.condition_bin) for target in targets),
+        highest_log10_lr=base.highest_log10_lr,
     )
     # Each vector system alone settles its adaptation, which its fusions then share.
     fusions: dict[Subset, Fusion] = {
@@ -206,7 +207,14 @@ def _sexes(system: Indexable, matched: Sequence[Matched], names: Sequence[str]) 
         if not each.session.sex:
             samples = (sample for parts in each.samples.values() for sample in parts.values())
             heard[each.session.speaker] += sum(map(system.apparent_sex, samples))
-    return np.array([stated[name] or ("f" if heard[name] > 0 else "m") for name in names])
+    return np.array([stated[name] or heard_sex(heard[name]) for name in names])
+
+
+def heard_sex(apparent_sex: float) -> str:
+    """Return `f`, `m` or, where the system can tell nothing, an empty string."""
+    if apparent_sex == 0:
+        return ""
+    return "f" if apparent_sex > 0 else "m"
 
 
 def _retention(base: Profile, system: str, speakers: int) -> Floats:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, numbered, rows_by
+from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.findings import refusal
 from voxweigh.population.basis import (
@@ -66,6 +67,7 @@ def validate(
     population: Population | PathLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    encoder: EncoderLike | None = None,
     adapt: bool = True,
     exact: bool = False,
 ) -> Validated:
@@ -75,7 +77,7 @@ def validate(
     With another `population`, a trained `profile` or without `adapt`, the manifest is a test set
     and trains nothing; `exact` then asks for the precision of `compare`.
     """
-    listed, base = as_population(manifest), load_profile(profile, systems)
+    listed, base = as_population(manifest), load_profile(profile, systems, encoder)
     by = [by] if isinstance(by, str) else by
     if population is not None or base.record or not adapt:
         return _tested(listed, base, population, by, exact)
@@ -128,11 +130,12 @@ def train(
     *,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    encoder: EncoderLike | None = None,
     overwrite: bool = False,
 ) -> Profile:
     """A profile adapted to a population, as it was recorded or in its stated conditions."""
     listed = as_population(manifest)
-    base = load_profile(profile, systems)
+    base = load_profile(profile, systems, encoder)
     if output is not None:
         files = basis_files(base, listed)
         output = claim_output(output, files, about=listed.filters, overwrite=overwrite)

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from voxweigh.arrays import Arrays
-from voxweigh.encoders.campplus_weights import weights_installed
-from voxweigh.encoders.catalogue import HOW_TO_INSTALL
+from voxweigh.encoders.choosing import BUILT_IN_ENCODER, EncoderLike, load_in_place_of
+from voxweigh.encoders.protocol import describe, identity
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import Conditions
 from voxweigh.profiles.held_out import Design, stacked_fusion
+from voxweigh.profiles.limits import Limits
 from voxweigh.profiles.profile import Fusion, PopulationRecord, Profile
 from voxweigh.profiles.validation import Validation
 from voxweigh.profiles.validation_trials import ValidationTrials
@@ -32,6 +33,7 @@ from voxweigh.storage import (
 from voxweigh.systems import SYSTEMS, make_system
 from voxweigh.systems.adapted import AdaptedSystem
 from voxweigh.systems.built_in import BUILT_IN_FILE, PROFILE_FORMAT
+from voxweigh.systems.neural import PlainNeuralSystem, encoder_parameters
 from voxweigh.systems.protocol import System, is_indexable
 
 # The other systems and their held-out trials are read only when one of them is asked for.
@@ -45,11 +47,18 @@ _HALF_PRECISION_ABOVE = 100_000  # values in an array
 
 
 def load_profile(
-    profile: Profile | PathLike | None = None, systems: str | Sequence[str] | None = None
+    profile: Profile | PathLike | None = None,
+    systems: str | Sequence[str] | None = None,
+    encoder: EncoderLike | None = None,
 ) -> Profile:
-    """A built-in profile by name, or a profile file, with `systems` in use.
+    """Return a built-in profile by name, or read a profile file.
 
-    By default that is `neural` where its weights are installed, and `classic` otherwise.
+    Args:
+        profile: By default `neural` where its weights are installed, and otherwise `classic`.
+        systems: Those to use, as a list or with commas between them.
+        encoder: An ONNX file, or what `load_encoder` returns. In a built-in profile it takes the
+            place of the built-in encoder, and then needs a population. For a trained profile it
+            says where that profile's own encoder now lies.
     """
     if isinstance(systems, str):
         systems = [name.strip().lower() for name in systems.split(",")]
@@ -57,8 +66,7 @@ def load_profile(
     if unknown := set(systems or ()) - set(SYSTEMS):
         raise InputError(f"There is no system {min(unknown)!r}. Choose from {', '.join(SYSTEMS)}.")
     if profile is None:
-        wants_neural = "neural" in systems if systems else weights_installed()
-        profile = "neural" if wants_neural else "classic"
+        profile = _default_profile(systems, encoder)
     if isinstance(profile, str) and profile in BUILT_IN:
         profile = built_in(profile, _built_in_file(bool(set(systems or ()) - {"neural", "gmm"})))
         if set(systems or ()) == {"hmm"}:
@@ -70,9 +78,44 @@ def load_profile(
             )
         profile = read_profile(profile)
     profile = profile.using(systems) if systems else profile
-    if "neural" in profile.chosen and not weights_installed():
-        raise InputError(f"The neural system needs its weights. Run {HOW_TO_INSTALL}.")
+    if encoder is not None:
+        profile = _with_encoder(profile, encoder)
+    if profile.encoder:
+        profile.encoder.check()
     return profile
+
+
+def _default_profile(systems: Sequence[str] | None, encoder: EncoderLike | None) -> str:
+    if systems:
+        return "neural" if "neural" in systems else "classic"
+    return "neural" if encoder is not None or BUILT_IN_ENCODER.installed else "classic"
+
+
+def _with_encoder(profile: Profile, given: EncoderLike) -> Profile:
+    name, own = PlainNeuralSystem.name, profile.encoder
+    if own is None:
+        raise InputError(
+            f"An encoder is run only by the system {name}, and {', '.join(profile.chosen)} of "
+            f"the profile {profile.name} was chosen. Leave out one of the two."
+        )
+    encoder = load_in_place_of(own, given)
+    if identity(encoder) == identity(own):
+        moved = _system(name, profile.systems[name].parameters | encoder_parameters(encoder))
+        return replace(profile, systems={**profile.systems, name: moved})
+    if profile.record or profile.path:
+        raise InputError(
+            f"The profile {profile.name} was made with the encoder {own.name}, and "
+            f"{encoder.name} is another network or has another front end. Its embeddings cannot "
+            "be mixed with those. Use the profile's own encoder, or train or enrol anew."
+        )
+    # Nothing that was measured with the built-in encoder holds for this one.
+    return replace(
+        profile,
+        systems={**profile.systems, name: PlainNeuralSystem.untrained(encoder)},
+        fusions={},
+        calibrate=None,
+        retention={key: value for key, value in profile.retention.items() if key != name},
+    )
 
 
 def built_in(name: str, whole: Profile) -> Profile:
@@ -87,6 +130,8 @@ def save_profile(profile: Profile, path: PathLike) -> None:
         arrays |= nested(f"systems/{name}", system.parameters)
     header: dict[str, Any] = {
         **{key: getattr(profile, key) for key in ("name", "population", "chosen", "retention")},
+        "encoder": profile.encoder and describe(profile.encoder),  # for people who read the file
+        "limits": asdict(profile.limits),
         "fusions": [],
         "match": None,
     }
@@ -134,6 +179,7 @@ def read_profile(path: PathLike) -> Profile:
             record=record,
             sha256=sha256(path),
             path=str(path),
+            limits=_limits(header.get("limits", {})),
         )
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path}: is an incomplete profile. Restore it from a copy.") from error
@@ -148,13 +194,20 @@ def _built_in_file(further: bool) -> Profile:
     arrays = read_archive(HELD_OUT_FILE, *HELD_OUT_FORMAT)[1]
     design, outcomes = Design(**under("design", arrays)), under("outcomes", arrays)
     hashes = [*(part.sha256 for part in parts), sha256(HELD_OUT_FILE)]
-    return replace(
+    whole = replace(
         parts[0],
         systems={name: system for part in parts[::-1] for name, system in part.systems.items()},
         fusions=fusions,
         sha256=hashlib.sha256("".join(hashes).encode()).hexdigest(),
-        calibrate=partial(stacked_fusion, design, outcomes, fusions),
     )
+    return replace(whole, calibrate=partial(stacked_fusion, design, outcomes, whole))
+
+
+def _limits(entry: dict[str, Any]) -> Limits:
+    values: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in entry.items()
+    }
+    return Limits(**values)
 
 
 def _system(name: str, parameters: Arrays) -> System:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
-from voxweigh.profiles.profile import Fusion, Subset
-from voxweigh.profiles.validation import HIGHEST_WITHOUT_NEURAL, supported_bounds, validate_trials
+from voxweigh.profiles.profile import Fusion
+from voxweigh.profiles.validation import supported_bounds, validate_trials
 from voxweigh.profiles.validation_trials import ValidationTrials
 from voxweigh.stats.fusion import Fuser, PopulationCalibration
 from voxweigh.stats.metrics import LN10
@@ -20,13 +20,12 @@ def validated_fusion(
     occasions: Integers,
     samples: Integers,
     title: str,
-    subset: Subset,
+    highest_log10_lr: float,
 ) -> Fusion:
     """From each trial's cross-validated ln LR (or NaN). `ValidationTrials` explains the rest."""
     rows = np.isfinite(ln_lr)
     lower, upper = supported_bounds(ln_lr[rows], speakers[rows], occasions[rows])
-    if "neural" not in subset:
-        upper = min(upper, HIGHEST_WITHOUT_NEURAL)
+    upper = min(upper, highest_log10_lr)
     trials = ValidationTrials(
         scores=scores,
         unbounded=ln_lr / LN10,

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxweigh.arrays import Floats, Integers, Mask
-from voxweigh.profiles.profile import Fusion, Subset, bounds_at
-from voxweigh.profiles.validation import HIGHEST_WITHOUT_NEURAL, supported_bounds, validate_trials
+from voxweigh.profiles.profile import Fusion, Profile, Subset, bounds_at
+from voxweigh.profiles.validation import supported_bounds, validate_trials
 from voxweigh.stats.calibration import Calibration, StackedCalibration
 from voxweigh.stats.folds import Split, leave_speakers_out
 from voxweigh.stats.metrics import LN10
@@ -16,7 +16,6 @@ from voxweigh.stats.metrics import LN10
 FOLDS = 4  # a trial of a left-out corpus may span two, and the others must train it
 
 _QUANTILES = 300
-_WIDEST_BOUND = 3.0  # in log10
 _CLEARNESS_QUANTILES = (0.4, 0.75, 0.93)  # where the trials are divided for bounding
 
 
@@ -45,12 +44,14 @@ class Design:
         return self.speakers % FOLDS
 
     def fusion(
-        self, subset: Subset, calibration: Calibration | StackedCalibration, outcome: Floats
+        self, calibration: Calibration | StackedCalibration, outcome: Floats, widest: float
     ) -> Fusion:
-        """Bounds and validation, from rows of a cross-validated ln LR (or NaN) and its trust."""
+        """Bounds and validation, from rows of a cross-validated ln LR (or NaN) and its trust.
+
+        No bound lies further from 0 than `widest`, in log10.
+        """
         ln_lr, trust = outcome.T
         scored = np.flatnonzero(np.isfinite(ln_lr))
-        widest = _WIDEST_BOUND if "neural" in subset else HIGHEST_WITHOUT_NEURAL
         bounds = self._bounds(ln_lr * trust, scored, widest)
         reported = trust * np.clip(ln_lr, *(LN10 * bounds_at(bounds, self.clearness).T))
         validations, scores, same = {}, {}, self.same
@@ -71,7 +72,7 @@ class Design:
 def stacked_fusion(
     design: Design,
     outcomes: Mapping[str, Floats],
-    fusions: Mapping[Subset, Fusion],
+    profile: Profile,
     subset: Subset,
 ) -> Fusion | None:
     """`outcomes` holds each system's cross-validated ln LR and trust, shape (trials, 2)."""
@@ -88,12 +89,13 @@ def stacked_fusion(
         return inputs[split.tested] @ fitted(split.training & scored)
 
     ln_lr = leave_speakers_out(design.folds, predict)
-    alone = (fusions[name,].calibration for name in subset)
+    alone = (profile.fusions[name,].calibration for name in subset)
     parts = [part for part in alone if isinstance(part, Calibration)]
     calibration = StackedCalibration(parts, fitted(scored))
     if not calibration.weights[1:].any():  # the leader alone, with its own, larger validation
-        return replace(fusions[subset[:1]], calibration=calibration)
-    return design.fusion(subset, calibration, np.column_stack([ln_lr, trusts[:, 0]]))
+        return replace(profile.fusions[subset[:1]], calibration=calibration)
+    widest = profile.limits.widest_log10_lr(profile.systems[name] for name in subset)
+    return design.fusion(calibration, np.column_stack([ln_lr, trusts[:, 0]]), widest)
 
 
 def _quantile_trials(log10_lr: Floats, same: Mask) -> Floats:

@@ -8,14 +8,17 @@ from typing import TypeAlias
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
+from voxweigh.encoders.protocol import Encoder
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import Conditions
+from voxweigh.profiles.limits import Limits
 from voxweigh.profiles.validation import Validation, trial_classes
 from voxweigh.profiles.validation_trials import ValidationTrials
 from voxweigh.stats.calibration import Calibration, StackedCalibration
 from voxweigh.stats.fusion import PopulationCalibration
 from voxweigh.stats.metrics import LN10
 from voxweigh.systems import FALLBACK_PRIMARY, SYSTEMS
+from voxweigh.systems.neural import encoder_of
 from voxweigh.systems.protocol import Indexable, System, is_indexable
 from voxweigh.trials.scoring import Trials
 
@@ -100,6 +103,7 @@ class Profile:
         record: None for a built-in profile.
         sha256, path: Of the file that it was read from; the built-in ones have no path.
         calibrate: Makes the fusion of a further subset, or gives None where it cannot.
+        limits: Its thresholds and caps.
     """
 
     name: str
@@ -112,6 +116,18 @@ class Profile:
     sha256: str = ""
     path: str | None = None
     calibrate: Callable[[Subset], Fusion | None] | None = field(default=None, repr=False)
+    limits: Limits = field(default_factory=Limits, repr=False)
+
+    @property
+    def encoder(self) -> Encoder | None:
+        """The encoder that the chosen systems run, if any does."""
+        encoders = (encoder_of(self.systems[name]) for name in self.chosen)
+        return next((encoder for encoder in encoders if encoder), None)
+
+    @property
+    def calibrated(self) -> bool:
+        """False for one with another encoder, until it has been adapted to a population."""
+        return bool(self.fusions)
 
     @property
     def active(self) -> dict[str, System]:
@@ -137,6 +153,10 @@ class Profile:
                 f"Choose from {', '.join(self.systems)}."
             )
         return replace(self, chosen=tuple(name for name in SYSTEMS if name in systems))
+
+    def highest_log10_lr(self, subset: Subset) -> float:
+        """Return the cap on a fusion of these systems, whatever its validation supports."""
+        return self.limits.highest_log10_lr(self.systems[name] for name in subset)
 
     def fused(self, available: Subset) -> Subset:
         """The largest calibrated subset of these systems; empty if there is none."""

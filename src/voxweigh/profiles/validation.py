@@ -10,10 +10,6 @@ from voxweigh.stats.bounds import elub
 from voxweigh.stats.crossvalidation import cllr_interval
 from voxweigh.stats.metrics import measure
 
-# In log10. Strangers who say the same words into one microphone can look like one speaker to the
-# other systems, and their novelty does not show it: without `neural` they may say no more than 20.
-HIGHEST_WITHOUT_NEURAL = 1.3
-
 
 @dataclass(frozen=True)
 class Validation:

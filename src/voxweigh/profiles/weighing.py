@@ -17,8 +17,6 @@ from voxweigh.systems.protocol import System
 from voxweigh.trials.exhibit import Exhibit, check_known, check_pair, check_style
 from voxweigh.trials.scoring import Side, known_side, questioned_side, run_trials
 
-_TWO_VOICES_LOG10_LR = -1.0
-
 
 class Basis(Protocol):
     """What stands behind a trial's LR. That may depend on the conditions of its two sides."""
@@ -129,6 +127,9 @@ def _weigh_group(
         tuple(basis.check(profile, known[k], side, "known"))
         for k, side in zip(used_k, models, strict=True)
     ]
+    if not basis.base.calibrated:  # so only this profile can tell whether they are one voice
+        for at, k in enumerate(used_k):
+            on_models[at] += tuple(_check_one_voice(profile, known[k]))
     local = np.column_stack([at_q, at_k])
     trials = run_trials(profile.active, probes, models, local)
     kept, styles = check_style([questioned[q] for q in used_q], [known[k] for k in used_k], local)
@@ -178,10 +179,16 @@ def uninformative(profile: Profile) -> str | None:
 
 
 def _check_enrolment(profile: Profile, known: Sequence[Exhibit]) -> list[Finding]:
-    """Several known recordings must hold one voice: each is weighed against the others."""
     findings = check_known(known)
-    if len(known) < 2 or refusal(findings):
-        return findings
+    if profile.calibrated and not refusal(findings):
+        findings += _check_one_voice(profile, known)
+    return findings
+
+
+def _check_one_voice(profile: Profile, known: Sequence[Exhibit]) -> list[Finding]:
+    """Several known recordings must hold one voice: each is weighed against the others."""
+    if len(known) < 2:
+        return []
     profile, samples = profile.using([profile.primary.name]), [each.voice.sample for each in known]
     probes = [questioned_side(profile.active, sample) for sample in samples]
     rests = [known_side(profile.active, samples[:i] + samples[i + 1 :]) for i in range(len(known))]
@@ -189,6 +196,6 @@ def _check_enrolment(profile: Profile, known: Sequence[Exhibit]) -> list[Finding
     log10_lr, bounds, _ = profile.weigh(trials)
     odd = int(log10_lr.argmin())
     # Where the bounds are narrow, an LR near the lower one is all the doubt there can be.
-    if log10_lr[odd] <= max(_TWO_VOICES_LOG10_LR, min(0.9 * bounds[odd, 0], -0.6)):
-        findings.append(refuse("two_known_voices", name=known[odd].recording.name))
-    return findings
+    if log10_lr[odd] <= max(profile.limits.two_voices_log10_lr, min(0.9 * bounds[odd, 0], -0.6)):
+        return [refuse("two_known_voices", name=known[odd].recording.name)]
+    return []

@@ -8,7 +8,6 @@ from voxweigh.casework import verbal_scale
 from voxweigh.casework.case_files import TOLERANCE
 from voxweigh.casework.compare import Comparison
 from voxweigh.casework.parts import weigh_parts
-from voxweigh.encoders.campplus_weights import SHA256 as WEIGHTS_SHA256
 from voxweigh.profiles.validation import Validation
 from voxweigh.report import figures, phrases
 from voxweigh.report.document import (
@@ -297,7 +296,7 @@ def _settings(comparison: Comparison) -> Iterator[Block]:
         "Profile": profile.name,
         "Systems": ", ".join(profile.chosen),
         "Profile SHA-256": profile.sha256,
-        "Weights SHA-256": WEIGHTS_SHA256 * ("neural" in profile.chosen),
+        "Weights SHA-256": profile.encoder and profile.encoder.sha256,
         "Population file": population
         and ", ".join([str(population.manifest), *population.filters]),
         "Population SHA-256": profile.record and profile.record.digest,

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, Integers, Seconds, unit_length
-from voxweigh.encoders.campplus import CELL_FRAMES
+from voxweigh.encoders.protocol import CELL_FRAMES
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.item import Item
 from voxweigh.features.sketch import sketch_track

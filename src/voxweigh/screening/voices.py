@@ -12,7 +12,7 @@ import numpy as np
 from voxweigh.arrays import Floats, Integers, Span, unit_length
 from voxweigh.audio.recording import Recording, read_audio
 from voxweigh.audio.source import Source, merge_spans
-from voxweigh.encoders.campplus import CELL_FRAMES
+from voxweigh.encoders.protocol import CELL_FRAMES
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import handicaps
 from voxweigh.features.filterbank import FRAMES_PER_S

@@ -5,10 +5,10 @@ from importlib import import_module
 from voxweigh.arrays import Arrays
 from voxweigh.systems.protocol import System
 
-# Each name's module and class, strongest first, and those with a vector before the others.
+# Each name's module and maker, strongest first, and those with a vector before the others.
 # A module is imported only when it is used.
 SYSTEMS = {
-    "neural": ("neural", "NeuralSystem"),
+    "neural": ("neural", "neural_system"),
     "gmm": ("gmm", "GmmSystem"),
     "segmental": ("segmental", "SegmentalSystem"),
     "phonetic": ("phonetic", "PhoneticSystem"),

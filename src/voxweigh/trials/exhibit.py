@@ -9,7 +9,7 @@ from typing import Any
 from voxweigh.arrays import Floats, Integers, Seconds, Span
 from voxweigh.audio.recording import Recording
 from voxweigh.audio.source import SourceLike, as_source
-from voxweigh.encoders.campplus_weights import weights_installed
+from voxweigh.encoders.choosing import BUILT_IN_ENCODER
 from voxweigh.errors import ChoiceError
 from voxweigh.features.conditions import Conditions
 from voxweigh.features.fingerprint import Fingerprint
@@ -24,6 +24,7 @@ from voxweigh.screening.turns import Turn
 from voxweigh.screening.voices import Embedder, check_voices, read_voice
 from voxweigh.systems import READ_PHONE_LABELS
 from voxweigh.systems.built_in import built_in_system
+from voxweigh.systems.neural import encoder_of
 from voxweigh.systems.protocol import Sample, System, is_indexable
 
 
@@ -129,8 +130,12 @@ def examine_item(item: Item, systems: Mapping[str, System], *, exact: bool) -> E
 
 
 def embedder_for(systems: Mapping[str, System], *, exact: bool) -> Embedder:
-    """With no systems, the one that `compare` would use by default."""
-    neural = "neural" in systems if systems else weights_installed()
+    """Return what tells voices apart for these systems, or for the default ones if none is given.
+
+    Its thresholds were trained on the built-in encoder, so that also screens for any other.
+    """
+    wants_encoder = not systems or any(encoder_of(system) for system in systems.values())
+    neural = wants_encoder and BUILT_IN_ENCODER.installed
     return Embedder(neural, exact, partial(built_in_system, "neural" if neural else "gmm"))
 
 

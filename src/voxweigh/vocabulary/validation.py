@@ -9,6 +9,7 @@ import numpy as np
 from voxweigh.arrays import Arrays, Floats, Integers
 from voxweigh.errors import UnsuitableError
 from voxweigh.profiles.fusions import validated_fusion
+from voxweigh.profiles.limits import Limits
 from voxweigh.profiles.profile import Fusion
 from voxweigh.stats.fusion import KAPPA, Fuser, held_out_ln_lr
 from voxweigh.systems.hmm import HmmSystem
@@ -72,7 +73,7 @@ def word_fusion(
         occasions=sessions[1][pairs],
         samples=pairs,
         title=conditions,
-        subset=("hmm",),
+        highest_log10_lr=Limits().highest_without_encoder,
     )
 
 

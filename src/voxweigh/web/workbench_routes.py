@@ -10,8 +10,8 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from voxweigh.audio.decoding import ENCODINGS
-from voxweigh.encoders.campplus_weights import weights_installed
 from voxweigh.encoders.catalogue import HOW_TO_INSTALL
+from voxweigh.encoders.choosing import BUILT_IN_ENCODER
 from voxweigh.errors import InputError
 from voxweigh.listening.sounds import as_wav
 from voxweigh.systems import SYSTEMS
@@ -37,7 +37,7 @@ def workbench_routes(desk: Desk, jobs: Jobs, offered: Mapping[str, Any]) -> APIR
             "systems": list(SYSTEMS),
             "encodings": ENCODINGS,
             "max_upload_mb": desk.max_upload_mb,
-            "missing_weights": None if weights_installed() else HOW_TO_INSTALL,
+            "missing_weights": None if BUILT_IN_ENCODER.installed else HOW_TO_INSTALL,
         }
 
     @routes.get("/tabs/{tab}")
