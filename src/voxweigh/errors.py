@@ -33,6 +33,17 @@ class ChoiceError(InputError):
         return self.spelled(lambda _, name, value: f"Source(path, {name}={value!r})")
 
 
+class MissingModelError(InputError):
+    """A pretrained model is missing or damaged. `cause` is the message less its advice."""
+
+    def __init__(self, cause: str, advice: str) -> None:
+        super().__init__(cause, advice)
+        self.cause, self.advice = cause, advice
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.advice}"
+
+
 class UnsuitableError(VoxweighError):
     """The input was read, but a likelihood ratio from it would mislead."""
 

@@ -9,7 +9,7 @@ from voxweigh.arrays import Floats, Integers, unit_length
 from voxweigh.encoders.campplus import FINE, encode, plan_windows, preload
 from voxweigh.encoders.catalogue import HOW_TO_INSTALL, find_model
 from voxweigh.encoders.protocol import CELL_FRAMES, Encoding
-from voxweigh.errors import InputError
+from voxweigh.errors import MissingModelError
 from voxweigh.features.filterbank import DB_PER_NEPER
 from voxweigh.features.item import Item
 from voxweigh.features.voice import VoiceFrames
@@ -53,7 +53,9 @@ class CamPlusPlus:
 
     def check(self) -> None:
         if not self.installed:
-            raise InputError(f"The neural system needs its weights. Run {HOW_TO_INSTALL}.")
+            raise MissingModelError(
+                "The neural system needs its weights.", f"Run {HOW_TO_INSTALL}."
+            )
 
     def warm_up(self, *, exact: bool, bulk: bool) -> None:
         preload(exact=exact, bulk=bulk)

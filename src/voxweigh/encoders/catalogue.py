@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from voxweigh.errors import InputError
+from voxweigh.errors import InputError, MissingModelError
 from voxweigh.home import models_folder
 from voxweigh.storage import open_input
 
@@ -104,12 +104,12 @@ def read_model(name: str) -> bytes:
     """Return the content of an installed model's file, after checking its SHA-256."""
     model = find_model(name)
     if not model.installed:
-        raise InputError(f"The {name} weights are not installed. Run {HOW_TO_INSTALL}.")
+        raise MissingModelError(f"The {name} weights are not installed.", f"Run {HOW_TO_INSTALL}.")
     with open_input(Path(model.path)) as file:
         content = file.read()
     if hashlib.sha256(content).hexdigest() != model.sha256:
-        raise InputError(
-            f"{model.path}: is not the {name} model; its SHA-256 differs. "
-            f"Install it again with {HOW_TO_INSTALL}."
+        raise MissingModelError(
+            f"{model.path}: is not the {name} model; its SHA-256 differs.",
+            f"Install it again with {HOW_TO_INSTALL}.",
         )
     return content
