@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import norm
 
 from tests.material import pdf_text, read_rows, reference, write_rows
+from voxweigh.errors import InputError
 from voxweigh.listening.analyse import analyse_listening
 
 METHODS = {
@@ -104,6 +105,30 @@ def test_listeners_and_machines_are_compared_fused_split_and_scaled(cli, experim
     assert fit["correlations"][0] > 0.95 and max(fit["p_values"][:2]) < 0.05
     assert "Log-likelihood, in-sample" in pdf_text(tmp_path / "r.pdf")
     assert "&lt;b&gt;0" in (tmp_path / "r.html").read_text()
+
+
+def test_each_table_of_scores_is_a_machine(experiment, tmp_path):
+    responses, machine = experiment
+    truth = {row["trial"]: row["truth"] for row in read_rows(responses)}
+    perfect = {"trial": list(truth), "log10_lr": list(truth.values())}
+    found = analyse_listening(responses, trials=[machine, perfect]).to_dict()["machines"]
+    alone = analyse_listening(responses, trials=machine).to_dict()["machines"]["log10_lr"]
+    assert found["log10_lr (m.csv)"] == alone and alone["eer"] > 0
+    assert found["log10_lr (<trials>)"]["eer"] == 0
+
+
+@pytest.mark.parametrize(
+    ("facts", "what"),
+    [
+        ({"same_speaker": [1, 1]}, "truth"),
+        ({"truth": ["target", "target"]}, "truth"),
+        ({"speaker_a": ["S0", "s2"], "speaker_b": ["s0", "s0"]}, "pair of speakers"),
+    ],
+)
+def test_another_studys_scores_are_refused(experiment, facts, what):
+    scores = {"trial": [0, 1], "log10_lr": [2, 1], **facts}
+    with pytest.raises(InputError, match=f"row 1: trial '1' has another {what} in"):
+        analyse_listening(experiment[0], trials=scores)
 
 
 def test_the_order_of_the_rows_does_not_matter(experiment, tmp_path):

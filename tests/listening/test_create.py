@@ -114,6 +114,14 @@ def test_a_taken_study_is_exported_and_analysed(cli, study, tmp_path):
     exported = cli("listen", "analyse", tmp_path / "all.csv", *options).data
     assert exported | {"source": ""} == found | {"source": ""}
 
+    scores = [row | {"log10_lr": row["same_speaker"]} for row in read_rows(copy / "trials.csv")]
+    options = "listen", "analyse", copy, "--json", "--trials", tmp_path / "scores.csv"
+    write_rows(tmp_path / "scores.csv", scores)
+    assert cli(*options).data["machines"]["log10_lr"]["eer"] == 0
+    for change in ({"study": "s0123abcd"}, {"questioned": "9.wav"}, {"same_speaker": "0"}):
+        write_rows(tmp_path / "scores.csv", [row | change for row in scores])
+        assert "different studies" in cli(*options, status=2).err
+
 
 def test_a_listener_who_withdraws_leaves_no_trace(cli, study, tmp_path):
     copy = shutil.copytree(study, tmp_path / "copy")

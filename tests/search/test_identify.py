@@ -77,3 +77,16 @@ def test_the_exit_status_ignores_the_files_order(cli, enrolled, tmp_path):
     for order in (files, files[::-1]):
         assert "missing.wav" in cli("identify", enrolled, *order, status=3).err
         cli("spoof", *order, status=3)
+
+
+def test_an_open_gallery_is_enrolled_searched_and_left_open(gallery, cast):
+    name, sessions = list(cast.items())[4]
+    manifest = {"path": [sessions[0][0]], "speaker": [name], "start": [0], "end": [10]}
+    with voxweigh.Gallery(gallery) as opened:
+        enrolment = voxweigh.enroll_manifest(opened, manifest, trust_names=True)
+        found = voxweigh.identify(opened, Source(sessions[1][0], times="0-8"), "missing.wav", top=2)
+        assert name in opened.voices().to_frame()["name"].tolist()
+    assert enrolment.columns()["status"] == ["enrolled"]
+    frame = found.to_frame("polars")
+    assert frame["candidate"][0] == name and frame["rank"].to_list() == [1, 2, None]
+    assert "missing.wav" in frame["refused"][2]

@@ -17,7 +17,7 @@ from voxweigh.audit.synthesis import Utterance, parametric, transcribed, unit_se
 from voxweigh.parallel import in_process, map_parallel
 from voxweigh.screening.screen_training import is_natural
 from voxweigh.storage import PathLike, atomic_write
-from voxweigh.tables import name_key, read_table, write_table
+from voxweigh.tables import Table, name_key, read_table, write_table
 
 ATTACKS = {
     "conversion": "GMM voice conversion from a source speaker",
@@ -85,7 +85,7 @@ def _generate(
     return made
 
 
-def read_attacks(path: PathLike, speakers: Sequence[str]) -> list[Attempt]:
+def read_attacks(path: PathLike | Table, speakers: Sequence[str]) -> list[Attempt]:
     """A table of `path` and the target's `speaker`, and optionally `attack` and `source`.
 
     Rows whose `label` says that they are natural speech are passed over.

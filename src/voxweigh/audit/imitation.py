@@ -25,7 +25,17 @@ from voxweigh.profiles.profile import Profile
 from voxweigh.screening.voices import read_voice
 from voxweigh.search.identify import check_table_name
 from voxweigh.storage import PathLike, claim_output
-from voxweigh.tables import name_key, read_table
+from voxweigh.tables import (
+    Columns,
+    Table,
+    TableLike,
+    Tabular,
+    as_table,
+    name_key,
+    read_table,
+    table_files,
+    table_inputs,
+)
 from voxweigh.trials.exhibit import Exhibit, check_known, check_pair, embedder_for, examine
 
 TARGET, NATURAL = "target", "natural"
@@ -70,7 +80,7 @@ class Correlation:
 
 
 @dataclass(frozen=True)
-class Imitation:
+class Imitation(Tabular):
     """`stages` begins with the target. `recordings` are the imitator's, natural ones included."""
 
     profile: str
@@ -84,6 +94,16 @@ class Imitation:
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key != "inputs"}
 
+    def columns(self) -> Columns:
+        """Return a row for each of the imitator's recordings."""
+        rows = self.recordings
+        columns: Columns = {"path": [each.paths[0] for each in rows]}
+        for name in ("stage", "score", "f0_mean_hz", "f0_deviation_hz"):
+            columns[name] = [getattr(each, name) for each in rows]
+        for formant in dict.fromkeys(name for each in rows for name in each.deviation_mel):
+            columns[f"{formant}_deviation_mel"] = [each.deviation_mel.get(formant) for each in rows]
+        return columns
+
 
 class _Take(NamedTuple):
     stage: str
@@ -94,9 +114,9 @@ class _Take(NamedTuple):
 
 
 def imitation(
-    manifest: PathLike,
+    manifest: TableLike,
     *,
-    vowels: PathLike | None = None,
+    vowels: TableLike | None = None,
     vowels_out: PathLike | None = None,
     gallery: PathLike | None = None,
     profile: Profile | PathLike | None = None,
@@ -110,17 +130,20 @@ def imitation(
         vowels_out: A CSV file for the formants, one row a vowel.
         gallery: Ranks its voices by their likeness to the natural one. No target is then needed.
     """
+    manifest = as_table(manifest, "manifest")
+    if vowels is not None:
+        vowels = as_table(vowels, "vowels")
     stages, names, sources = _listed(manifest, needs_target=gallery is None)
     if vowels_out is not None:
         check_table_name(vowels_out)
-        files = [manifest, *(source.audio for source in sources)]
-        protected = filter(None, (vowels, gallery))
+        files = [*table_inputs(manifest), *(source.audio for source in sources)]
+        protected = table_files(vowels, gallery)
         vowels_out = claim_output(vowels_out, files, protected=protected, overwrite=overwrite)
     corrected = None if vowels is None else measuring.read_vowels(vowels, names)
     own = [source for stage, source in zip(stages, sources, strict=True) if stage == NATURAL]
     ranking = None if gallery is None else rank_targets(gallery, own)
     inputs = [
-        *map(str, filter(None, (manifest, vowels, gallery))),
+        *map(str, table_files(manifest, vowels, gallery)),
         *(str(f) for s in sources for f in s.files),
     ]
     if ranking and TARGET not in stages:
@@ -179,7 +202,9 @@ def scatter(recordings: Sequence[Measured], formant: str) -> list[tuple[float, f
     return [(x, y, stage) for x, y, stage in points if x is not None and y is not None]
 
 
-def _listed(manifest: PathLike, *, needs_target: bool) -> tuple[list[str], list[str], list[Source]]:
+def _listed(
+    manifest: PathLike | Table, *, needs_target: bool
+) -> tuple[list[str], list[str], list[Source]]:
     table = read_table(manifest, ["path", "stage"], MAX_RECORDINGS)
     stages, names = [name_key(cell) for cell in table.column("stage")], table.column("path")
     if "" in stages:
@@ -236,7 +261,9 @@ def _number(value: Any) -> float | None:
     return round(float(value), 2) if np.isfinite(value) else None
 
 
-def _notes(origins: Sequence[str], formants: Sequence[str], vowels: PathLike | None) -> list[str]:
+def _notes(
+    origins: Sequence[str], formants: Sequence[str], vowels: PathLike | Table | None
+) -> list[str]:
     notes = {
         "Scores are log10 likelihood ratios without their bounds. They follow the imitator's "
         "progress, and are not evidence.": True,

@@ -14,7 +14,7 @@ from voxweigh.features.pitch import pitch
 from voxweigh.features.sounds import VOWELS, canonical, canonical_labels
 from voxweigh.parallel import in_process
 from voxweigh.storage import PathLike
-from voxweigh.tables import name_key, read_table, write_table
+from voxweigh.tables import TableLike, name_key, read_table, write_table
 
 FORMANTS = ("f1", "f2", "f3", "f4")
 
@@ -100,9 +100,9 @@ def write_vowels(path: PathLike, names: Sequence[str], tokens: Sequence[Sequence
     write_table(path, _COLUMNS, rows)
 
 
-def read_vowels(path: PathLike, names: Sequence[str]) -> list[list[Token]]:
+def read_vowels(vowels: TableLike, names: Sequence[str]) -> list[list[Token]]:
     """The tokens of each recording, from a table like the one that `write_vowels` writes."""
-    table = read_table(path, _COLUMNS[:-1])
+    table = read_table(vowels, _COLUMNS[:-1])
     numbers, times = table.numbers("recording"), [*map(table.numbers, ("start_s", "end_s"))]
     hertz = np.column_stack([table.numbers(name) for name in _COLUMNS[-len(FORMANTS) :]])
     listed = {(number, _file_key(name)): number - 1 for number, name in enumerate(names, 1)}

@@ -9,12 +9,13 @@ from voxweigh.screening.speech import check_speech
 from voxweigh.screening.synthetic import Screen, Screened, load_screen, screen_item
 from voxweigh.screening.voices import read_voice
 from voxweigh.storage import PathLike
+from voxweigh.tables import Records
 from voxweigh.trials.exhibit import embedder_for
 
 
 def spoof(
     files: SourceLike | list[SourceLike], *, screen: Screen | PathLike | None = None
-) -> list[Screened]:
+) -> Records[Screened]:
     """Screen each recording. One that cannot be screened is `refused` and spares the others.
 
     Raises:
@@ -37,4 +38,4 @@ def spoof(
     errors = [each.error for each in results if each.error]
     if errors and len(errors) == len(results):
         raise max(errors, key=lambda each: each.exit_status)
-    return results
+    return Records(results)

@@ -15,6 +15,7 @@ from voxweigh.cli.options import Command
 from voxweigh.errors import InputError, VoxweighError
 
 if TYPE_CHECKING:
+    from voxweigh.search.gallery import EnrolledRecording
     from voxweigh.search.identify import Identification
 
 # Each action, with the fewest and the most names that it takes.
@@ -108,7 +109,7 @@ def _gallery(args: Namespace) -> None:
     if action == "upgrade":
         for name in voxweigh.upgrade_gallery(path):
             show.note(f"{name}: is gone or changed, so it has no fingerprint. Enrol it anew.")
-    recordings = []
+    recordings: list[EnrolledRecording] = []
     with voxweigh.Gallery(path) as gallery:
         if action == "recordings":
             recordings = gallery.recordings(*args.names)

@@ -10,7 +10,7 @@ from scipy.special import betaincinv, stdtrit
 from voxweigh.arrays import Floats, Mask
 from voxweigh.errors import InputError
 from voxweigh.listening.responses import Column, Responses
-from voxweigh.tables import column_key
+from voxweigh.tables import Columns, Tabular, column_key, columns_of
 
 _OPTIONS = {"a": 1.0, "b": 0.0}
 _IDENTICAL = ("identical", "same")
@@ -54,7 +54,7 @@ class SystemAgreement:
 
 
 @dataclass(frozen=True)
-class XabAnalysis:
+class XabAnalysis(Tabular):
     """`order_bias` is how often the first of two identical options was chosen."""
 
     source: str
@@ -66,6 +66,15 @@ class XabAnalysis:
     machines: Mapping[str, SystemAgreement]
     by: Mapping[str, Mapping[str, Mapping[str, float | None]]]
     notes: list[str]
+
+    def columns(self) -> Columns:
+        """Return a row for each machine and trial, with the share of listeners who agreed."""
+        rows = (
+            [name, difference, share]
+            for name, found in self.machines.items()
+            for difference, share in zip(found.differences, found.shares, strict=True)
+        )
+        return columns_of(["machine", "score_difference", "agreement"], rows)
 
     def to_dict(self) -> dict[str, Any]:
         return {"design": "xab", **asdict(self)}

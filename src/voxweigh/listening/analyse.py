@@ -1,6 +1,5 @@
 """What a listening test found: listeners alone, as panels, and beside machines."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -18,7 +17,7 @@ from voxweigh.listening.spaces import Space, voice_spaces
 from voxweigh.scores.files import label_meanings
 from voxweigh.stats import panels
 from voxweigh.stats.panels import Ratings
-from voxweigh.storage import PathLike
+from voxweigh.tables import Columns, Records, TableLike, Tabular, as_table
 
 MAX_LISTENERS, MAX_GROUPS = 100_000, 50
 
@@ -28,7 +27,7 @@ _FEW_TRIALS = 30
 
 
 @dataclass(frozen=True)
-class ListeningAnalysis:
+class ListeningAnalysis(Tabular):
     """The outcome of `analyse_listening` for ratings.
 
     Attributes:
@@ -52,6 +51,13 @@ class ListeningAnalysis:
     def eer(self) -> dict[str, float]:
         return {name: hull.eer for name, hull in self.overall.methods.items()}
 
+    def columns(self) -> Columns:
+        """Return a row for each listener."""
+        return {"listener": list(self.listeners), **Records(self.listeners.values()).columns()}
+
+    def _facts(self) -> list[tuple[str, str]]:
+        return [(f"EER, {method}", f"{eer:.2%}") for method, eer in self.eer.items()]
+
     def to_dict(self) -> dict[str, Any]:
         def listed(contrasts: Mapping[str, Contrast]) -> dict[str, Any]:
             return {name: each.to_dict() for name, each in contrasts.items()}
@@ -71,9 +77,9 @@ class ListeningAnalysis:
 
 
 def analyse_listening(
-    responses: PathLike,
+    responses: TableLike,
     *,
-    trials: PathLike | Sequence[PathLike] = (),
+    trials: TableLike | Sequence[TableLike] = (),
     score: str | Sequence[str] = (),
     by: str | Sequence[str] = (),
     same: str | None = None,
@@ -86,17 +92,23 @@ def analyse_listening(
 
     Args:
         trials: Tables with a `trial` column that add conditions and machines' scores.
-        score: The columns of machines' scores. By default `log10_lr`, if there is one.
+        score: The columns of machines' scores. By default `log10_lr`, if there is one. Each
+            table that has such a column is a machine.
         by: The columns to split the results by.
         same, different: The words for the two kinds of trial, if not the usual ones.
         threshold: Where "different" turns to "same". By default the middle of the scale.
     """
     score, by = ([names] if isinstance(names, str) else names for names in (score, by))
-    table = Responses(responses, [trials] if isinstance(trials, str | os.PathLike) else trials)
+    if isinstance(trials, str) or not isinstance(trials, Sequence):
+        trials = [trials]
+    responses = as_table(responses, "responses")
+    table = Responses(responses, trials)
     if len(table.listener.names) > MAX_LISTENERS:
         raise InputError(f"{responses}: has over {MAX_LISTENERS:,} listeners, the limit. Split it.")
-    usual = ("log10_lr", "log10_lr_a", "score_a")
-    machines = list(score) or [name.removesuffix("_a") for name in usual if table.has(name)]
+    if not score:
+        usual = ("log10_lr", "log10_lr_a", "score_a")
+        score = [name.removesuffix("_a") for name in usual if table.has(name)]
+    machines = [machine for name in dict.fromkeys(score) for machine in table.machines(name)]
     splits = {name: table.column(name) for name in by}
     for name, split in splits.items():
         if len(split.names) > MAX_GROUPS:

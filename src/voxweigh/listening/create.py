@@ -1,5 +1,6 @@
 """Making a study's folder from a manifest."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Sequence
@@ -19,7 +20,7 @@ from voxweigh.listening.store import AUDIO, TRIALS, write_store
 from voxweigh.listening.verification import Verification
 from voxweigh.listening.xab import Xab
 from voxweigh.storage import PathLike, check_new_folder
-from voxweigh.tables import write_table
+from voxweigh.tables import TableLike, write_table
 
 MAX_LISTENERS, MAX_STEPS, MAX_REST_S = 5000, 2_000_000, 3600
 
@@ -40,7 +41,7 @@ class Study:
 
 
 def create_study(
-    manifest: PathLike,
+    manifest: TableLike,
     folder: PathLike,
     *,
     design: Verification | Xab | None = None,
@@ -87,11 +88,13 @@ def _write(folder: Path, material: Material, plan: Plan, settings: dict[str, obj
     partial = folder.resolve().parent / f".voxweigh-{os.urandom(6).hex()}.part"
     width = len(str(len(plan.sessions)))
     sessions = {f"L{n:0{width}}": steps for n, steps in enumerate(plan.sessions, 1)}
+    # Every study numbers its trials from 1, so only this tells whose scores a table holds.
+    mark = "s" + hashlib.sha256(ascii([plan.trials, plan.scoring]).encode()).hexdigest()[:8]
     try:
         partial.mkdir(mode=0o700, parents=True)  # it holds the links and the answers
         material.write(plan.clips, partial / AUDIO)
-        rows = (list(row.values()) for row in plan.scoring)
-        write_table(partial / TRIALS, list(plan.scoring[0]), rows)
+        rows = ([*row.values(), mark] for row in plan.scoring)
+        write_table(partial / TRIALS, [*plan.scoring[0], "study"], rows)
         write_store(partial, settings, plan.trials, sessions)
         if folder.exists():
             folder.resolve().rmdir()

@@ -17,8 +17,8 @@ from voxweigh.listening import sounds
 from voxweigh.parallel import map_parallel
 from voxweigh.population.manifest import Session, read_population
 from voxweigh.screening.voices import read_voice
-from voxweigh.storage import PathLike, atomic_write
-from voxweigh.tables import column_key, read_table
+from voxweigh.storage import atomic_write
+from voxweigh.tables import TableLike, column_key, is_table, read_table
 from voxweigh.trials.exhibit import embedder_for
 
 _LONGEST_READ_S = 600  # of one session
@@ -26,6 +26,7 @@ _LEAST_SPEECH = 0.6  # of a sample
 _SEARCH_STEP_FRAMES, _LONGEST_PAUSE_FRAMES = 5, 60
 _MOST_CONDITION_VALUES = 20
 _NOT_CONDITIONS = {"path", "speaker", "session", "sex", "gender", "role", "split", *SETTINGS}
+_NOT_CONDITIONS |= {"start", "end", "recording"}
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ class _Tape:
 
 
 class Material:
-    def __init__(self, manifest: PathLike, where: Sequence[str]) -> None:
-        self.conditions = [] if Path(manifest).is_dir() else _condition_columns(manifest)
+    def __init__(self, manifest: TableLike, where: Sequence[str]) -> None:
+        self.conditions = _condition_columns(manifest) if is_table(manifest) else []
         self.sessions: dict[str, list[Session]] = defaultdict(list)
         for session in read_population(manifest, where, self.conditions):
             self.sessions[session.speaker].append(session)
@@ -119,7 +120,7 @@ def _yes(true: bool) -> str:
     return "yes" if true else "no"
 
 
-def _condition_columns(manifest: PathLike) -> list[str]:
+def _condition_columns(manifest: TableLike) -> list[str]:
     """The manifest's further columns whose few values each hold for several recordings."""
     table = read_table(manifest, ["path", "speaker"])
     most = min(_MOST_CONDITION_VALUES, len(table) // 2)

@@ -1,18 +1,30 @@
 """Listeners' responses, from a study or from anyone's table, with what is known of each trial."""
 
+import os
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.errors import InputError
 from voxweigh.listening.contrast import renumbered
+from voxweigh.listening.matching import check_same_study, check_same_trials, trial_names
 from voxweigh.listening.session import QUESTIONS
 from voxweigh.listening.store import TRIALS, Store, is_study
 from voxweigh.storage import PathLike, claim_output
-from voxweigh.tables import Table, listed, name_key, read_table, write_table
+from voxweigh.tables import (
+    Table,
+    TableLike,
+    as_table,
+    column_key,
+    listed,
+    name_key,
+    read_table,
+    table_name,
+    write_table,
+)
 
 MAX_RESPONSES = 5_000_000
 
@@ -44,21 +56,47 @@ class Column:
 class Responses:
     """A table with a row for each response. Other tables add columns to it, by `trial`."""
 
-    def __init__(self, path: PathLike, others: Sequence[PathLike] = ()) -> None:
-        self.others = [read_table(other, ["trial"]) for other in others]
-        self.is_study = is_study(path)
-        if self.is_study:
-            self.table, trials = _study_tables(path)
+    def __init__(self, responses: TableLike, others: Sequence[TableLike] = ()) -> None:
+        given = as_table(responses, "responses")
+        self.others = [read_table(as_table(other, "trials"), ["trial"]) for other in others]
+        self.is_study = False
+        if isinstance(given, str | os.PathLike) and is_study(given):
+            self.is_study = True
+            self.table, trials = _study_tables(given)
+            check_same_study(self.table.path.with_name(TRIALS), self.others)
             self.others.append(trials)
         else:
-            self.table = read_table(path, ["listener", "trial", "response"], MAX_RESPONSES)
-        self.listener, self.trial = self.column("listener"), Column.of(_trials(self.table))
+            self.table = read_table(given, ["listener", "trial", "response"], MAX_RESPONSES)
+        if others:
+            check_same_trials([*self.others, self.table])
+        self.listener, self.trial = self.column("listener"), Column.of(trial_names(self.table))
         for name, column in (("listener", self.listener), ("trial", self.trial)):
             if column.names[0] == "":
                 raise self.table.error(int(column.codes.argmin()), f"has no {name}. Fill it in.")
 
     def has(self, name: str) -> bool:
         return any(table.has(name) for table in (self.table, *self.others))
+
+    def machines(self, score: str) -> list[str]:
+        """Return a name for each table's column of scores that is called `score`.
+
+        Where several tables have one, each is renamed after its table, as in ``score (a.csv)``.
+        """
+        titles = {column_key(score + option): option for option in ("", "_a", "_b")}
+        tables = [self.table, *self.others]
+        holders = [at for at, table in enumerate(tables) if any(map(table.has, titles))]
+        if len(holders) < 2:
+            return [score]
+        files = [table_name(tables[at]) for at in holders]
+        if len(set(map(column_key, files))) < len(files):
+            files = [f"table {number}" for number in range(1, len(files) + 1)]
+        names = [f"{score} ({file})" for file in files]
+        for at, name in zip(holders, names, strict=True):
+            renamed = {title: name + option for title, option in titles.items()}
+            header = [renamed.get(column_key(title), title) for title in tables[at].header]
+            tables[at] = replace(tables[at], header=header)
+        self.table, *self.others = tables
+        return names
 
     def column(self, name: str) -> Column:
         """A cell for each response; empty where another table lacks the trial."""
@@ -99,8 +137,11 @@ class Responses:
     def notes(self) -> list[str]:
         pairs = np.sort(self.listener.codes * len(self.trial.names) + self.trial.codes)
         repeats = int((np.diff(pairs) == 0).sum())
-        note = f"{repeats:,} rows repeat a listener and a trial. Each counts as a further response."
-        return [note] * bool(repeats)
+        if not repeats:
+            return []
+        return [
+            f"{repeats:,} rows repeat a listener and a trial. Each counts as a further response."
+        ]
 
     def _holder(self, name: str) -> Table:
         for table in self.others:
@@ -114,7 +155,7 @@ class Responses:
     def _rows(self, table: Table, codes: Integers) -> Integers:
         """For each response its trial's row in `table`, or -1. Repeated rows must agree."""
         rows: dict[str, int] = {}
-        for row, trial in enumerate(_trials(table)):
+        for row, trial in enumerate(trial_names(table)):
             if codes[rows.setdefault(trial, row)] != codes[row]:
                 raise table.error(row, f"trial {trial[:40]!r} is there twice. Keep one row.")
         found = np.array([rows.get(trial, -1) for trial in self.trial.names])
@@ -133,13 +174,6 @@ def export_responses(study: PathLike, output: PathLike, *, overwrite: bool = Fal
     rows = ([*row, *facts[row[1]]] for row in answers.rows)
     write_table(output, [*answers.header, *trials.header[1:]], rows)
     return len(answers)
-
-
-def _trials(table: Table) -> list[str]:
-    """7.0 is 7, but other names stay exact: generated ones often differ in case alone."""
-    cells = table.written("trial")
-    keys = {cell: key if (key := name_key(cell)).isdecimal() else cell for cell in set(cells)}
-    return [keys[cell] for cell in cells]
 
 
 def _study_tables(path: PathLike) -> tuple[Table, Table]:

@@ -14,12 +14,12 @@ from voxweigh.tables import (
     TableLike,
     as_table,
     first_spellings,
+    is_table,
     name_key,
     read_table,
     unpadded_key,
 )
 from voxweigh.tables.filters import filtered, sexes_in, value_key
-from voxweigh.tables.kaldi import is_kaldi_folder
 from voxweigh.trials.selections import read_sources
 
 MAX_RECORDINGS, MAX_SPEAKERS = 20_000, 5000
@@ -83,13 +83,10 @@ def read_population(
 
 def read_manifest(manifest: TableLike) -> Table:
     """Read a table with `path` and `speaker`, or list a folder with a subfolder a speaker."""
-    if (
-        isinstance(manifest, str | os.PathLike)
-        and Path(manifest).is_dir()
-        and not is_kaldi_folder(manifest)
-    ):
-        return _folder_table(Path(manifest))
-    return read_table(manifest, ["path", "speaker"])
+    if is_table(manifest):
+        return read_table(manifest, ["path", "speaker"])
+    assert isinstance(manifest, str | os.PathLike)
+    return _folder_table(Path(manifest))
 
 
 def recordings_in(path: str) -> list[str]:

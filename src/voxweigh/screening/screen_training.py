@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from voxweigh.screening.training_clips import CLIP_S, measured, treated
 from voxweigh.stats.metrics import convex_hull, split_by_label
 from voxweigh.stats.pooling import train_network
 from voxweigh.storage import PathLike, claim_output
-from voxweigh.tables import name_key, read_table
+from voxweigh.tables import Table, TableLike, as_table, is_table, name_key, read_table, table_inputs
 
 NATURAL_LABELS = ("bonafide", "bona fide", "bona-fide", "genuine", "natural", "real")
 SYNTHETIC_LABELS = ("spoof", "synthetic", "converted", "fake")
@@ -38,10 +37,10 @@ class Example:
     speaker: str
 
 
-def without_fakes(manifest: PathLike, where: Sequence[str]) -> list[str]:
+def without_fakes(manifest: TableLike, where: Sequence[str]) -> list[str]:
     """A manifest's filters, and one against rows labelled as fakes, which must not be enrolled."""
     filters = [where] if isinstance(where, str) else list(where)
-    if Path(manifest).is_file() and read_table(manifest, ["path", "speaker"]).has("label"):
+    if is_table(manifest) and read_table(manifest, ["path", "speaker"]).has("label"):
         filters.append(f"label!={','.join(SYNTHETIC_LABELS)}")
     return filters
 
@@ -91,13 +90,14 @@ def held_out_scores(examples: Sequence[Example]) -> Floats:
     return scores
 
 
-def train_screen(manifest: PathLike, output: PathLike, *, overwrite: bool = False) -> Screen:
+def train_screen(manifest: TableLike, output: PathLike, *, overwrite: bool = False) -> Screen:
     """Train a screen on a table of `path`, `speaker`, `label` and optionally `generator`.
 
     Its threshold flags 0.5% of the natural clips of speakers that were held out in turn.
     """
+    manifest = as_table(manifest, "manifest")
     table = read_table(manifest, ["path", "speaker", "label"], MAX_RECORDINGS)
-    for name in ("times", "channel", "track", "labels"):
+    for name in ("times", "start", "end", "channel", "track", "labels"):
         if any(table.column(name)):
             raise InputError(f"{manifest}: training reads whole files. Apply `{name}` beforehand.")
     rows = []
@@ -107,7 +107,7 @@ def train_screen(manifest: PathLike, output: PathLike, *, overwrite: bool = Fals
             raise table.error(row, "needs a path, a speaker, and the label bonafide or spoof.")
         family = "" if is_natural(label) else generator or "unnamed"
         rows.append((Source(table.resolve(path)), family, speaker))
-    inputs = [manifest, *(source.name for source, *_ in rows)]
+    inputs = [*table_inputs(manifest), *(source.name for source, *_ in rows)]
     output = claim_output(output, inputs, overwrite=overwrite)
     _check_enough(manifest, [row[1:] for row in rows])
     sizes = Counter(bool(family) for _, family, _ in rows)
@@ -136,7 +136,7 @@ def train_screen(manifest: PathLike, output: PathLike, *, overwrite: bool = Fals
     return screen
 
 
-def _check_enough(manifest: PathLike, rows: Sequence[tuple[str, str]]) -> None:
+def _check_enough(manifest: PathLike | Table, rows: Sequence[tuple[str, str]]) -> None:
     for fake, kind in ((False, "natural"), (True, "synthetic")):
         speakers = [speaker for family, speaker in rows if bool(family) == fake]
         if len(speakers) < FEWEST_RECORDINGS or len(set(speakers)) < _FOLDS:

@@ -25,6 +25,7 @@ from voxweigh.search.shortlists import search_profile
 from voxweigh.search.turn_files import check_turns_name, write_turns
 from voxweigh.stats.speaker_groups import MOST_GROUPS
 from voxweigh.storage import PathLike, claim_output
+from voxweigh.tables import Columns, Tabular, columns_of
 from voxweigh.trials.exhibit import Exhibit, embedder_for, examine_item
 
 MAX_SPEAKERS = MOST_GROUPS // 2
@@ -43,7 +44,7 @@ class Speaker:
 
 
 @dataclass(frozen=True)
-class Diarization:
+class Diarization(Tabular):
     """`turns` are in seconds of the file, and carry their speaker's name as their label.
 
     `profile` found the turns, and `gallery_profile` gave the candidates' LRs.
@@ -64,6 +65,11 @@ class Diarization:
     def write(self, path: PathLike, *, overwrite: bool = False) -> None:
         """As RTTM or as a TextGrid, by the name's ending."""
         write_turns(path, self.recording, self.turns, overwrite=overwrite)
+
+    def columns(self) -> Columns:
+        """Return a row for each turn."""
+        rows = ([turn.start_s, turn.end_s, turn.label] for turn in self.turns)
+        return columns_of(["start_s", "end_s", "speaker"], rows)
 
     def to_dict(self) -> dict[str, Any]:
         return {

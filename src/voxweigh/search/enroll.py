@@ -21,7 +21,7 @@ from voxweigh.profiles.files import load_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.screening.screen_training import SYNTHETIC_LABELS, without_fakes
 from voxweigh.search.admission import Admission
-from voxweigh.search.gallery import Gallery, checked_name, name_key
+from voxweigh.search.gallery import Gallery, checked_name, name_key, open_gallery
 from voxweigh.storage import PathLike, check_output, sha256
 from voxweigh.trials.batches import examine_each
 from voxweigh.trials.exhibit import Exhibit
@@ -40,7 +40,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Enrolment:
+class Enrolment(tables.Tabular):
     gallery: str
     profile: str
     voices: int
@@ -57,6 +57,11 @@ class Enrolment:
         totals = {status: counts[status] for status in ("enrolled", "already", "refused")}
         return asdict(replace(self, files=())) | totals | {"files": files}
 
+    def columns(self) -> tables.Columns:
+        """Return a row for each recording."""
+        rows = (each.values() for each in self.to_dict()["files"])
+        return tables.columns_of(["path", "speaker", "status", "refused"], rows)
+
 
 @dataclass(frozen=True)
 class _Request:
@@ -68,7 +73,7 @@ class _Request:
 
 
 def enroll(
-    gallery: PathLike,
+    gallery: Gallery | PathLike,
     name: str,
     *recordings: SourceLike | list[SourceLike],
     profile: Profile | PathLike | None = None,
@@ -90,8 +95,8 @@ def enroll(
 
 
 def enroll_manifest(
-    gallery: PathLike,
-    manifest: PathLike,
+    gallery: Gallery | PathLike,
+    manifest: tables.TableLike,
     *,
     where: Sequence[str] = (),
     profile: Profile | PathLike | None = None,
@@ -105,9 +110,10 @@ def enroll_manifest(
     Rows whose `label` says that they are fakes are passed over, with a note, and a stated `sha256`
     must match.
     """
+    manifest = tables.as_table(manifest, "manifest")
     sessions = read_population(manifest, without_fakes(manifest, where), limited=False)
     hashes, fakes = {}, 0
-    if Path(manifest).is_file():
+    if tables.is_table(manifest):
         table = tables.read_table(manifest, ["path", "speaker"])
         hashes = _stated_hashes(table)
         fakes = sum(tables.name_key(label) in SYNTHETIC_LABELS for label in table.column("label"))
@@ -152,7 +158,7 @@ def _enrolled(
     with ExitStack() as stack:
 
         def opened(*, named: bool, chosen: bool) -> tuple[Gallery, Profile]:
-            gallery = stack.enter_context(Gallery(path, profile=wanted))
+            gallery = stack.enter_context(open_gallery(path, profile=wanted))
             if (named and wanted.name != gallery.profile_name) or (
                 chosen and list(wanted.chosen) != gallery.systems
             ):

@@ -5,7 +5,7 @@ import sqlite3
 import unicodedata
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -86,6 +86,15 @@ class Gallery:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def _repr_html_(self) -> str:
+        return self.voices()._repr_html_()
+
     def __len__(self) -> int:
         return int(self._rows("SELECT count(*) FROM voices")[0][0])
 
@@ -115,7 +124,7 @@ class Gallery:
 
     def voices(
         self, *, containing: str = "", skip: int = 0, most: int | None = None
-    ) -> list[EnrolledVoice]:
+    ) -> tables.Records[EnrolledVoice]:
         """Return the voices in alphabetical order: all, or a page of those with some text."""
         rows = self._rows(
             "SELECT name, count(recordings.id), round(total(speech_s), 2) FROM voices "
@@ -125,9 +134,9 @@ class Gallery:
             -1 if most is None else most,
             skip,
         )
-        return [EnrolledVoice(*row) for row in rows]
+        return tables.Records(EnrolledVoice(*row) for row in rows)
 
-    def recordings(self, name: str | None = None) -> list[EnrolledRecording]:
+    def recordings(self, name: str | None = None) -> tables.Records[EnrolledRecording]:
         """Return the recordings of one voice, or of all, by name and then oldest first."""
         with self.transaction():
             fingerprinted = "0"
@@ -140,7 +149,7 @@ class Gallery:
                 f"WHERE {condition} ORDER BY key, recordings.id",
                 *values,
             )
-        return [
+        return tables.Records(
             EnrolledRecording(
                 number=number,
                 speaker=speaker,
@@ -152,7 +161,7 @@ class Gallery:
                 has_fingerprint=bool(kept),
             )
             for number, speaker, path, settings, sha256, speech_s, added, kept in rows
-        ]
+        )
 
     def exhibit(self, number: int) -> Exhibit:
         """Return what is kept of the recording with this number."""
@@ -352,6 +361,15 @@ class Gallery:
     def _rows(self, statement: str, *values: object) -> list[Any]:
         with self.transaction() as connection:
             return connection.execute(statement, values).fetchall()
+
+
+def open_gallery(
+    gallery: Gallery | PathLike, *, profile: Profile | None = None
+) -> AbstractContextManager[Gallery]:
+    """Open a gallery's file for a ``with`` block. A gallery that is open already stays open."""
+    if isinstance(gallery, Gallery):
+        return nullcontext(gallery)
+    return Gallery(gallery, profile=profile)
 
 
 def checked_name(name: str) -> str:

@@ -21,11 +21,11 @@ from voxweigh.profiles.weighing import Basis, Weighed, weigh
 from voxweigh.screening.synthetic import ASSUMPTION
 from voxweigh.search.copies import UNCHECKED, same_selection
 from voxweigh.search.enroll import flattened
-from voxweigh.search.gallery import Gallery
+from voxweigh.search.gallery import Gallery, open_gallery
 from voxweigh.search.shortlists import Shortlists, search_profile
 from voxweigh.stats.identification import SHORTLIST, names_best, required_log10_lr
 from voxweigh.storage import PathLike, claim_output
-from voxweigh.tables import write_table
+from voxweigh.tables import Columns, Records, Tabular, columns_of, write_columns
 from voxweigh.trials.batches import examine_each
 from voxweigh.trials.exhibit import Exhibit
 
@@ -50,7 +50,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Identification:
+class Identification(Tabular):
     """`speaker` is None for none of the gallery's `voices`, and where there is an `error`.
 
     `shares_audio_with` names the voices whose enrolled audio the recording holds.
@@ -72,9 +72,19 @@ class Identification:
         candidates = [asdict(candidate) for candidate in self.candidates]
         return parts | {"candidates": candidates, "refused": self.error and str(self.error)}
 
+    def columns(self) -> Columns:
+        """Return a row for each candidate, or one with the reason why no search was made."""
+        rows: list[list[object]] = [
+            [self.path, self.speaker, rank, each.speaker, each.log10_lr, each.refused]
+            for rank, each in enumerate(self.candidates, 1)
+        ]
+        if self.error:
+            rows.append([self.path, None, None, None, None, str(self.error)])
+        return columns_of(["path", "speaker", "rank", "candidate", "log10_lr", "refused"], rows)
+
 
 def identify(
-    gallery: PathLike,
+    gallery: Gallery | PathLike,
     *recordings: SourceLike | list[SourceLike],
     top: int = 10,
     population: Population | PathLike | None = None,
@@ -83,7 +93,7 @@ def identify(
     exact: bool = False,
     scheduler: str | None = None,
     resume: PathLike | None = None,
-) -> list[Identification]:
+) -> Records[Identification]:
     """For each recording, the `top` candidates of a gallery, and the speaker if one stands out.
 
     Each LR is what `compare` gives against that speaker's recordings. By default the gallery's own
@@ -91,8 +101,8 @@ def identify(
     """
     if not 1 <= top <= MAX_TOP:
         raise InputError(f"Ask for 1 to {MAX_TOP} candidates.")
-    sources, found = flattened(recordings), list[Identification]()
-    with Gallery(gallery) as opened, cluster(scheduler):
+    sources, found = flattened(recordings), Records[Identification]()
+    with open_gallery(gallery) as opened, cluster(scheduler):
         basis = make_basis(search_profile(opened, profile, systems), population, exact=exact)
         search = Search(opened, basis, top=top, exact=exact)
         results = examine_each(search.shortlists.systems, sources, exact=exact, resume=resume)
@@ -120,15 +130,7 @@ def write_identifications(
     """A table with a row for each candidate, and one for each recording that was refused."""
     check_table_name(path)
     path = claim_output(path, [each.path for each in found], overwrite=overwrite)
-    rows: list[list[object]] = []
-    for each in found:
-        rows += [[each.path, "", "", "", "", str(each.error)]] * bool(each.error)
-        for rank, other in enumerate(each.candidates, 1):
-            value = "" if other.log10_lr is None else f"{other.log10_lr:.6f}"
-            rows.append(
-                [each.path, each.speaker or "", rank, other.speaker, value, other.refused or ""]
-            )
-    write_table(path, ["path", "speaker", "rank", "candidate", "log10_lr", "refused"], rows)
+    write_columns(path, Records(found).columns())
 
 
 def stands_out(weighed: Weighed, ranked: Sequence[int], voices: int) -> bool:

@@ -4,9 +4,10 @@ import html
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from voxweigh.storage import PathLike
 from voxweigh.tables.table import Table
 
 _SHOWN_ROWS = 20
+_Record = TypeVar("_Record")
 
 
 class Frame(Protocol):
@@ -24,7 +26,7 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-# A CSV file, a workbook, a Kaldi data folder, a frame, or a dict of columns.
+# A CSV file, a workbook, a Kaldi data folder, a frame, a dict of columns, or a result with rows.
 TableLike: TypeAlias = PathLike | Table | Frame | Mapping[str, Any]
 Columns: TypeAlias = dict[str, Any]  # each a list or an array, and all of one length
 
@@ -42,7 +44,9 @@ def as_table(given: TableLike, name: str = "table") -> PathLike | Table:
     if isinstance(given, str | os.PathLike | Table):
         return given
     label = f"<{name}>"
-    if hasattr(given, "items"):  # a dict, or pandas
+    if isinstance(given, Tabular):
+        titled = list(given.columns().items())
+    elif hasattr(given, "items"):  # a dict, or pandas
         titled = list(given.items())
     elif hasattr(given, "iter_columns"):  # Polars
         titled = [(column.name, column) for column in given.iter_columns()]
@@ -99,6 +103,26 @@ class Tabular(ABC):
 
     def _repr_html_(self) -> str:
         return facts_html(self._facts()) + columns_html(self.columns())
+
+
+class Records(list[_Record], Tabular):
+    """A list of results of one kind, with the rows of them all."""
+
+    def columns(self) -> Columns:
+        joined: Columns = {}
+        for record in self:
+            own = record.columns() if isinstance(record, Tabular) else _one_row(record)
+            for title, cells in own.items():
+                joined.setdefault(title, []).extend(cells)
+        return joined
+
+
+def _one_row(record: Any) -> Columns:
+    """Return a dataclass's fields as a row, with an error as its message."""
+    cells = {field.name: getattr(record, field.name) for field in fields(record)}
+    return {
+        title: [str(cell) if isinstance(cell, Exception) else cell] for title, cell in cells.items()
+    }
 
 
 def columns_of(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Columns:

@@ -1,6 +1,7 @@
 """Reading tables as spreadsheets, R, Praat scripts and people really save it."""
 
 import csv
+import hashlib
 import os
 import re
 from array import array
@@ -10,7 +11,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from voxweigh.errors import InputError
+from voxweigh.receipts import Input
 from voxweigh.storage import MAX_LINES, PathLike, read_lines, text_lines
 from voxweigh.tables.frames import TableLike, as_table
 from voxweigh.tables.kaldi import is_kaldi_folder, kaldi_files, read_kaldi_folder
@@ -57,6 +61,13 @@ def read_table(given: TableLike, required: Sequence[Title], most_rows: int = MAX
     return table
 
 
+def is_table(given: TableLike) -> bool:
+    """Return whether `read_table` is the way to read it: for any other folder it is not."""
+    if isinstance(given, str | os.PathLike) and Path(given).is_dir():
+        return is_kaldi_folder(given)
+    return True
+
+
 def table_files(*tables: TableLike | None) -> list[PathLike]:
     """Return the files that hold these tables, which no output may replace. A frame has none."""
     files: list[PathLike] = []
@@ -66,6 +77,16 @@ def table_files(*tables: TableLike | None) -> list[PathLike]:
         elif isinstance(table, str | os.PathLike):
             files += kaldi_files(table) if is_kaldi_folder(table) else [table]
     return files
+
+
+def table_inputs(*tables: PathLike | Table | None) -> list[Input]:
+    """Return what tells `claim_output` whose result this is: the files, or a frame's cells."""
+    inputs: list[Input] = [*table_files(*tables)]
+    for table in tables:
+        if isinstance(table, Table) and not table.files:
+            digest = hashlib.sha256(ascii([table.header, table.columns]).encode()).digest()
+            inputs.append(np.frombuffer(digest, np.uint8).astype(float))
+    return inputs
 
 
 def table_name(table: PathLike | Table) -> str:

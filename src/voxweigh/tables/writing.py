@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from voxweigh.storage import PathLike, atomic_write
@@ -27,10 +28,27 @@ def write_table(
         text.detach()
 
 
-def write_with_columns(path: PathLike, table: Table, added: Mapping[str, Sequence[object]]) -> None:
-    """`table` with new columns, which take the place of any of the same name."""
+def write_columns(path: PathLike, columns: Mapping[str, Iterable[object]]) -> None:
+    """Write a dict of columns as CSV. Numbers get six decimals, and None and NaN an empty cell."""
+    cells = [map(formatted, column) for column in columns.values()]
+    write_table(path, list(columns), zip(*cells, strict=True))
+
+
+def formatted(cell: object) -> object:
+    """Return a result's cell as it is written to a file."""
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else f"{cell:.6f}"
+    return "" if cell is None else cell
+
+
+def write_with_columns(path: PathLike, table: Table, added: Mapping[str, Iterable[object]]) -> None:
+    """Write `table` with new columns, which take the place of any of the same name."""
     kept = [at for at, title in enumerate(table.header) if column_key(title) not in added]
-    rows = zip(*(table.columns[at] for at in kept), *added.values(), strict=True)
+    rows = zip(
+        *(table.columns[at] for at in kept),
+        *(map(formatted, column) for column in added.values()),
+        strict=True,
+    )
     write_table(path, [*(table.header[at] for at in kept), *added], rows)
 
 

@@ -20,6 +20,7 @@ from voxweigh.systems import FALLBACK_PRIMARY
 from voxweigh.systems.hmm import MOST_SPEECH_S, HmmSystem, english_digits
 from voxweigh.systems.hmm_training import SPEEDS, Example, Lexicon, train_words
 from voxweigh.systems.hmm_words import MOST_WORDS, Vocabulary
+from voxweigh.tables import Table, table_inputs, table_name
 from voxweigh.vocabulary.lexicon import read_lexicon
 from voxweigh.vocabulary.strings import SessionStrings, Take, halves, strings
 from voxweigh.vocabulary.validation import word_fusion
@@ -51,7 +52,9 @@ def train_vocabulary(
     _check_words(sessions, phones, listed.manifest, lexicon)
     if output is not None:
         sources = (source.name for session in sessions for source in session.sources)
-        output = claim_output(output, [listed.manifest, lexicon, *sources], overwrite=overwrite)
+        output = claim_output(
+            output, [*table_inputs(listed.manifest), lexicon, *sources], overwrite=overwrite
+        )
     examples, occasions, within_session = _material(sessions)
     base, filler = load_profile("classic"), english_digits().filler
 
@@ -72,9 +75,9 @@ def train_vocabulary(
         f"strings from a vocabulary of {len(vocabulary.words)} words, as recorded",
         base.retention[FALLBACK_PRIMARY] if within_session else None,
     )
-    population = ", ".join([Path(listed.manifest).name, *listed.filters, f"{len(names)} speakers"])
+    population = ", ".join([table_name(listed.manifest), *listed.filters, f"{len(names)} speakers"])
     trained = Profile(
-        name=Path(output or listed.manifest).stem,
+        name=Path(table_name(listed.manifest) if output is None else output).stem,
         population=": ".join(filter(None, [population, listed.description])),
         systems={
             FALLBACK_PRIMARY: base.systems[FALLBACK_PRIMARY],
@@ -93,7 +96,7 @@ def train_vocabulary(
 
 
 def _check_words(
-    sessions: Sequence[Session], phones: Lexicon, manifest: PathLike, lexicon: PathLike
+    sessions: Sequence[Session], phones: Lexicon, manifest: PathLike | Table, lexicon: PathLike
 ) -> None:
     said = Counter[str]()
     for session in sessions:
