@@ -44,7 +44,7 @@ def test_score_gives_what_compare_gives_whatever_else_is_listed(tmp_path):
     trials = write_rows(tmp_path / "trials.csv", rows)
     voxweigh.score(trials, tmp_path / "out.csv", exact=True)
     written = read_rows(tmp_path / "out.csv")
-    assert list(written[0]) == ["id", "questioned", "known", "log10_lr", "refused"]
+    assert list(written[0]) == ["id", "questioned", "known", "log10_lr", "refused", "notes"]
     assert "missing.wav" in written[1]["refused"] and "same audio" in written[3]["refused"]
     expected = [voxweigh.compare(*pairs[row]).log10_lr for row in (0, 2)]
     assert [float(written[row]["log10_lr"]) for row in (0, 2)] == pytest.approx(expected, abs=1e-4)

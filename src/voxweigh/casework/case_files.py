@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 import wave
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
@@ -209,7 +210,7 @@ def _record(comparison: Comparison, folder: Path) -> dict[str, Any]:
         "population": population
         and vars(population)
         | {
-            "manifest": relative(population.manifest),
+            "manifest": relative(_manifest_path(population)),
             "case_noise": relative(population.case_noise),
             "where": population.filters,
             "settings": _moved(population.settings, relative),
@@ -236,6 +237,15 @@ def _recognisers(comparison: Comparison) -> list[str]:
 def _moved(settings: Mapping[str, str], move: Callable[[str], object]) -> dict[str, str]:
     moved = "|".join(str(move(each)) for each in listed_folders(settings.get(_RECOGNISERS, "")))
     return {**settings, _RECOGNISERS: moved} if moved else dict(settings)
+
+
+def _manifest_path(population: Population) -> PathLike:
+    if not isinstance(population.manifest, str | os.PathLike):
+        raise InputError(
+            "A case file names its population's manifest, and this one is a frame. Save it as CSV, "
+            "and compare again with that file."
+        )
+    return population.manifest
 
 
 def _labels_sha256(population: Population) -> str | None:

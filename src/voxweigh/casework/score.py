@@ -1,7 +1,7 @@
 """Many trials at once. One bad file refuses its own rows only."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,30 +16,57 @@ from voxweigh.profiles.files import load_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import Basis, weigh
 from voxweigh.storage import PathLike, claim_output
-from voxweigh.tables import write_with_columns
+from voxweigh.tables import (
+    Columns,
+    Table,
+    TableLike,
+    Tabular,
+    as_table,
+    table_inputs,
+    typed_columns,
+    write_with_columns,
+)
 from voxweigh.trials.batches import examine_all
 from voxweigh.trials.exhibit import Exhibit
 from voxweigh.trials.trial_lists import read_trials
 
 
 @dataclass(frozen=True)
-class Scored:
+class Scored(Tabular):
     """A row for each trial. Where `refused` gives a reason, `log10_lr` is NaN.
 
-    `notes` are what `compare` would say beside each LR.
+    `notes` are what `compare` would say beside each LR, and `table` holds the trials.
     """
 
     log10_lr: Floats
     refused: list[str]
     profile: str
     notes: list[tuple[Finding, ...]]
+    table: Table | None = field(default=None, repr=False)
+
+    def results(self) -> Columns:
+        """Return the columns that scoring adds: `log10_lr`, `refused` and `notes`."""
+        texts: dict[int, str] = {}  # most trials share a few findings, which are worded once
+        for findings in self.notes:
+            for finding in findings:
+                if id(finding) not in texts:
+                    texts[id(finding)] = finding.message
+        notes = [" ".join(texts[id(each)] for each in findings) for findings in self.notes]
+        return {"log10_lr": self.log10_lr, "refused": self.refused, "notes": notes}
+
+    def columns(self) -> Columns:
+        """Return the trials' own columns and their results."""
+        results = self.results()
+        if self.table is None:
+            return results
+        return typed_columns(self.table.without(results)) | results
 
 
 def score(
-    trials: PathLike,
+    trials: TableLike,
     output: PathLike | None = None,
     *,
-    population: Population | PathLike | None = None,
+    population: Population | TableLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,
@@ -50,18 +77,23 @@ def score(
 ) -> Scored:
     """The likelihood ratio of each row of a table with `questioned` and `known` columns.
 
-    `output` gets the table's columns and rows, plus `log10_lr` and `refused`. With `exact`, each
-    LR is what `compare` gives; otherwise it is typically 0.01 from that in log10, and under 0.1
-    in every benchmark. `scheduler` is the address of a Dask cluster. `resume` is a folder in which
-    each recording's features are kept, so that a run that was stopped can go on.
+    `output` gets the table's columns and rows, plus `log10_lr`, `refused` and `notes`; a column of
+    the table's own notes is kept as `own_notes`. With `exact`, each LR is what `compare` gives;
+    otherwise it is typically 0.01 from that in log10, and under 0.1 in every benchmark. `scheduler`
+    is the address of a Dask cluster. `resume` is a folder in which each recording's features are
+    kept, so that a run that was stopped can go on.
     """
     base = warm_up(load_profile(profile, systems, encoder), exact=exact)
+    trials = as_table(trials, "trials")
     listed = read_trials(trials)
     if output is not None:
         sources = (source for group in listed.questioned + listed.known for source in group)
         output = claim_output(
             output,
-            [trials, *dict.fromkeys(file for source in sources for file in source.files)],
+            [
+                *table_inputs(trials),
+                *dict.fromkeys(file for source in sources for file in source.files),
+            ],
             protected=basis_files(base, population),
             overwrite=overwrite,
         )
@@ -70,11 +102,12 @@ def score(
         groups = listed.questioned + listed.known
         exhibits = examine_all(basis.base.active, groups, exact=exact, resume=resume)
         scored = score_exhibits(basis, exhibits, listed.questioned, listed.known, listed.pairs)
+    table = listed.table
+    if not (table.has("log10_lr") and table.has("refused")):  # else its notes are an earlier run's
+        table = table.renamed({"notes": "own_notes"})
     if output is not None:
-        rows = zip(scored.log10_lr.tolist(), scored.refused, strict=True)
-        written = ["" if reason else f"{value:.6f}" for value, reason in rows]
-        write_with_columns(output, listed.table, {"log10_lr": written, "refused": scored.refused})
-    return scored
+        write_with_columns(output, table, scored.results())
+    return replace(scored, table=table)
 
 
 def score_exhibits(

@@ -112,7 +112,7 @@ def _score_arguments(parser: ArgumentParser) -> None:
         outputs.ANY,
         metavar="OUT.csv",
         required=True,
-        help="the table with log10_lr and refused",
+        help="the table with log10_lr, refused and notes",
     )
     options.exact(parser)
     options.method(parser)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -82,7 +82,8 @@ class Responses:
 
         Where several tables have one, each is renamed after its table, as in ``score (a.csv)``.
         """
-        titles = {column_key(score + option): option for option in ("", "_a", "_b")}
+        options = ("", "_a", "_b")
+        titles = [score + option for option in options]
         tables = [self.table, *self.others]
         holders = [at for at, table in enumerate(tables) if any(map(table.has, titles))]
         if len(holders) < 2:
@@ -92,9 +93,7 @@ class Responses:
             files = [f"table {number}" for number in range(1, len(files) + 1)]
         names = [f"{score} ({file})" for file in files]
         for at, name in zip(holders, names, strict=True):
-            renamed = {title: name + option for title, option in titles.items()}
-            header = [renamed.get(column_key(title), title) for title in tables[at].header]
-            tables[at] = replace(tables[at], header=header)
+            tables[at] = tables[at].renamed({score + option: name + option for option in options})
         self.table, *self.others = tables
         return names
 

@@ -28,6 +28,7 @@ from voxweigh.stats.fusion import check_method
 from voxweigh.storage import PathLike
 from voxweigh.systems.neural import encoder_of
 from voxweigh.systems.protocol import is_indexable
+from voxweigh.tables import TableLike, as_table, table_files, table_name
 from voxweigh.trials.exhibit import Exhibit
 from voxweigh.trials.scoring import Side, pooled_conditions
 
@@ -43,7 +44,8 @@ class Population:
     """The relevant population, and how to match it to a case.
 
     Attributes:
-        manifest: A table with `path` and `speaker`, or a folder with a subfolder for each speaker.
+        manifest: A table or frame with `path` and `speaker`, a Kaldi data folder, or a folder with
+            a subfolder for each speaker.
         where: Filters on its columns, such as ``"sex=m"`` or ``"speaker!=a,b"``.
         description: Who these people are, in the examiner's words.
         questioned_conditions, known_conditions: Stated conditions that override measured ones,
@@ -55,7 +57,7 @@ class Population:
         settings: Of the systems that are trained on it, such as ``{"sounds": "nasals"}``.
     """
 
-    manifest: PathLike
+    manifest: TableLike
     _: KW_ONLY
     where: Sequence[str] = ()
     description: str | None = None
@@ -65,6 +67,10 @@ class Population:
     case_noise: PathLike | None = None
     calibration: str = "logistic"
     settings: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # A frame is copied, so that later changes to it do not alter what a result rests on.
+        object.__setattr__(self, "manifest", as_table(self.manifest, "population"))
 
     @property
     def filters(self) -> list[str]:
@@ -197,7 +203,7 @@ class PopulationBasis:
         if self._repeats.problem:
             raise UnsuitableError(self._repeats.problem)
         population = self.population
-        listed = ", ".join([Path(population.manifest).name, *population.filters])
+        listed = ", ".join([table_name(population.manifest), *population.filters])
         recipe = Recipe(
             name=self.base.name,
             description=f"{listed}: {population.description}" if population.description else listed,
@@ -295,7 +301,7 @@ def warm_up(profile: Profile, *, exact: bool, bulk: bool = True) -> Profile:
 
 
 def make_basis(
-    profile: Profile, population: Population | PathLike | None, *, exact: bool, bulk: bool = True
+    profile: Profile, population: Population | TableLike | None, *, exact: bool, bulk: bool = True
 ) -> ProfileBasis | PopulationBasis:
     warm_up(profile, exact=exact, bulk=bulk or population is not None)
     if population is None:
@@ -305,15 +311,16 @@ def make_basis(
     return PopulationBasis(profile, as_population(population), exact=exact)
 
 
-def basis_files(profile: Profile, population: Population | PathLike | None) -> Iterator[PathLike]:
+def basis_files(profile: Profile, population: Population | TableLike | None) -> Iterator[PathLike]:
     """The files behind a result, which no output may replace."""
     if profile.path:
         yield profile.path
     if population is not None:
-        yield (manifest := as_population(population).manifest)
+        manifest = as_population(population).manifest
+        yield from table_files(manifest)
         for session in read_population(manifest, limited=False):
             yield from (file for source in session.sources for file in source.files)
 
 
-def as_population(given: Population | PathLike) -> Population:
+def as_population(given: Population | TableLike) -> Population:
     return given if isinstance(given, Population) else Population(given)

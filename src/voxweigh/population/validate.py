@@ -30,6 +30,7 @@ from voxweigh.profiles.weighing import Basis, uninformative, weigh
 from voxweigh.stats.identification import IdentificationRates, identification_rates
 from voxweigh.stats.metrics import LN10
 from voxweigh.storage import PathLike, claim_output
+from voxweigh.tables import Columns, TableLike, Tabular, columns_of, table_name
 from voxweigh.trials.batches import examine_all
 from voxweigh.trials.exhibit import Exhibit
 
@@ -39,7 +40,7 @@ _SHORTER_LENGTHS = 3
 
 
 @dataclass(frozen=True)
-class Validated:
+class Validated(Tabular):
     """`breakdown` is by column, then by value; a group with too few speakers has None.
 
     `scores` has a row for each trial: its log10 LR, and 1 if it is same-speaker.
@@ -59,12 +60,29 @@ class Validated:
         del parts["scores"]
         return dict(parts.pop("overall")) | parts
 
+    def columns(self) -> Columns:
+        """Return a row for all the trials, and one for each group that has enough speakers."""
+        groups = [("all", "", self.overall)]
+        for column, values in self.breakdown.items():
+            groups += [(column, value, found) for value, found in values.items() if found]
+        names = ["cllr", "cllr_min", "eer", "misleading_same", "misleading_different"]
+        names += ["same_trials", "different_trials", "speakers"]
+        rows = (
+            [column, value, *(getattr(found, name) for name in names), *found.cllr_interval]
+            for column, value, found in groups
+        )
+        return columns_of(["by", "group", *names, "cllr_low", "cllr_high"], rows)
+
+    def _facts(self) -> list[tuple[str, str]]:
+        facts = [("Profile", self.profile), ("Population", self.population)]
+        return facts + [("Note", note) for note in self.notes]
+
 
 def validate(
-    manifest: Population | PathLike,
+    manifest: Population | TableLike,
     *,
     by: Sequence[str] = (),
-    population: Population | PathLike | None = None,
+    population: Population | TableLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,
@@ -125,7 +143,7 @@ def validate(
 
 
 def train(
-    manifest: Population | PathLike,
+    manifest: Population | TableLike,
     output: PathLike | None = None,
     *,
     profile: Profile | PathLike | None = None,
@@ -149,7 +167,11 @@ def train(
     # Stated conditions speak of the cases to come, so a case far from them is refused.
     record = replace(trained.record, stated=("", ""))
     trained = replace(
-        trained, name=Path(output or listed.manifest).stem, record=record, sha256="", path=None
+        trained,
+        name=Path(table_name(listed.manifest) if output is None else output).stem,
+        record=record,
+        sha256="",
+        path=None,
     )
     if output is None:
         return trained
@@ -179,7 +201,7 @@ def _prepared(
 def _tested(
     listed: Population,
     base: Profile,
-    population: Population | PathLike | None,
+    population: Population | TableLike | None,
     by: Sequence[str],
     exact: bool,
 ) -> Validated:
@@ -228,7 +250,7 @@ def _tested(
         validate_trials("as recorded", log10_lr * LN10, both),
         None,
         base.name,
-        str(as_population(population).manifest) if population else base.population,
+        str(as_population(population).manifest) if population is not None else base.population,
         _breakdown(labels, pairs[:, 0], log10_lr, both),
         identification_rates(pairs[enrolled, 0], both[enrolled], outcomes[enrolled]),
         [f"{len(reasons)} refused trials count as LR 1. The first: {reasons[0]}"]

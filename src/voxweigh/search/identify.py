@@ -25,7 +25,7 @@ from voxweigh.search.gallery import Gallery, open_gallery
 from voxweigh.search.shortlists import Shortlists, search_profile
 from voxweigh.stats.identification import SHORTLIST, names_best, required_log10_lr
 from voxweigh.storage import PathLike, claim_output
-from voxweigh.tables import Columns, Records, Tabular, columns_of, write_columns
+from voxweigh.tables import Columns, Records, TableLike, Tabular, columns_of, write_columns
 from voxweigh.trials.batches import examine_each
 from voxweigh.trials.exhibit import Exhibit
 
@@ -87,7 +87,7 @@ def identify(
     gallery: Gallery | PathLike,
     *recordings: SourceLike | list[SourceLike],
     top: int = 10,
-    population: Population | PathLike | None = None,
+    population: Population | TableLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     exact: bool = False,

@@ -1,6 +1,14 @@
 """Users' tables, and the names in them."""
 
-from voxweigh.tables.frames import Columns, Records, TableLike, Tabular, as_table, columns_of
+from voxweigh.tables.frames import (
+    Columns,
+    Records,
+    TableLike,
+    Tabular,
+    as_table,
+    columns_of,
+    typed_columns,
+)
 from voxweigh.tables.names import (
     column_key,
     first_spellings,
@@ -40,6 +48,7 @@ __all__ = [
     "table_inputs",
     "table_name",
     "table_of",
+    "typed_columns",
     "unpadded_key",
     "write_columns",
     "write_table",

@@ -2,6 +2,7 @@
 
 import html
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
@@ -16,6 +17,8 @@ from voxweigh.storage import PathLike
 from voxweigh.tables.table import Table
 
 _SHOWN_ROWS = 20
+_WHOLE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})")
+_NUMBER = re.compile(rf"{_WHOLE_NUMBER.pattern}(\.[0-9]+)?(e[+-][0-9]+)?|nan|")
 _Record = TypeVar("_Record")
 
 
@@ -123,6 +126,22 @@ def _one_row(record: Any) -> Columns:
     return {
         title: [str(cell) if isinstance(cell, Exception) else cell] for title, cell in cells.items()
     }
+
+
+def typed_columns(table: Table) -> Columns:
+    """Return a table's columns, with numbers and truth values as such. 007 stays text."""
+    return {title: _typed(cells) for title, cells in zip(table.header, table.columns, strict=True)}
+
+
+def _typed(cells: list[str]) -> Any:
+    distinct = set(cells)
+    if distinct <= {"True", "False"}:
+        return np.array([cell == "True" for cell in cells])
+    if all(map(_WHOLE_NUMBER.fullmatch, distinct)):
+        return np.array(cells, np.int64)
+    if any(distinct) and all(map(_NUMBER.fullmatch, distinct)):
+        return np.array([float(cell) if cell else np.nan for cell in cells])
+    return cells
 
 
 def columns_of(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Columns:

@@ -79,19 +79,20 @@ def table_files(*tables: TableLike | None) -> list[PathLike]:
     return files
 
 
-def table_inputs(*tables: PathLike | Table | None) -> list[Input]:
+def table_inputs(*tables: TableLike | None) -> list[Input]:
     """Return what tells `claim_output` whose result this is: the files, or a frame's cells."""
     inputs: list[Input] = [*table_files(*tables)]
-    for table in tables:
+    for table in (as_table(each) for each in tables if each is not None):
         if isinstance(table, Table) and not table.files:
             digest = hashlib.sha256(ascii([table.header, table.columns]).encode()).digest()
             inputs.append(np.frombuffer(digest, np.uint8).astype(float))
     return inputs
 
 
-def table_name(table: PathLike | Table) -> str:
+def table_name(given: TableLike) -> str:
     """Return a table's name without its folders, as a report prints it."""
-    return Path(str(table) if isinstance(table, Table) else table).name
+    table = as_table(given)
+    return Path(table.path if isinstance(table, Table) else table).name
 
 
 def _read_workbook(path: PathLike, required: Sequence[Title], most_rows: int) -> Table:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
@@ -70,6 +70,18 @@ class Table:
     def only(self, rows: Sequence[int]) -> "Table":
         columns = [[column[row] for row in rows] for column in self.columns]
         return replace(self, columns=columns, lines=[self.lines[row] for row in rows])
+
+    def without(self, names: Iterable[str]) -> "Table":
+        """Return the table without any columns of these names."""
+        dropped = set(map(column_key, names))
+        kept = [at for at, title in enumerate(self.header) if column_key(title) not in dropped]
+        header, columns = [self.header[at] for at in kept], [self.columns[at] for at in kept]
+        return replace(self, header=header, columns=columns)
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        """Return the table with each column that is a key of `names` called by its value."""
+        new = {column_key(old): name for old, name in names.items()}
+        return replace(self, header=[new.get(column_key(title), title) for title in self.header])
 
     def has(self, name: str) -> bool:
         return column_key(name) in self._places

@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from voxweigh.storage import PathLike, atomic_write
-from voxweigh.tables.names import column_key
 from voxweigh.tables.table import NUMBER, Table
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
@@ -43,13 +42,9 @@ def formatted(cell: object) -> object:
 
 def write_with_columns(path: PathLike, table: Table, added: Mapping[str, Iterable[object]]) -> None:
     """Write `table` with new columns, which take the place of any of the same name."""
-    kept = [at for at, title in enumerate(table.header) if column_key(title) not in added]
-    rows = zip(
-        *(table.columns[at] for at in kept),
-        *(map(formatted, column) for column in added.values()),
-        strict=True,
-    )
-    write_table(path, [*(table.header[at] for at in kept), *added], rows)
+    kept = table.without(added)
+    rows = zip(*kept.columns, *(map(formatted, column) for column in added.values()), strict=True)
+    write_table(path, [*kept.header, *added], rows)
 
 
 def _escaped(cell: object) -> object:

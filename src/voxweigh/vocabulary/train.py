@@ -20,7 +20,7 @@ from voxweigh.systems import FALLBACK_PRIMARY
 from voxweigh.systems.hmm import MOST_SPEECH_S, HmmSystem, english_digits
 from voxweigh.systems.hmm_training import SPEEDS, Example, Lexicon, train_words
 from voxweigh.systems.hmm_words import MOST_WORDS, Vocabulary
-from voxweigh.tables import Table, table_inputs, table_name
+from voxweigh.tables import TableLike, table_inputs, table_name
 from voxweigh.vocabulary.lexicon import read_lexicon
 from voxweigh.vocabulary.strings import SessionStrings, Take, halves, strings
 from voxweigh.vocabulary.validation import word_fusion
@@ -32,7 +32,7 @@ _MOST_VALIDATED_SPEAKERS = 100
 
 
 def train_vocabulary(
-    manifest: Population | PathLike,
+    manifest: Population | TableLike,
     lexicon: PathLike,
     output: PathLike | None = None,
     *,
@@ -96,7 +96,7 @@ def train_vocabulary(
 
 
 def _check_words(
-    sessions: Sequence[Session], phones: Lexicon, manifest: PathLike | Table, lexicon: PathLike
+    sessions: Sequence[Session], phones: Lexicon, manifest: TableLike, lexicon: PathLike
 ) -> None:
     said = Counter[str]()
     for session in sessions:
