@@ -1,5 +1,6 @@
 """Running one job per file: on all local cores, or on a Dask cluster that the user names."""
 
+import multiprocessing
 import os
 import sys
 import threading
@@ -175,9 +176,11 @@ def watch_progress(watcher: Callable[[str, int, int], None] | None) -> None:
 def in_process(work: Callable[..., _Result], *arguments: object) -> _Result:
     """``work(*arguments)`` in a helper process, for libraries that hold the interpreter lock.
 
-    Outside `map_parallel` no other thread is waiting, so it is simply called.
+    Outside `map_parallel` no other thread is waiting, so it is simply called. So it is in a Dask
+    worker or another daemonic process, which may have no children.
     """
-    if threading.current_thread() is threading.main_thread():
+    is_alone = threading.current_thread() is threading.main_thread()
+    if is_alone or multiprocessing.current_process().daemon:
         return work(*arguments)
     from loky import get_reusable_executor
 

@@ -135,7 +135,7 @@ def check_replaceable(path: PathLike, digest: str | None = None) -> None:
     path = Path(path)
     if path.exists() and path.stat().st_size and not has_receipt(path, digest):
         raise InputError(
-            f"{path}: exists, and may hold other work: it is not an unaltered result of these "
+            f"{path}: exists, and may hold other work, such as corrections or the result of other "
             "inputs. Name another file, or add --overwrite (in Python, overwrite=True)."
         )
 

@@ -1,6 +1,7 @@
 """The `inspect` command."""
 
 import argparse
+import re
 
 from voxweigh.cli import options
 from voxweigh.cli.options import Command
@@ -11,7 +12,27 @@ def _arguments(parser: argparse.ArgumentParser) -> None:
         "files", metavar="FILE", nargs="+", help="a recording, or one speaker's in order of time"
     )
     options.report(parser)
+    parser.add_argument(
+        "--pitch-range",
+        type=_hertz_range,
+        metavar="FLOOR-CEILING",
+        help="in Hz, such as 75-300; default: found from the speaker",
+    )
+    parser.add_argument(
+        "--formant-ceiling",
+        type=float,
+        metavar="HZ",
+        help="default: 5250, or 3800 for telephone speech",
+    )
     options.selection(parser.add_argument_group("part of each recording"))
+
+
+def _hertz_range(text: str) -> tuple[float, float]:
+    try:
+        floor, ceiling = map(float, re.split("[-–,]", text))
+    except ValueError:
+        raise argparse.ArgumentTypeError("write a floor and a ceiling, such as 75-300") from None
+    return floor, ceiling
 
 
 def _inspect(args: argparse.Namespace) -> None:
@@ -19,11 +40,16 @@ def _inspect(args: argparse.Namespace) -> None:
     from voxweigh.phonetics.inspection import inspect_series
     from voxweigh.report import descriptions
 
-    series = inspect_series([arguments.source(args, path) for path in args.files])
+    series = inspect_series(
+        [arguments.source(args, path) for path in args.files],
+        pitch_range=args.pitch_range,
+        formant_ceiling=args.formant_ceiling,
+    )
 
     def as_text() -> None:
         for number, inspection in enumerate(series.recordings):
-            print(end="\n" * bool(number))
+            if number:
+                print()
             show.facts(
                 descriptions.recording_rows(inspection) + descriptions.change_rows(series, number)
             )

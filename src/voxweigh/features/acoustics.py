@@ -8,16 +8,16 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Seconds
 from voxweigh.audio.recording import RATE_HZ
+from voxweigh.features import sphinx
 from voxweigh.features.filterbank import FRAMES_PER_S
-from voxweigh.features.formants import formants
+from voxweigh.features.formants import formant_settings, formants
 from voxweigh.features.item import Item
 from voxweigh.features.phones import origin_of_phones
+from voxweigh.features.pitch import PitchRange, pitch_range
 from voxweigh.features.prosody import LEAST_VOICED_S, prosodic_measures, speech_f0
 from voxweigh.features.quartertones import CENTRES_HZ, spectral_pattern
 from voxweigh.features.sounds import VOWELS
 from voxweigh.features.tokens import tokens
-
-_HIGHEST_OVER_MEDIAN = 3.0  # beyond it, Praat has taken a fricative or a formant for F0
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,20 @@ class Acoustics:
 
     Attributes:
         f0_hz: At each 10 ms frame; NaN outside voiced speech.
+        pitch_range_hz: The floor and ceiling of Praat's search for F0.
+        formant_ceiling_hz, formants_sought: Praat's settings for the formants.
         formants_hz: F1 to F3 at each voiced frame that has all three, shape (frames, 3).
-        vowel_origin: Whether the vowels were "labelled", "aligned" or "recognised".
+        vowel_origin: Whether the vowels were "labelled", "aligned" or "recognised";
+            "unavailable" without labels or pocketsphinx.
         pattern_db: See `spectral_pattern`.
         prosody: The measures of the `prosody` system, where there is enough voicing.
     """
 
     analysed_s: Seconds
     f0_hz: Floats
+    pitch_range_hz: PitchRange
+    formant_ceiling_hz: float
+    formants_sought: int
     formants_hz: Floats
     vowels: Sequence[Vowel]
     vowel_origin: str
@@ -68,6 +74,8 @@ class Acoustics:
             "p10_hz": round(low, 1),
             "p90_hz": round(high, 1),
             "range_st": round(12 * float(np.log2(high / low)), 1),
+            "floor_hz": self.pitch_range_hz[0],
+            "ceiling_hz": self.pitch_range_hz[1],
             "voiced_s": len(voiced) / FRAMES_PER_S,
         }
 
@@ -86,17 +94,20 @@ class Acoustics:
             "lower_db": listed(self.pattern_db[0], 1),
             "upper_db": listed(self.pattern_db[1], 1),
         }
-        prosody = self.prosody or {}
+        prosody = None
+        if self.prosody:
+            values = listed(np.array(list(self.prosody.values())), 3)
+            prosody = dict(zip(self.prosody, values, strict=True))
         return {
             "analysed_s": self.analysed_s,
             "f0": self.f0,
             "formants": {
                 "long_term_hz": self.long_term_formants_hz,
+                "ceiling_hz": self.formant_ceiling_hz,
                 "vowel_origin": self.vowel_origin,
                 "vowels": vowels,
             },
-            "prosody": dict(zip(prosody, listed(np.array([*prosody.values()]), 3), strict=True))
-            or None,
+            "prosody": prosody,
             "pattern": pattern if self.has_pattern else None,
         }
 
@@ -104,19 +115,23 @@ class Acoustics:
 def acoustics_of(item: Item) -> Acoustics:
     """Of an item that has some speech."""
     f0_hz, track = speech_f0(item), item.feature(formants)[:, :3]
-    if (voiced := np.isfinite(f0_hz)).any():
-        f0_hz[f0_hz > _HIGHEST_OVER_MEDIAN * np.median(f0_hz[voiced])] = np.nan
+    ceiling_hz, sought = formant_settings(item)
     sound = np.isfinite(f0_hz) & np.isfinite(track).all(axis=1)
     medians: dict[str, list[Floats]] = {label: [] for label in VOWELS}
-    for token in tokens(item, "vowels"):
+    segmented = item.annotation.phones is not None or sphinx.is_installed()
+    vowel_tokens = tokens(item, "vowels") if segmented else []
+    for token in vowel_tokens:
         if sound[token.frames].all():
             medians[VOWELS[token.unit]].append(np.median(track[token.frames], axis=0))
     return Acoustics(
         analysed_s=round(len(item.audio) / RATE_HZ, 2),
         f0_hz=f0_hz,
+        pitch_range_hz=item.feature(pitch_range),
+        formant_ceiling_hz=ceiling_hz,
+        formants_sought=sought,
         formants_hz=track[sound],
         vowels=[Vowel(label, np.array(found)) for label, found in medians.items() if found],
-        vowel_origin=origin_of_phones(item),
+        vowel_origin=origin_of_phones(item) if segmented else "unavailable",
         pattern_db=spectral_pattern(item),
         prosody=prosodic_measures(item),
     )

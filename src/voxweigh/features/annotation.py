@@ -1,4 +1,4 @@
-"""What the user says of a recording: its words and its speech sounds."""
+"""What the user says of a recording: its words, its speech sounds, and how to measure it."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -20,6 +20,8 @@ class Annotation:
     text: str = ""
     phones: Sequence[Interval] | None = None
     verbatim: bool = True
+    pitch_range_hz: tuple[float, float] | None = None
+    formant_ceiling_hz: float | None = None
 
     def excerpt(self, span: Span, whole_s: Seconds) -> "Annotation":
         """Of one stretch of the audio, taking the words to be evenly spread."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats
 from voxweigh.audio.recording import RATE_HZ
+from voxweigh.errors import InputError
 from voxweigh.features.envelopes import TELEPHONE
 from voxweigh.features.item import Item
 from voxweigh.features.praat import STEP_S, on_frames, sound_of
@@ -15,15 +16,35 @@ CEILING_HZ, POLES = 5250.0, 5
 NARROWBAND_CEILING_HZ, NARROWBAND_POLES = 3800.0, 4
 MEASURED = 4
 
+_LOWEST_CEILING_HZ, _HIGHEST_FOR_FOUR_HZ = 3000, 4200
 _SKIRT_HZ = 100
 
 
 def formants(item: Item) -> Floats:
-    """`formant_track` of the item's audio, under a lower ceiling for telephone speech."""
+    """Return `formant_track` of the item's audio, with its `formant_settings`."""
+    return in_process(formant_track, item.audio, *formant_settings(item))
+
+
+def formant_settings(item: Item) -> tuple[float, int]:
+    """Return the ceiling in Hz and the number of formants sought under it.
+
+    Unless the user set the ceiling, it is lower for telephone speech.
+    """
     item = whole(item)
-    if item.speech.any() and item.conditions.narrowband:
-        return in_process(formant_track, item.audio, NARROWBAND_CEILING_HZ, NARROWBAND_POLES)
-    return in_process(formant_track, item.audio)
+    ceiling_hz = item.annotation.formant_ceiling_hz
+    narrowband = item.speech.any() and item.conditions.narrowband
+    if ceiling_hz is None:
+        ceiling_hz = NARROWBAND_CEILING_HZ if narrowband else CEILING_HZ
+    if narrowband or ceiling_hz <= _HIGHEST_FOR_FOUR_HZ:
+        return ceiling_hz, NARROWBAND_POLES
+    return ceiling_hz, POLES
+
+
+def checked_formant_ceiling(ceiling_hz: float) -> float:
+    """Return a ceiling that the user gave, or refuse one that no voice could need."""
+    if not _LOWEST_CEILING_HZ <= ceiling_hz <= RATE_HZ / 2:
+        raise InputError(f"A formant ceiling is from {_LOWEST_CEILING_HZ} to {RATE_HZ // 2} Hz.")
+    return float(round(ceiling_hz))
 
 
 def telephone_formants(item: Item) -> Floats:

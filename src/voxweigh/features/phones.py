@@ -10,13 +10,14 @@ from voxweigh.arrays import widened
 from voxweigh.audio.labels import Interval
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP
 from voxweigh.features.item import Item
-from voxweigh.features.sphinx import align, recognise
+from voxweigh.features.sphinx import UNKNOWN_SOUND, align, recognise
 from voxweigh.features.whole import whole
 from voxweigh.parallel import in_process
 
 # On read speech the right text agrees in 24% (noisy, echoing) to 48% (clean) of the frames.
 LEAST_AGREEMENT, LEAST_AGREEMENT_WHEN_CLEAR = 0.2, 0.33
 
+_MOST_UNKNOWN = 0.6
 _MARGIN = 12  # frames decoded on either side of speech
 
 
@@ -66,15 +67,23 @@ def aligned_phones(item: Item) -> list[Interval]:
     heard = whole(item).conditions
     clear = not heard.narrowband and heard.clear
     least = LEAST_AGREEMENT_WHEN_CLEAR if clear else LEAST_AGREEMENT
-    return aligned if agreement(aligned, item.feature(phone_loop)) >= least else []
+    if agreement(aligned, item.feature(phone_loop)) < least:
+        return []
+    return [each for each in aligned if each.label != UNKNOWN_SOUND]
 
 
 def agreement(aligned: Sequence[Interval], recognised: Sequence[Interval]) -> float:
-    """The share of the recognised sounds' frames that carry the same label in both."""
+    """The share of the recognised sounds' frames that carry the same label in both.
+
+    Frames of words outside the dictionary count neither way, up to `_MOST_UNKNOWN` of all.
+    """
     frames = max((frame_range(each)[1] for each in recognised), default=0)
     heard = frame_labels(recognised, frames)
-    same = (frame_labels(aligned, frames) == heard)[heard != ""]
-    return float(same.mean()) if len(same) else 0.0
+    said = frame_labels(aligned, frames)[heard != ""]
+    if not len(said):
+        return 0.0
+    unknown = min(float(np.mean(said == UNKNOWN_SOUND)), _MOST_UNKNOWN)
+    return float(np.mean(said == heard[heard != ""])) / (1 - unknown)
 
 
 def frame_range(interval: Interval) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from voxweigh.arrays import Floats, Integers, Mask, runs
 from voxweigh.features.excitation import cycle_measures
 from voxweigh.features.filterbank import DB_PER_NEPER, FRAMES_PER_S, bands_between
 from voxweigh.features.item import Item
-from voxweigh.features.pitch import pitch
+from voxweigh.features.pitch import pitch, wide_pitch
 
 Measures = dict[str, float]
 
@@ -54,14 +54,16 @@ def prosodic_measures(item: Item) -> Measures | None:
     level_db = DB_PER_NEPER * np.log(power)
     level_db = np.maximum(level_db - np.percentile(level_db[speech], 90), 1.6 * _QUIET_DB)
     semitones = 12 * np.log2(f0_hz / 100)
-    offsets = semitones - np.quantile(semitones[voiced], 0.5, method="lower")
+    median_st = np.quantile(semitones[voiced], 0.5, method="lower")
+    offsets = semitones - median_st
+    wide_st = 12 * np.log2(item.feature(wide_pitch)[speech] / 100)  # creak is under the floor
     modal = (offsets > -_BELOW) & (offsets < _ABOVE)
     return {
         **_intonation(np.where(modal, semitones, np.nan), level_db),
         **_timing(speech, voiced, level_db),
         **_dynamics(speech, level_db),
         **_excitation(item, f0_hz, modal, level_db),
-        "root_creak": _mean(offsets[voiced] <= -_BELOW) ** 0.5,
+        "root_creak": _mean(wide_st[np.isfinite(wide_st)] <= median_st - _BELOW) ** 0.5,
         "root_loud_voiceless": _mean(~voiced[speech & (level_db > -10)]) ** 0.5,
     }
 

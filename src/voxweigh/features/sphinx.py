@@ -5,7 +5,10 @@ Each call has a decoder of its own, because a decoder carries its noise estimate
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from contextlib import chdir, contextmanager
+from importlib.util import find_spec
+from itertools import groupby, pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,13 +20,19 @@ from voxweigh.errors import InputError
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+UNKNOWN_SOUND = "?"
 
 # Twice the speed of the usual settings, for 2 points of frame accuracy.
 _FAST_LOOP = {"ds": 2, "topn": 3, "lw": 1.5, "beam": 1e-9, "pbeam": 1e-8}
 _PIECE = 20 * FRAMES_PER_S  # aligning takes memory as the square of a piece's length
 _MOST_WORDS_PER_S = 8
-_UNKNOWN_WORD = "[SPEECH]"
+_UNKNOWN_WORD, _UNKNOWN_PHONE = "[SPEECH]", "+SPN+"
 _WORD = re.compile(r"\w+(?:'\w+)*")
+
+
+def is_installed() -> bool:
+    """pocketsphinx has no wheel for the newest Python, where it may therefore be missing."""
+    return find_spec("pocketsphinx") is not None
 
 
 def recognise(samples: Floats, model: str | None = None) -> list[Interval]:
@@ -31,20 +40,7 @@ def recognise(samples: Floats, model: str | None = None) -> list[Interval]:
 
     `model` is the folder of an acoustic model; by default, US English with its phone trigram.
     """
-    from pocketsphinx import Decoder, get_model_path
-
-    try:
-        if model is None:
-            decoder = Decoder(lm=None, dict=None, loglevel="FATAL", **_FAST_LOOP)
-            decoder.add_allphone_file("loop", get_model_path("en-us/en-us-phone.lm.bin"))
-        else:
-            decoder = Decoder(hmm=model, lm=None, dict=None, loglevel="FATAL", ds=2)
-            decoder.add_allphone_file("loop", None)
-    except (RuntimeError, ValueError) as error:
-        raise InputError(
-            f"{model}: is not a pocketsphinx acoustic model for 16 kHz. "
-            "Name the folder that holds mdef, means and variances."
-        ) from error
+    decoder = _english_loop() if model is None else _loop_of(model)
     decoder.activate_search("loop")
     frames = len(samples) // HOP
     edges = np.linspace(0, frames, frames // (3 * _PIECE) + 2).astype(int).tolist()
@@ -58,22 +54,85 @@ def recognise(samples: Floats, model: str | None = None) -> list[Interval]:
 def align(samples: Floats, text: str) -> list[Interval]:
     """The ARPAbet sounds of an English text, or none if it cannot be fitted to the samples.
 
-    A wrong text can often be fitted too. Words outside the dictionary yield no sounds.
+    A wrong text can often be fitted too. A word outside the dictionary is one `UNKNOWN_SOUND`.
     """
-    from pocketsphinx import Decoder
-
     spelt = re.sub(r"[0-9]", lambda digit: f" {DIGITS[int(digit[0])]} ", text.lower())
     words = _WORD.findall(spelt.replace("’", "'"))
     if not 0 < len(words) <= _MOST_WORDS_PER_S * len(samples) / RATE_HZ:
         return []
-    decoder = Decoder(lm=None, bestpath=False, loglevel="FATAL")
+    with _model_folder() as folder:
+        dictionary = str(folder / "cmudict-en-us.dict")
+        decoder = _decoder(folder / "en-us", dict=dictionary, bestpath=False)
     words = [word if decoder.lookup_word(word) else _UNKNOWN_WORD for word in words]
     found = []
     for first, last, said in _pieces(decoder, samples, words):
         piece = samples[first * HOP : last * HOP]
         if _fit_words(decoder, piece, said):
             found += [(first + a, first + b, label) for a, b, label in _fit_phones(decoder, piece)]
-    return _sounds(found)
+    return _sounds(_with_unknown_words(found) if _UNKNOWN_WORD in words else found)
+
+
+def _with_unknown_words(found: Sequence[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
+    """The aligner gives an unknown word a few frames, and the rest to the pauses beside it."""
+    marked = []
+    for is_filler, group in groupby(found, lambda each: _is_filler(each[2])):
+        run = list(group)
+        if is_filler and any(label == _UNKNOWN_PHONE for _, _, label in run):
+            run = [(run[0][0], run[-1][1], UNKNOWN_SOUND)]
+        marked += run
+    return marked
+
+
+def _is_filler(label: str) -> bool:
+    return label.upper() == "SIL" or label[:1] in "+<["
+
+
+def _english_loop() -> Any:
+    with _model_folder() as folder:
+        decoder = _decoder(folder / "en-us", dict=None, **_FAST_LOOP)
+        decoder.add_allphone_file("loop", str(folder / "en-us-phone.lm.bin"))
+    return decoder
+
+
+def _loop_of(model: str) -> Any:
+    try:
+        with _model_folder(model) as folder:
+            decoder = _decoder(folder, dict=None, ds=2)
+            decoder.add_allphone_file("loop", None)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"{model}: is not a pocketsphinx acoustic model for 16 kHz. "
+            "Name the folder that holds mdef, means and variances."
+        ) from error
+    return decoder
+
+
+def _decoder(model: Path, **settings: Any) -> Any:
+    from pocketsphinx import Decoder
+
+    return Decoder(hmm=str(model), lm=None, loglevel="FATAL", **settings)
+
+
+@contextmanager
+def _model_folder(folder: str | None = None) -> Iterator[Path]:
+    """A name by which pocketsphinx can open this folder, or by default its English models.
+
+    It hands paths to C as UTF-8, which Windows reads in another code page. So a folder whose path
+    is not ASCII, as under a user named Müller, is entered while the model is read.
+    """
+    if not is_installed():
+        raise InputError(
+            "Finding speech sounds needs pocketsphinx, which has no wheel for this Python. Use "
+            "Python 3.13, or with a C compiler run pip install pocketsphinx."
+        )
+    from pocketsphinx import get_model_path
+
+    path = Path(get_model_path("en-us") if folder is None else folder)
+    if str(path).isascii():
+        yield path
+    else:
+        with chdir(path):
+            yield Path()
 
 
 def _pieces(
@@ -129,5 +188,5 @@ def _sounds(found: Sequence[tuple[int, int, str]]) -> list[Interval]:
     return [
         Interval(first / FRAMES_PER_S, last / FRAMES_PER_S, label)
         for first, last, label in found
-        if last > first and label.upper() != "SIL" and label[:1] not in "+<["
+        if last > first and not _is_filler(label)
     ]

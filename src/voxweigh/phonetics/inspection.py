@@ -1,7 +1,8 @@
 """Describing a recording, or one speaker's change over a series of them. No LR is given here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,10 @@ from voxweigh.audio.source import SourceLike
 from voxweigh.casework.compare import each_recording
 from voxweigh.errors import InputError
 from voxweigh.features.acoustics import Acoustics, acoustics_of, listed
+from voxweigh.features.annotation import annotation_of
+from voxweigh.features.formants import checked_formant_ceiling
 from voxweigh.features.item import Item
+from voxweigh.features.pitch import PitchRange, checked_pitch_range
 from voxweigh.features.quartertones import QUARTERTONES
 from voxweigh.parallel import map_parallel
 from voxweigh.stats.patterns import band_similarity, shifted, similarity
@@ -22,12 +26,20 @@ MAX_SERIES = 100
 
 @dataclass(frozen=True)
 class Inspection(Exhibit):
+    pitch_range_hz: PitchRange | None = None
+    formant_ceiling_hz: float | None = None
+
     @property
     def acoustics(self) -> Acoustics | None:
         """None without speech. It is slow, so the audio is read again for it on first use."""
         kept = vars(self)  # on Python 3.11, all instances would wait for one `cached_property`
         if self.conditions and "acoustics" not in kept:
-            kept["acoustics"] = acoustics_of(Item(self.recording))
+            annotation = replace(
+                annotation_of(self.recording),
+                pitch_range_hz=self.pitch_range_hz,
+                formant_ceiling_hz=self.formant_ceiling_hz,
+            )
+            kept["acoustics"] = acoustics_of(Item(self.recording, annotation))
         return kept.get("acoustics")
 
     def to_dict(self) -> dict[str, Any]:
@@ -81,17 +93,41 @@ class Series:
         ]
 
 
-def inspect(source: SourceLike) -> Inspection:
-    """A recording's format, speech, conditions and acoustics, and whether it is fit to compare."""
-    return Inspection(**vars(examine(source, {})))
+def inspect(
+    source: SourceLike,
+    *,
+    pitch_range: PitchRange | None = None,
+    formant_ceiling: float | None = None,
+) -> Inspection:
+    """A recording's format, speech, conditions and acoustics, and whether it is fit to compare.
+
+    Args:
+        pitch_range: The floor and ceiling of F0 in Hz. By default they are found from the speaker.
+        formant_ceiling: In Hz. By default it is 5,250, or 3,800 for telephone speech.
+    """
+    if pitch_range is not None:
+        pitch_range = checked_pitch_range(pitch_range)
+    if formant_ceiling is not None:
+        formant_ceiling = checked_formant_ceiling(formant_ceiling)
+    exhibit = examine(source, {})
+    return Inspection(
+        **vars(exhibit), pitch_range_hz=pitch_range, formant_ceiling_hz=formant_ceiling
+    )
 
 
-def inspect_series(recordings: SourceLike | Sequence[SourceLike]) -> Series:
+def inspect_series(
+    recordings: SourceLike | Sequence[SourceLike],
+    *,
+    pitch_range: PitchRange | None = None,
+    formant_ceiling: float | None = None,
+) -> Series:
     """Recordings of one speaker, in order of time, and how their spectral patterns differ."""
     sources = each_recording(recordings)
     if not 1 <= len(sources) <= MAX_SERIES:
         raise InputError(f"A series has 1 to {MAX_SERIES} recordings, not {len(sources)}.")
-    found = map_parallel(inspect, sources)
+    found = map_parallel(
+        partial(inspect, pitch_range=pitch_range, formant_ceiling=formant_ceiling), sources
+    )
     if len(found) == 1:  # starting helper processes for Praat would only cost time
         return Series(found, [None], [None])
     measured = map_parallel(lambda each: each.acoustics, found, progress="recordings")

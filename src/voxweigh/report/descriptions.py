@@ -43,6 +43,11 @@ def _acoustic_rows(acoustics: Acoustics) -> list[tuple[str, str]]:
     rows = [
         ("F0", level.format(**f0) if f0 else _UNMEASURED),
         ("Formants", means.format(*formants) if formants else _UNMEASURED),
+        (
+            "Praat's settings",
+            "pitch from {:.0f} to {:.0f} Hz; ".format(*acoustics.pitch_range_hz)
+            + f"{acoustics.formants_sought} formants under {acoustics.formant_ceiling_hz:,.0f} Hz",
+        ),
     ]
     if acoustics.analysed_s >= LONGEST_ANALYSED_S:
         rows.append(("Measured on", f"the first {LONGEST_ANALYSED_S // 60} minutes chosen"))

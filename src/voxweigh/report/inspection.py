@@ -127,8 +127,9 @@ def _drawn(inspection: Inspection) -> Iterator[Block]:
 
 def _timbre(acoustics: Acoustics) -> Iterator[Figure]:
     if acoustics.long_term_formants_hz:
-        origin = _VOWEL_ORIGINS[acoustics.vowel_origin]
-        caption = f"The vowel space. ARPAbet names mark the median of each vowel, {origin}."
+        caption = "The vowel space."
+        if origin := _VOWEL_ORIGINS.get(acoustics.vowel_origin):
+            caption += f" ARPAbet names mark the median of each vowel, {origin}."
         yield Figure(voice_figures.vowel_space(acoustics), caption)
     if acoustics.has_pattern:
         svg = voice_figures.spectral_patterns([("Spectral pattern", acoustics.pattern_db)])

@@ -1,6 +1,7 @@
 """The software on which a result depends."""
 
 import platform
+from contextlib import suppress
 
 _PACKAGES = (
     "voxweigh",
@@ -15,6 +16,11 @@ _PACKAGES = (
 
 
 def versions() -> dict[str, str]:
-    from importlib.metadata import version  # slow to import, and a plain comparison needs none
+    # Slow to import, and a plain comparison needs none.
+    from importlib.metadata import PackageNotFoundError, version
 
-    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    found = {"python": platform.python_version()}
+    for name in _PACKAGES:
+        with suppress(PackageNotFoundError):  # pocketsphinx is optional on the newest Python
+            found[name] = version(name)
+    return found
