@@ -27,9 +27,12 @@ class SpeechPreparation:
 
     Attributes:
         depth_nepers: How far the floor lies under the speech's level; 9 is 39 dB.
+        blanks_above_telephone: Whether the bands above 4 kHz of a telephone recording are set to 0.
+            The network never met such bands in training, and tells voices apart less well.
     """
 
     depth_nepers: float = 9.0
+    blanks_above_telephone: bool = True
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,11 @@ class CamPlusPlus:
         self, item: Item, plan: list[Integers], exact: bool, progress: str | None = None
     ) -> tuple[Encoding, Floats]:
         """Encode the windows of `plan`, which index the speech frames, and join their tracks."""
-        voice = VoiceFrames(item, self.front_end.depth_nepers * DB_PER_NEPER)
+        voice = VoiceFrames(
+            item,
+            self.front_end.depth_nepers * DB_PER_NEPER,
+            blank=self.front_end.blanks_above_telephone,
+        )
         speech = item.speech_indices
         windows = shown((voice[speech[window]] for window in plan), progress, len(plan))
         window_tracks: list[Floats] = []

@@ -17,7 +17,7 @@ from voxweigh.storage import PathLike, sha256
 EncoderLike: TypeAlias = Encoder | PathLike
 
 # The one that the built-in profiles and the check for several voices are trained with.
-BUILT_IN_ENCODER = CamPlusPlus(SpeechPreparation())
+BUILT_IN_ENCODER = CamPlusPlus(SpeechPreparation(depth_nepers=16.0, blanks_above_telephone=False))
 # Profiles and galleries of version 1 name no encoder: they were all made with this one.
 VERSION_1_ENCODER = CamPlusPlus(SpeechPreparation())
 

@@ -14,10 +14,12 @@ class VoiceFrames:
     """Log-mel frames over a floor `depth_db` under the speech, less each band's mean.
 
     What lies under the floor belongs to the channel: rounding noise, or a resampler's images.
+    With `blank`, the bands above a telephone recording's own are set to 0.
     """
 
-    def __init__(self, item: Item, depth_db: float) -> None:
+    def __init__(self, item: Item, depth_db: float, *, blank: bool = True) -> None:
         self._item = item
+        self._blank = blank and item.conditions.narrowband
         self._floor = np.float32(item.level - depth_db / DB_PER_NEPER)
         count = len(item.speech_indices)
         # The speech frames' indices, in pieces small enough to expand in memory.
@@ -31,6 +33,6 @@ class VoiceFrames:
 
     def _floored(self, indices: Integers) -> Floats:
         frames: Floats = np.maximum(self._item.frames[indices].astype(np.float32) - self._floor, 0)
-        if self._item.conditions.narrowband:
+        if self._blank:
             frames[:, ABOVE_TELEPHONE] = 0
         return frames
