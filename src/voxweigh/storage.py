@@ -51,14 +51,19 @@ def open_input(path: PathLike) -> Iterator[io.BufferedReader]:
         yield file
 
 
+def read_bytes(path: PathLike, most_bytes: int) -> bytes:
+    """The content of a file, which must not be larger than `most_bytes`."""
+    with open_input(path) as file:
+        if os.fstat(file.fileno()).st_size > most_bytes:
+            raise InputError(f"{path}: is over the limit of {most_bytes // 10**6:,} MB. Split it.")
+        return file.read()
+
+
 def read_text(path: PathLike, *, most_bytes: int = MAX_TEXT_BYTES) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252."""
     from bs4 import UnicodeDammit
 
-    with open_input(path) as file:
-        if os.fstat(file.fileno()).st_size > most_bytes:
-            raise InputError(f"{path}: is over the limit of {most_bytes // 10**6:,} MB. Split it.")
-        decoded = UnicodeDammit(file.read(), user_encodings=["utf-8", "cp1252"])
+    decoded = UnicodeDammit(read_bytes(path, most_bytes), user_encodings=["utf-8", "cp1252"])
     text, encoding = decoded.unicode_markup, decoded.original_encoding or "utf-8"
     is_guess = decoded.contains_replacement_characters or not encoding.startswith(("utf", "cp1252"))
     if text is None or "\0" in text or is_guess:

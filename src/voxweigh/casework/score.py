@@ -7,11 +7,15 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.audio.source import Source
+from voxweigh.casework.score_embeddings import weigh_table
 from voxweigh.encoders.choosing import EncoderLike
+from voxweigh.encoders.embedding_files import Embeddings, EmbeddingsLike, read_embeddings
 from voxweigh.errors import ChoiceError, InputError
 from voxweigh.findings import Finding, refusal
 from voxweigh.parallel import cluster
-from voxweigh.population.basis import Population, basis_files, make_basis, warm_up
+from voxweigh.population.basis import Population, as_population, basis_files, make_basis, warm_up
+from voxweigh.population.embedded import calibrated_for, embedding_profile
+from voxweigh.population.manifest import ROLES
 from voxweigh.profiles.files import load_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import Basis, weigh
@@ -22,6 +26,8 @@ from voxweigh.tables import (
     TableLike,
     Tabular,
     as_table,
+    read_table,
+    table_files,
     table_inputs,
     typed_columns,
     write_with_columns,
@@ -70,6 +76,7 @@ def score(
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,
+    embeddings: EmbeddingsLike | None = None,
     exact: bool = False,
     scheduler: str | None = None,
     resume: PathLike | None = None,
@@ -82,9 +89,16 @@ def score(
     otherwise it is typically 0.01 from that in log10, and under 0.1 in every benchmark. `scheduler`
     is the address of a Dask cluster. `resume` is a folder in which each recording's features are
     kept, so that a run that was stopped can go on.
+
+    With `embeddings`, the cells of both tables name vectors that were made elsewhere, and no audio
+    is read. That needs a `population`, or a `profile` that was trained on such vectors.
     """
-    base = warm_up(load_profile(profile, systems, encoder), exact=exact)
     trials = as_table(trials, "trials")
+    if embeddings is not None:
+        stored = read_embeddings(embeddings)
+        base = embedding_profile(stored, profile, systems, encoder)
+        return _score_embeddings(trials, output, base, stored, population, overwrite)
+    base = warm_up(load_profile(profile, systems, encoder), exact=exact)
     listed = read_trials(trials)
     if output is not None:
         sources = (source for group in listed.questioned + listed.known for source in group)
@@ -102,7 +116,33 @@ def score(
         groups = listed.questioned + listed.known
         exhibits = examine_all(basis.base.active, groups, exact=exact, resume=resume)
         scored = score_exhibits(basis, exhibits, listed.questioned, listed.known, listed.pairs)
-    table = listed.table
+    return _with_table(scored, listed.table, output)
+
+
+def _score_embeddings(
+    trials: PathLike | Table,
+    output: PathLike | None,
+    base: Profile,
+    embeddings: Embeddings,
+    population: Population | TableLike | None,
+    overwrite: bool,
+) -> Scored:
+    table = read_table(trials, ROLES)
+    listed = None if population is None else as_population(population)
+    if output is not None:
+        inputs = [*table_inputs(trials), *embeddings.files]
+        protected = table_files(base.path, listed.manifest if listed else None)
+        output = claim_output(output, inputs, protected=protected, overwrite=overwrite)
+    weighed = weigh_table(calibrated_for(base, embeddings, listed), embeddings, table)
+    refused = [refusal(findings) or "" for findings in weighed.findings]
+    is_refused = np.array([bool(reason) for reason in refused])
+    notes = [() if refusal(findings) else findings for findings in weighed.findings]
+    scored = Scored(np.where(is_refused, np.nan, weighed.log10_lr), refused, base.name, notes)
+    return _with_table(scored, table, output)
+
+
+def _with_table(scored: Scored, table: Table, output: PathLike | None) -> Scored:
+    """Join the results to their table, and write both if there is an `output`."""
     if not (table.has("log10_lr") and table.has("refused")):  # else its notes are an earlier run's
         table = table.renamed({"notes": "own_notes"})
     if output is not None:

@@ -30,6 +30,8 @@ def method(args: Namespace, *, offer: bool = False) -> dict[str, Any]:
     from voxweigh.encoders.choosing import BUILT_IN_ENCODER
     from voxweigh.home import models_folder
 
+    if stated(args, "embeddings"):
+        return stated(args, "embeddings", "profile", "systems", "encoder")
     if chosen := encoder(args):
         return {"profile": voxweigh.load_profile(args.profile, args.systems, chosen)}
     if not (stated(args, "profile", "systems") or BUILT_IN_ENCODER.installed):

@@ -116,6 +116,7 @@ def _score_arguments(parser: ArgumentParser) -> None:
     )
     options.exact(parser)
     options.method(parser)
+    options.embeddings(parser)
     options.scheduler(parser)
     options.resume(parser)
     options.population(parser)

@@ -108,6 +108,16 @@ def method(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def embeddings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--embeddings",
+        metavar="FILE",
+        action="append",
+        help="vectors made elsewhere (.npz, .ark, .scp or a table) in place of audio; "
+        "may be repeated",
+    )
+
+
 def population(parser: argparse.ArgumentParser) -> Any:
     group = parser.add_argument_group("population")
     group.add_argument(

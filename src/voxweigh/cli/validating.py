@@ -26,6 +26,7 @@ def _validate_arguments(parser: ArgumentParser) -> None:
     options.report(parser)
     options.exact(parser)
     options.method(parser)
+    options.embeddings(parser)
     options.scheduler(parser)
     options.population(parser)
 
@@ -65,6 +66,7 @@ def _train_arguments(parser: ArgumentParser) -> None:
         "--lexicon", metavar="FILE", help="words and their phones: train hmm on the manifest's text"
     )
     options.method(parser)
+    options.embeddings(parser)
     options.scheduler(parser)
     options.matching(parser.add_argument_group("population"))
 
@@ -77,8 +79,8 @@ def _train(args: Namespace) -> None:
         profile = voxweigh.train(
             listed, args.output, overwrite=args.overwrite, **arguments.method(args)
         )
-    elif args.profile or args.systems not in (None, "hmm"):
-        raise InputError("--lexicon trains only hmm. Leave out --profile and --systems.")
+    elif args.profile or args.encoder or args.embeddings or args.systems not in (None, "hmm"):
+        raise InputError("--lexicon trains only hmm. Leave out the choice of another method.")
     else:
         profile = voxweigh.train_vocabulary(
             listed, args.lexicon, args.output, overwrite=args.overwrite

@@ -4,7 +4,6 @@ It always computes in float32: nothing is known of how the network bears a lower
 """
 
 import hashlib
-import os
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -22,7 +21,7 @@ from voxweigh.encoders.runtime import core
 from voxweigh.errors import InputError
 from voxweigh.features.item import Item
 from voxweigh.parallel import cores
-from voxweigh.storage import PathLike, open_input, sha256
+from voxweigh.storage import PathLike, read_bytes, sha256
 
 MAX_BYTES = 1_000_000_000
 LONGEST_UTTERANCE_FRAMES = 2000  # longer speech is encoded in equal parts, so memory stays flat
@@ -77,7 +76,7 @@ class OnnxEncoder:
         key = self.sha256, self.front_end.bands
         with _LOCK:
             if key not in _LOADED:
-                content = _content(self.path)
+                content = read_bytes(self.path, MAX_BYTES)
                 if hashlib.sha256(content).hexdigest() != self.sha256:
                     raise self._missing()
                 _LOADED[key] = _Network(self.path, content, self.front_end.bands)
@@ -92,7 +91,7 @@ class OnnxEncoder:
 
 def open_onnx(path: PathLike, front_end: str | None = None) -> OnnxEncoder:
     """Return the encoder in a file, with the front end that the file declares or that is stated."""
-    content = _content(path)
+    content = read_bytes(path, MAX_BYTES)
     model = _read(path, content)
     metadata = _metadata(model)
     for key, needed in (("sample_rate", RATE_HZ), ("window_stride_ms", 10)):
@@ -177,13 +176,6 @@ def _utterances(item: Item, front_end: FrontEnd, longest: int) -> Iterator[Float
         while parts and len(waiting) >= len(parts[0]):
             utterance, waiting = np.split(waiting, [len(parts.pop(0))])
             yield utterance
-
-
-def _content(path: PathLike) -> bytes:
-    with open_input(path) as file:
-        if os.fstat(file.fileno()).st_size > MAX_BYTES:
-            raise InputError(f"{path}: is over the limit of {MAX_BYTES // 10**6:,} MB.")
-        return file.read()
 
 
 def _read(path: PathLike, content: bytes) -> Any:

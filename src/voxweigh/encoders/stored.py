@@ -22,10 +22,13 @@ class StoredEncoder:
     front_end: Dimensions
 
     kind = "stored"
-    name = "stored embeddings"
     description = "Speaker embeddings that were made elsewhere"
     sha256 = None
     path = None
+
+    @property
+    def name(self) -> str:
+        return f"stored embeddings of {self.front_end.dimensions} dimensions"
 
     def check(self) -> None:
         """There is no network to look for."""

@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from voxweigh.findings import population, recording, trial, voices
+from voxweigh.findings import embeddings, population, recording, trial, voices
 from voxweigh.findings.times import clock
 
 __all__ = ["Finding", "clock", "note", "refusal", "refuse"]
 
 _SENTENCES: dict[str, Callable[..., str]] = {
     sentence.__name__: sentence
-    for topic in (population, recording, trial, voices)
+    for topic in (embeddings, population, recording, trial, voices)
     for sentence in vars(topic).values()
     if getattr(sentence, "__module__", None) == topic.__name__
 }

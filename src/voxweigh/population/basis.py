@@ -34,6 +34,11 @@ from voxweigh.trials.scoring import Side, pooled_conditions
 
 MOST_SESSIONS_OF_A_SPEAKER = 50
 MAX_SESSIONS_WITHOUT_ENCODER = 2500  # the other systems' features are many times larger
+WITHIN_SESSION_NOTE = (
+    "Too few speakers are listed with two sessions, so same-speaker trials lie within one. Their "
+    "scores were lowered by the variation between sessions measured on the built-in population. "
+    "A `session` column with real second sessions is better."
+)
 
 _MOST_KNOWN_ALLOWED_FOR = 4
 _PAUSE_MARGIN_S, _SHORTEST_PAUSE_S, _LEAST_NOISE_S = 0.1, 0.1, 1.0
@@ -75,6 +80,12 @@ class Population:
     @property
     def filters(self) -> list[str]:
         return [self.where] if isinstance(self.where, str) else list(self.where)
+
+    @property
+    def title(self) -> str:
+        """The manifest's name, the filters and the description, as a report prints them."""
+        listed = ", ".join([table_name(self.manifest), *self.filters])
+        return f"{listed}: {self.description}" if self.description else listed
 
     @property
     def stated(self) -> tuple[str, str]:
@@ -122,7 +133,7 @@ class PopulationBasis:
                 f"Write {' or '.join(ROLES)}."
             )
         sessions = [each if each.role in ROLES else replace(each, role="") for each in sessions]
-        listed, sessions = len(sessions), _thinned(sessions)
+        listed, sessions = len(sessions), thinned(sessions)
         self._unused = listed - len(sessions)
         only_encoders = all(encoder_of(system) for system in base.active.values())
         if not only_encoders and len(sessions) > MAX_SESSIONS_WITHOUT_ENCODER:
@@ -130,12 +141,7 @@ class PopulationBasis:
                 f"{population.manifest}: lists over {MAX_SESSIONS_WITHOUT_ENCODER:,} sessions, the "
                 "limit for systems other than neural. Filter it."
             )
-        session_names = defaultdict(set)
-        for session in sessions:
-            session_names[session.speaker].add(session.name)
-        self._within_session = (
-            sum(len(each) > 1 for each in session_names.values()) < FEWEST_RETURNING
-        )
+        self._within_session = lacks_second_sessions(sessions)
         case_folder = Path(population.case_noise) if population.case_noise else None
         self._matcher = Matcher(
             sessions,
@@ -203,10 +209,9 @@ class PopulationBasis:
         if self._repeats.problem:
             raise UnsuitableError(self._repeats.problem)
         population = self.population
-        listed = ", ".join([table_name(population.manifest), *population.filters])
         recipe = Recipe(
             name=self.base.name,
-            description=f"{listed}: {population.description}" if population.description else listed,
+            description=population.title,
             method=population.calibration,
             known_counts=known_counts,
             stated=population.stated,
@@ -238,11 +243,7 @@ class PopulationBasis:
                 f"fixed seed, so {self._unused:,} were not used."
             )
         if self._within_session:
-            notes.append(
-                "Too few speakers are listed with two sessions, so same-speaker trials lie within "
-                "one. Their scores were lowered by the variation between sessions measured on the "
-                "built-in population. A `session` column with real second sessions is better."
-            )
+            notes.append(WITHIN_SESSION_NOTE)
         return tuple(notes)
 
 
@@ -256,7 +257,15 @@ def _configured(profile: Profile, settings: Mapping[str, str]) -> Profile:
     return replace(profile, systems={k: v.configured(settings) for k, v in profile.active.items()})
 
 
-def _thinned(sessions: Sequence[Session]) -> list[Session]:
+def lacks_second_sessions(sessions: Sequence[Session]) -> bool:
+    """Return whether too few speakers have two sessions for trials to lie between sessions."""
+    names = defaultdict(set)
+    for session in sessions:
+        names[session.speaker].add(session.name)
+    return sum(len(each) > 1 for each in names.values()) < FEWEST_RETURNING
+
+
+def thinned(sessions: Sequence[Session]) -> list[Session]:
     """A speaker's trials grow with the square of their sessions, and would swamp the others'."""
     speakers = (list(own) for _, own in groupby(sessions, lambda each: each.speaker))
     return [own[at] for own in speakers for at in some_of(len(own), MOST_SESSIONS_OF_A_SPEAKER)]

@@ -26,6 +26,7 @@ from voxweigh.systems.adapted import AdaptedSystem
 from voxweigh.systems.protocol import Indexable, Member, Sample, System, is_indexable
 
 FEWEST_SPEAKERS = 20
+KNOWN_COUNTS = (1, 3)  # the numbers of known recordings that a trained profile allows for
 
 
 @dataclass(frozen=True)

@@ -57,21 +57,29 @@ def read_population(
 
     A list that is not `limited` validates nothing: it has any size, and its sexes go unread.
     """
-    path = as_table(manifest, "manifest")
-    [table] = filtered([read_manifest(path)], where)
+    [table] = filtered([read_manifest(as_table(manifest, "manifest"))], where)
+    return sessions_of(table, read_sources(table), by, limited=limited)
+
+
+def sessions_of(
+    table: Table,
+    sources: Sequence[tuple[Source, ...]],
+    by: Sequence[str] = (),
+    *,
+    limited: bool = True,
+) -> list[Session]:
+    """Group a manifest's rows into sessions. `sources` has the recordings of each row."""
+    path = table.path
     if limited and len(table) > MAX_RECORDINGS:
         raise InputError(f"{path}: lists over {MAX_RECORDINGS:,} recordings, the limit. Filter it.")
-    paths, roles = table.column("path"), [*map(name_key, table.column("role"))]
+    roles = [*map(name_key, table.column("role"))]
     speakers, session_names = table.names("speaker"), sessions_in(table)
     groups = [first_spellings(table.written(name), value_key(name)) for name in by]
     sexes = _speaker_sexes(table, speakers) if limited else {}
-    sources = read_sources(table)
     sessions: dict[tuple[str, str, str, str, tuple[str, ...]], list[Source]] = defaultdict(list)
     has_sessions = any(session_names)
-    for row, (cell, speaker, session) in enumerate(
-        zip(paths, speakers, session_names, strict=True)
-    ):
-        if not (cell and speaker and (session or not has_sessions)):
+    for row, (speaker, session) in enumerate(zip(speakers, session_names, strict=True)):
+        if not (sources[row] and speaker and (session or not has_sessions)):
             raise table.error(row, "its path, speaker or session is empty or NA. Give each a name.")
         role = _ROLE_WORDS.get(roles[row], roles[row])
         key = speaker, session, sexes.get(speaker, ""), role, tuple(each[row] for each in groups)

@@ -1,7 +1,8 @@
 """How well the method does on a population, and a reusable profile trained on one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers, numbered, rows_by
 from voxweigh.encoders.choosing import EncoderLike
+from voxweigh.encoders.embedding_files import Embeddings, EmbeddingsLike, read_embeddings
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.findings import refusal
 from voxweigh.population.basis import (
@@ -20,22 +22,31 @@ from voxweigh.population.basis import (
     warm_up,
 )
 from voxweigh.population.condition_bins import SPEECH_S, ConditionBin, measured_bin
-from voxweigh.population.manifest import ROLES, read_population
+from voxweigh.population.embedded import (
+    Embedded,
+    adapt_to_embeddings,
+    calibrated_for,
+    embedding_profile,
+    listed_sessions,
+    weigh_embedded,
+)
+from voxweigh.population.fitting import KNOWN_COUNTS, heard_sex
+from voxweigh.population.manifest import ROLES, Session, read_population
 from voxweigh.population.simulation import Target
 from voxweigh.population.trial_design import tested_pairs
 from voxweigh.profiles.files import load_profile, save_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.validation import Validation, validate_trials
-from voxweigh.profiles.weighing import Basis, uninformative, weigh
+from voxweigh.profiles.weighing import Basis, Weighed, uninformative, weigh
 from voxweigh.stats.identification import IdentificationRates, identification_rates
 from voxweigh.stats.metrics import LN10
 from voxweigh.storage import PathLike, claim_output
-from voxweigh.tables import Columns, TableLike, Tabular, columns_of, table_name
+from voxweigh.systems.protocol import Sample
+from voxweigh.tables import Columns, TableLike, Tabular, columns_of, table_files, table_name
 from voxweigh.trials.batches import examine_all
 from voxweigh.trials.exhibit import Exhibit
 
 _FEWEST_SPEAKERS_IN_A_GROUP = 3
-_KNOWN_COUNTS = (1, 3)
 _SHORTER_LENGTHS = 3
 
 
@@ -86,6 +97,7 @@ def validate(
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,
+    embeddings: EmbeddingsLike | None = None,
     adapt: bool = True,
     exact: bool = False,
 ) -> Validated:
@@ -94,9 +106,18 @@ def validate(
     The method is adapted to the manifest and cross-validated on it, exactly as `train` does.
     With another `population`, a trained `profile` or without `adapt`, the manifest is a test set
     and trains nothing; `exact` then asks for the precision of `compare`.
+
+    With `embeddings`, the manifest names vectors that were made elsewhere, and no audio is read.
     """
-    listed, base = as_population(manifest), load_profile(profile, systems, encoder)
+    listed = as_population(manifest)
     by = [by] if isinstance(by, str) else by
+    if embeddings is not None:
+        stored = read_embeddings(embeddings)
+        base = embedding_profile(stored, profile, systems, encoder)
+        if population is not None or base.record or not adapt:
+            return _tested_embeddings(listed, base, stored, population, by)
+        return _cross_validated(*adapt_to_embeddings(base, stored, listed, by), by, {})
+    base = load_profile(profile, systems, encoder)
     if population is not None or base.record or not adapt:
         return _tested(listed, base, population, by, exact)
     basis, (questioned, known) = _prepared(base, listed, by)
@@ -106,14 +127,12 @@ def validate(
         for s in lengths
     ]
     basis.prepare([(target, ()) for target in (questioned, known, *shorter)])
-    adapted = basis.adapted(questioned, known, _KNOWN_COUNTS)
-    assert adapted.record
-    fusion = adapted.fusion
-    (overall,), (scores,) = fusion.validations.values(), fusion.scores.values()
+    adapted = basis.adapted(questioned, known, KNOWN_COUNTS)
+    (overall,) = adapted.fusion.validations.values()
     durations: dict[str, Validation | None] = {}
     for target in shorter:
         try:
-            (validation,) = basis.adapted(target, known, _KNOWN_COUNTS).fusion.validations.values()
+            (validation,) = basis.adapted(target, known, KNOWN_COUNTS).fusion.validations.values()
             durations[f"{target.condition_bin.speech_s:g} s"] = validation
         except UnsuitableError:
             durations[f"{target.condition_bin.speech_s:g} s"] = None
@@ -123,6 +142,19 @@ def validate(
         for each in basis.matched
         if each.samples.get(questioned) or each.samples.get(known)
     ]
+    return _cross_validated(adapted, sessions, by, {"duration": durations})
+
+
+def _cross_validated(
+    adapted: Profile,
+    sessions: Sequence[Session],
+    by: Sequence[str],
+    further: Mapping[str, Mapping[str, Validation | None]],
+) -> Validated:
+    """The validation of a profile on its own `sessions`, with any `further` breakdowns."""
+    assert adapted.record
+    fusion = adapted.fusion
+    (overall,), (scores,) = fusion.validations.values(), fusion.scores.values()
     speakers = numbered([each.speaker for each in sessions])[adapted.record.trials]
     labels = {name: [each.groups[at] for each in sessions] for at, name in enumerate(by)}
     rows = np.isfinite(scores[:, 0])
@@ -133,9 +165,9 @@ def validate(
     return Validated(
         overall,
         fusion.bounds[0, 1:].tolist(),
-        base.name,
+        adapted.name,
         adapted.population,
-        {"duration": durations, **breakdown},
+        {**further, **breakdown},
         identification_rates(adapted.record.trials[rows, 0], speakers[rows], outcomes[rows]),
         [*adapted.record.notes, *[abstained] * (not rows.all())],
         scores[rows],
@@ -149,17 +181,30 @@ def train(
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,
+    embeddings: EmbeddingsLike | None = None,
     overwrite: bool = False,
 ) -> Profile:
-    """A profile adapted to a population, as it was recorded or in its stated conditions."""
+    """A profile adapted to a population, as it was recorded or in its stated conditions.
+
+    With `embeddings`, the manifest names vectors that were made elsewhere, and no audio is read.
+    The profile then weighs only vectors from the same engine.
+    """
     listed = as_population(manifest)
-    base = load_profile(profile, systems, encoder)
+    stored = None if embeddings is None else read_embeddings(embeddings)
+    if stored:
+        base = embedding_profile(stored, profile, systems, encoder)
+        files = [*table_files(listed.manifest), *stored.files]
+    else:
+        base = load_profile(profile, systems, encoder)
+        files = list(basis_files(base, listed))
     if output is not None:
-        files = basis_files(base, listed)
         output = claim_output(output, files, about=listed.filters, overwrite=overwrite)
-    basis, targets = _prepared(base, listed, ())
-    basis.prepare([(target, ()) for target in targets])
-    trained = basis.adapted(*targets, _KNOWN_COUNTS)
+    if stored:
+        trained, _ = adapt_to_embeddings(base, stored, listed)
+    else:
+        basis, targets = _prepared(base, listed, ())
+        basis.prepare([(target, ()) for target in targets])
+        trained = basis.adapted(*targets, KNOWN_COUNTS)
     if reason := uninformative(trained):
         raise UnsuitableError(reason)
     trained.calibrate_ahead()
@@ -205,11 +250,7 @@ def _tested(
     by: Sequence[str],
     exact: bool,
 ) -> Validated:
-    if replace(listed, where=(), description=None) != Population(listed.manifest):
-        raise InputError(
-            f"{listed.manifest}: a test set is used as it was recorded. Leave out the options that "
-            "match or train on a population."
-        )
+    _check_as_recorded(listed)
     basis = make_basis(base, population, exact=exact)
     files = [
         (s, source)
@@ -219,20 +260,83 @@ def _tested(
     exhibits = examine_all(basis.base.active, [[source] for _, source in files], exact=exact)
     found = [exhibits[source] for _, source in files]
     voices = [each.usable if isinstance(each, Exhibit) else None for each in found]
-    system = base.primary
-    speakers = numbered([each.speaker for each, _ in files])
-    heard = np.bincount(speakers, [system.apparent_sex(v.sample) if v else 0 for v in voices])
-    sexes = np.array(
-        [s.sex or "mf"[int(heard[n] > 0)] for (s, _), n in zip(files, speakers, strict=True)]
+    samples = [voice.sample if voice else None for voice in voices]
+    lengths = [f"{measured_bin(s.conditions).speech_s:g} s" if s else "none" for s in samples]
+    return _test_results(
+        listed,
+        base,
+        population,
+        [session for session, _ in files],
+        samples,
+        partial(_weighed, basis, found),
+        by=by,
+        labels={"duration": lengths},
     )
-    sessions, roles = (np.array([getattr(s, part) for s, _ in files]) for part in ("name", "role"))
-    pairs = tested_pairs(speakers, sessions, sexes, roles)
+
+
+def _tested_embeddings(
+    listed: Population,
+    base: Profile,
+    embeddings: Embeddings,
+    population: Population | TableLike | None,
+    by: Sequence[str],
+) -> Validated:
+    _check_as_recorded(listed)
+    trained_on = None if population is None else as_population(population)
+    profile = calibrated_for(base, embeddings, trained_on)
+    sessions, named = listed_sessions(embeddings, listed, by)
+    found = [named[source.name] for session in sessions for source in session.sources]
+
+    def outcomes_of(pairs: Integers) -> tuple[Floats, list[str]]:
+        return _outcomes(weigh_embedded(profile, found, [[each] for each in found], pairs))
+
+    return _test_results(
+        listed,
+        base,
+        population,
+        [session for session in sessions for _ in session.sources],
+        [each.sample if isinstance(each, Embedded) else None for each in found],
+        outcomes_of,
+        by=by,
+        labels={},
+    )
+
+
+def _check_as_recorded(listed: Population) -> None:
+    if replace(listed, where=(), description=None) != Population(listed.manifest):
+        raise InputError(
+            f"{listed.manifest}: a test set is used as it was recorded. Leave out the options that "
+            "match or train on a population."
+        )
+
+
+def _test_results(
+    listed: Population,
+    base: Profile,
+    population: Population | TableLike | None,
+    sessions: Sequence[Session],
+    samples: Sequence[Sample | None],
+    outcomes_of: Callable[[Integers], tuple[Floats, list[str]]],
+    *,
+    by: Sequence[str],
+    labels: Mapping[str, Sequence[str]],
+) -> Validated:
+    """Draw and weigh a test set's trials. Each recording has its session, sample and `labels`."""
+    system = base.primary
+    speakers = numbered([session.speaker for session in sessions])
+    heard = np.bincount(speakers, [system.apparent_sex(each) if each else 0 for each in samples])
+    sexes = np.array(
+        [each.sex or heard_sex(heard[n]) for each, n in zip(sessions, speakers, strict=True)]
+    )
+    names = np.array([session.name for session in sessions])
+    roles = np.array([session.role for session in sessions])
+    pairs = tested_pairs(speakers, names, sexes, roles)
     if len(set((speakers[pairs[:, 0]] == speakers[pairs[:, 1]]).tolist())) < 2:
         raise UnsuitableError(
             f"{listed.manifest}: a test set needs two speakers of one sex, and a `session` column "
             "that gives some speaker two sessions."
         )
-    outcomes, reasons = _weighed(basis, found, pairs)
+    outcomes, reasons = outcomes_of(pairs)
     log10_lr, both = np.nan_to_num(outcomes[:, 2]), speakers[pairs]
     returning = np.unique(both[(both[:, 0] == both[:, 1]) & np.isfinite(outcomes[:, 2])])
     if len(returning) < _FEWEST_SPEAKERS_IN_A_GROUP:  # or the interval would claim certainty
@@ -241,11 +345,8 @@ def _tested(
             f"usable sessions each, and it has {len(returning)}."
         )
         raise UnsuitableError(" ".join([problem, *reasons[:1]]))
-    enrolled = np.array([voice is not None for voice in voices])[pairs[:, 1]]
-    lengths = [f"{measured_bin(v.sample.conditions).speech_s:g} s" if v else "none" for v in voices]
-    labels = {"duration": lengths} | {
-        name: [s.groups[at] for s, _ in files] for at, name in enumerate(by)
-    }
+    enrolled = np.array([sample is not None for sample in samples])[pairs[:, 1]]
+    labels = {**labels} | {name: [s.groups[at] for s in sessions] for at, name in enumerate(by)}
     return Validated(
         validate_trials("as recorded", log10_lr * LN10, both),
         None,
@@ -268,12 +369,18 @@ def _weighed(
     exhibits, rows = [each for each in found if isinstance(each, Exhibit)], read[pairs].all(axis=1)
     places = (np.cumsum(read) - 1)[pairs[rows]]
     weighed = weigh(basis, exhibits, [[each] for each in exhibits], places, keep_profiles=False)
-    reasons = [refusal(findings) for findings in weighed.findings]
     outcomes = np.full((len(pairs), 3), np.nan)
-    outcomes[rows] = np.column_stack([weighed.unbounded, weighed.bounds[:, 1], weighed.log10_lr])
-    outcomes[np.flatnonzero(rows)[np.array([*map(bool, reasons)], bool)]] = np.nan
+    outcomes[rows], reasons = _outcomes(weighed)
     unread = [str(found[k if read[q] else q]) for q, k in pairs[~rows].tolist()]
-    return outcomes, [*unread, *filter(None, reasons)]
+    return outcomes, [*unread, *reasons]
+
+
+def _outcomes(weighed: Weighed) -> tuple[Floats, list[str]]:
+    """Rows of the unbounded LR, its upper bound and the LR, or of NaN; and the refusals."""
+    reasons = [refusal(findings) for findings in weighed.findings]
+    outcomes = np.column_stack([weighed.unbounded, weighed.bounds[:, 1], weighed.log10_lr])
+    outcomes[np.array([bool(reason) for reason in reasons], bool)] = np.nan
+    return outcomes, [reason for reason in reasons if reason]
 
 
 def _breakdown(

@@ -104,9 +104,9 @@ def _with_encoder(profile: Profile, given: EncoderLike) -> Profile:
         return replace(profile, systems={**profile.systems, name: moved})
     if profile.record or profile.path:
         raise InputError(
-            f"The profile {profile.name} was made with the encoder {own.name}, and "
-            f"{encoder.name} is another network or has another front end. Its embeddings cannot "
-            "be mixed with those. Use the profile's own encoder, or train or enrol anew."
+            f"The profile {profile.name} was made with {own.name}, and cannot be used with "
+            f"{encoder.name}: the network or its front end differs. Use the same encoder, or train "
+            "or enrol anew."
         )
     # Nothing that was measured with the built-in encoder holds for this one.
     return replace(

@@ -13,7 +13,7 @@ from voxweigh.errors import UnsuitableError
 from voxweigh.findings import Finding, refusal, refuse
 from voxweigh.parallel import map_parallel
 from voxweigh.profiles.profile import Profile, Subset
-from voxweigh.systems.protocol import System
+from voxweigh.systems.protocol import Sample, System
 from voxweigh.trials.exhibit import Exhibit, check_known, check_pair, check_style
 from voxweigh.trials.scoring import Side, known_side, questioned_side, run_trials
 
@@ -187,15 +187,21 @@ def _check_enrolment(profile: Profile, known: Sequence[Exhibit]) -> list[Finding
 
 def _check_one_voice(profile: Profile, known: Sequence[Exhibit]) -> list[Finding]:
     """Several known recordings must hold one voice: each is weighed against the others."""
-    if len(known) < 2:
-        return []
-    profile, samples = profile.using([profile.primary.name]), [each.voice.sample for each in known]
+    odd = odd_one_out(profile, [each.voice.sample for each in known])
+    return [] if odd is None else [refuse("two_known_voices", name=known[odd].recording.name)]
+
+
+def odd_one_out(profile: Profile, samples: list[Sample]) -> int | None:
+    """Return the place of a sample that is another voice than the rest together, if any is."""
+    if len(samples) < 2:
+        return None
+    profile, places = profile.using([profile.primary.name]), np.arange(len(samples))
     probes = [questioned_side(profile.active, sample) for sample in samples]
-    rests = [known_side(profile.active, samples[:i] + samples[i + 1 :]) for i in range(len(known))]
-    trials = run_trials(profile.active, probes, rests, np.arange(len(known))[:, None].repeat(2, 1))
+    rests = [known_side(profile.active, samples[:i] + samples[i + 1 :]) for i in places]
+    trials = run_trials(profile.active, probes, rests, np.column_stack([places, places]))
     log10_lr, bounds, _ = profile.weigh(trials)
     odd = int(log10_lr.argmin())
     # Where the bounds are narrow, an LR near the lower one is all the doubt there can be.
     if log10_lr[odd] <= max(profile.limits.two_voices_log10_lr, min(0.9 * bounds[odd, 0], -0.6)):
-        return [refuse("two_known_voices", name=known[odd].recording.name)]
-    return []
+        return odd
+    return None

@@ -30,17 +30,18 @@ def kaldi_files(folder: PathLike) -> list[Path]:
     return files + _further_files(Path(folder))
 
 
-def read_kaldi_folder(folder: PathLike) -> Table:
+def read_kaldi_folder(folder: PathLike, *, with_audio: bool = True) -> Table:
     """Return a row for each utterance of `utt2spk`, with its `path` and `speaker`.
 
     `segments` gives `start`, `end` and perhaps `channel`, and `text` gives `text`. Each file
     `utt2NAME` or `spk2NAME`, such as `spk2gender` or `utt2session`, gives a column `NAME`.
+    Unless it is read `with_audio`, `wav.scp` is not needed and every path is empty.
     """
     folder = Path(folder)
     speakers = _entries(folder / "utt2spk")
     if not speakers:
         raise InputError(f"{folder / 'utt2spk'}: lists no utterances.")
-    recordings = _entries(folder / "wav.scp")
+    recordings = _entries(folder / "wav.scp") if with_audio else {}
     segments = _entries(folder / "segments") if (folder / "segments").exists() else None
     audio: dict[str, tuple[str, str]] = {}
     rows = []
@@ -49,7 +50,7 @@ def read_kaldi_folder(folder: PathLike) -> Table:
         if segments is not None:
             recording, start, end, side = _segment(folder, segments, utterance)
         if recording not in audio:
-            audio[recording] = _audio(folder, recordings, recording)
+            audio[recording] = _audio(folder, recordings, recording) if with_audio else ("", "")
         path, channel = audio[recording]
         rows.append([utterance, recording, path, speaker, channel or side, start, end])
     header = ["utterance", "recording", "path", "speaker", "channel", "start", "end"]
