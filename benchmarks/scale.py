@@ -24,9 +24,9 @@ import voxweigh
 from benchmarks.common import LIBRISPEECH, VOXWEIGH, header, row, run_parts, timed, two_sessions
 from voxweigh.arrays import unit_length
 from voxweigh.audio.recording import RATE_HZ, read_audio
-from voxweigh.casework import matching
 from voxweigh.cli import main
 from voxweigh.features.fingerprint import Fingerprint
+from voxweigh.population import simulation
 from voxweigh.population.manifest import MAX_RECORDINGS, MAX_SPEAKERS
 from voxweigh.search import enroll
 from voxweigh.storage import nested, sha256
@@ -74,9 +74,9 @@ class Synthetic:
                 gallery.add_recording(name, made, model["vector"])
 
     def command(self, arguments: list[str]) -> int:
-        matching.cached = lambda folder, key, make: make()
-        matching.Joined = lambda session, *_: SimpleNamespace(audio=session, by_words=False)
-        matching._survey, matching.Matcher._simulate = self._survey, self._copies
+        simulation.cached = lambda folder, key, make: make()
+        simulation.Joined = lambda session, *_: SimpleNamespace(audio=session, by_words=False)
+        simulation._survey, matching.Matcher._simulate = self._survey, self._copies
         enroll.examine_each = self._examined
         return main([*arguments, "--profile", self.profile.name])
 

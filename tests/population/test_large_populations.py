@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.material import write_rows
 from voxweigh import InputError, Population, load_profile
 from voxweigh.arrays import unit_length
-from voxweigh.casework import likeness, population_trials
+from voxweigh.population import cohort_similarity, trial_design
 from voxweigh.population.basis import PopulationBasis
 from voxweigh.stats.adaptation import Vectors, variant_scores
 from voxweigh.stats.crossvalidation import adapted_vectors, cllr_interval
@@ -25,9 +25,9 @@ def test_pairs_in_blocks_are_the_whole_matrixs(seed):
 
 def test_a_large_populations_trials_are_few_and_still_fill_galleries():
     rows, sexes = np.arange(6000), np.array(["f", "m"] * 500)
-    side = population_trials.Examples([None] * len(rows), rows // 2, rows // 6, rows // 2)
-    groups = population_trials.enrolment_groups(side, [1])
-    pairs = population_trials.trial_pairs(side, side, groups, sexes)
+    side = trial_design.Examples([None] * len(rows), rows // 2, rows // 6, rows // 2)
+    groups = trial_design.enrolment_groups(side, [1])
+    pairs = trial_design.trial_pairs(side, side, groups, sexes)
     speakers = side.speakers[pairs]
     same = speakers[:, 0] == speakers[:, 1]
     assert same.sum() == 6000 * 4 and np.diff(side.occasions[pairs[same]]).all()
@@ -38,7 +38,7 @@ def test_a_large_populations_trials_are_few_and_still_fill_galleries():
 def test_a_test_sets_trials_are_bounded_however_many_recordings_a_speaker_has():
     speakers, sessions = np.divmod(np.arange(4000), 1000)
     blank = np.full(4000, "")
-    pairs = population_trials.tested_pairs(speakers, sessions % 2, blank, blank)
+    pairs = trial_design.tested_pairs(speakers, sessions % 2, blank, blank)
     same = speakers[pairs[:, 0]] == speakers[pairs[:, 1]]
     assert same.sum() == 200_000 and (~same).sum() < 400_000
     assert np.diff(sessions[pairs[same]] % 2).all()
@@ -49,9 +49,9 @@ def test_one_person_listed_twice_is_found_among_thousands():
     voices = rng.standard_normal((1500, 192), "f4")
     voices[1400] = voices[700]
     rows = unit_length(voices[speakers] + 0.5 * rng.standard_normal((3000, 192), "f4"))
-    known = likeness.centred(Vectors(rows, speakers))
-    threshold = likeness.same_person_cosine(known, np.arange(3000), np.zeros(1500), True)
-    (note,) = likeness.doubles(known, threshold, [*map(str, range(1500))])
+    known = cohort_similarity.centred(Vectors(rows, speakers))
+    threshold = cohort_similarity.same_person_cosine(known, np.arange(3000), np.zeros(1500), True)
+    (note,) = cohort_similarity.doubles(known, threshold, [*map(str, range(1500))])
     assert "speakers 700 and 1400" in note
 
 

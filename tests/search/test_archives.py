@@ -11,11 +11,11 @@ from distributed import LocalCluster
 
 import voxweigh
 from tests.material import read_rows, write_rows
-from voxweigh.casework import batches
 from voxweigh.parallel import watch_progress
 from voxweigh.population.condition_bins import ConditionBin
 from voxweigh.population.manifest import read_population
 from voxweigh.population.simulation import Matcher, Target
+from voxweigh.trials import batches
 
 
 @pytest.fixture(scope="module")
