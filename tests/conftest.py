@@ -9,6 +9,7 @@ from hypothesis import settings
 
 import voxweigh
 from tests.material import SHARED, corpus, need_shared, write_rows
+from tests.voices import write_readings
 from training.pretrained import fetched
 from training.reference_encoder import checkpoint
 from voxweigh.cli import main
@@ -59,34 +60,52 @@ def cli(capsys):
 
 
 @pytest.fixture(scope="session")
-def voices():
+def readings(tmp_path_factory):
+    """Manifest rows of read speech: LibriSpeech's test speakers, or generated ones without it.
+
+    This fixture and those built on it never skip. A test that holds only of real speech calls
+    `need_shared`.
+    """
+    if SHARED.is_dir():
+        return corpus("librispeech", "test")
+    # The first men are so unlike that even the built-in profiles tell them apart.
+    numbers = (102, 110, 107, 108, 103, 109, 101, 104)
+    return write_readings(tmp_path_factory.mktemp("readings"), numbers, (24, 12))
+
+
+@pytest.fixture(scope="session")
+def train_readings(tmp_path_factory):
+    """The same of other speakers, at least 13 of each sex."""
+    if SHARED.is_dir():
+        return corpus("librispeech", "train")
+    return write_readings(tmp_path_factory.mktemp("readings"), range(13), (13,))
+
+
+@pytest.fixture(scope="session")
+def voices(readings):
     """Recordings of test speakers: `voices[speaker][session]` is a list of paths."""
     found = {}
-    for row in corpus("librispeech", "test"):
+    for row in readings:
         found.setdefault(row["speaker"], {}).setdefault(row["session"], []).append(row["path"])
     return {speaker: list(sessions.values()) for speaker, sessions in found.items()}
 
 
 @pytest.fixture(scope="session")
 def man(voices):
-    return voices["ls1089"] if "ls1089" in voices else _of_sex(voices, "m")[0]
+    return voices["ls1089" if SHARED.is_dir() else "m102"]
 
 
 @pytest.fixture(scope="session")
-def other_man(voices, man):
-    return next(each for each in _of_sex(voices, "m") if each != man)
-
-
-def _of_sex(voices, sex):
-    speakers = [row["speaker"] for row in corpus("librispeech", "test") if row["sex"] == sex]
-    return [voices[speaker] for speaker in dict.fromkeys(speakers)]
+def other_man(voices, readings, man):
+    men = (voices[row["speaker"]] for row in readings if row["sex"] == "m")
+    return next(each for each in men if each != man)
 
 
 @pytest.fixture(scope="session")
-def people(tmp_path_factory):
+def people(tmp_path_factory, train_readings):
     """A small population: 26 train speakers, with 7 s from each of two sessions."""
     sessions = {}
-    for row in corpus("librispeech", "train"):
+    for row in train_readings:
         sessions.setdefault((row["sex"], row["speaker"]), {}).setdefault(row["session"], row)
     rows = []
     for sex in "fm":

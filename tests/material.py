@@ -1,6 +1,7 @@
 """Where the tests find recordings and reference values, and how they make their own."""
 
 import csv
+import os
 import subprocess
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import soundfile
 from voxweigh.audio.recording import RATE_HZ, read_audio
 
 ROOT = Path(__file__).resolve().parents[1]
-SHARED = ROOT.parent / "shared"
+SHARED = Path(os.environ.get("VOXWEIGH_SHARED", ROOT.parent / "shared"))
 QUESTIONED, KNOWN, OTHER = (
     ROOT / "examples" / name for name in ("questioned.m4a", "known.wav", "other.flac")
 )

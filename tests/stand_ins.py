@@ -28,7 +28,7 @@ class StandIns:
         own = {
             "mvkd": {"case.csv": measured("samples"), "speakers.csv": measured("background")},
             "diarization": {"voices.db": lambda path: voxweigh.enroll(path, "Ann", KNOWN)},
-            "listening": {"speakers.csv": readers},
+            "listening": {"speakers.csv": lambda path: readers(path, self.fixture("readings"))},
             "identification": {"speakers.csv": self.some_known},
             "hmm": {"call.wav": digits("7689", [3]), "enrolment.wav": digits("7689", [0, 1, 2])},
         }
@@ -63,10 +63,10 @@ def practice(path):
     write_rows(path, [{"path": file, "stage": stage, "times": at} for file, stage, at in takes])
 
 
-def readers(path):
+def readers(path, readings):
     """Eight speakers of each sex, with a short session to learn and a longer one to be tested."""
     sessions = {}
-    for row in corpus("librispeech", "test"):
+    for row in readings:
         sessions.setdefault((row["sex"], row["speaker"]), {}).setdefault(row["session"], []).append(
             row
         )

@@ -12,6 +12,7 @@ voices are of no use here, because the spoof screen flags them.
 import subprocess
 import zlib
 from io import BytesIO
+from itertools import product
 
 import numpy as np
 import soundfile
@@ -76,6 +77,21 @@ def record(folder, speaker, session=0, take=0, **settings):
     if not path.exists():
         write_audio(path, speak(speaker, session, take, **settings))
     return path
+
+
+def write_readings(folder, numbers, takes_s):
+    """Write two sessions of men and women, and return rows as a corpus's manifest has them.
+
+    Each session holds one recording for each length in `takes_s`.
+    """
+    rows = []
+    for number, sex, session in product(numbers, "mf", range(2)):
+        speaker = f"{sex}{number}"
+        for take, seconds in enumerate(takes_s):
+            path = record(folder, speaker, session, take, seconds=seconds)
+            names = {"speaker": speaker, "session": f"{speaker}-{session}", "sex": sex}
+            rows.append({"path": path, "duration_s": seconds} | names)
+    return rows
 
 
 def write_population(folder, *, each_sex=13, first=0, sessions=2, seconds=7.0):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.material import KNOWN, corpus, samples
+from tests.material import KNOWN, samples
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.annotation import Annotation
 from voxweigh.features.item import Item
@@ -25,10 +25,10 @@ def scored(system, questioned, known):
 
 
 @pytest.fixture(scope="module")
-def members():
+def members(train_readings):
     """24 speakers in turn, with 8 s from each of two sessions."""
     sessions = {}
-    for row in corpus("librispeech", "train"):
+    for row in train_readings:
         sessions.setdefault(row["speaker"], {}).setdefault(row["session"], row)
     returning = [list(each.values())[:2] for each in sessions.values() if len(each) > 1][:24]
     return [
