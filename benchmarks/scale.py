@@ -76,7 +76,7 @@ class Synthetic:
     def command(self, arguments: list[str]) -> int:
         simulation.cached = lambda folder, key, make: make()
         simulation.Joined = lambda session, *_: SimpleNamespace(audio=session, by_words=False)
-        simulation._survey, matching.Matcher._simulate = self._survey, self._copies
+        simulation._survey, simulation.Matcher._simulate = self._survey, self._copies
         enroll.examine_each = self._examined
         return main([*arguments, "--profile", self.profile.name])
 

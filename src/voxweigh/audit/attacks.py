@@ -13,7 +13,7 @@ from voxweigh.audit import vocoder
 from voxweigh.audit.conversion import train_conversion
 from voxweigh.audit.listing import listed_sources
 from voxweigh.audit.portions import Portions
-from voxweigh.audit.synthesis import Utterance, parametric, transcribed, unit_selection
+from voxweigh.audit.synthesis import parametric, transcribed, unit_selection
 from voxweigh.parallel import in_process, map_parallel
 from voxweigh.screening.screen_training import is_natural
 from voxweigh.storage import PathLike, atomic_write
@@ -39,21 +39,24 @@ class Attempt:
 
 
 def sources_for(people: Sequence[Portions]) -> list[Portions]:
-    """For each speaker the next one of the same sex, or simply the next where there is none."""
+    """Return for each speaker the next of the same sex, or simply the next if there is none."""
     chosen = []
     for at, target in enumerate(people):
         others = [*people[at + 1 :], *people[:at]]
-        chosen.append(next((each for each in others if each.sex == target.sex), others[0]))
+        same_sex = [each for each in others if each.sex == target.sex]
+        chosen.append(same_sex[0] if same_sex else others[0])
     return chosen
 
 
 def make_attacks(
     targets: Sequence[Portions], sources: Sequence[Portions], names: Sequence[str], *, insider: bool
 ) -> list[Attempt]:
-    """Each attack on each target, saying what its source says.
+    """Make each of the attacks in `names` on each target, saying what its source says.
 
     An `insider` builds them from the very recordings that the system enrolled.
     """
+    if not names:
+        return []
 
     def attack(at: int) -> list[Attempt]:
         target, source = targets[at], sources[at]
@@ -64,20 +67,24 @@ def make_attacks(
             for name, samples in made
         ]
 
-    found = map_parallel(attack, range(len(targets) if names else 0), progress="attacks")
+    found = map_parallel(attack, range(len(targets)), progress="attacks")
     return [attempt for attempts in found for attempt in attempts]
 
 
 def _generate(
-    heard: Floats, own: Floats, utterances: Sequence[Floats], names: Sequence[str]
+    target_audio: Floats, source_audio: Floats, utterances: Sequence[Floats], names: Sequence[str]
 ) -> list[tuple[str, Floats]]:
-    rng, made = np.random.default_rng(0), []
-    phones = None if set(names) - {"conversion"} else ()
-    target, *scripts = (transcribed(each, phones) for each in (heard, *utterances))
+    """Return each attack's name and samples, for each of the source's `utterances`."""
+    rng = np.random.default_rng(0)
+    # Conversion needs no phones, and an empty list spares their recognition.
+    phones = () if set(names) == {"conversion"} else None
+    target = transcribed(target_audio, phones)
+    scripts = [transcribed(utterance, phones) for utterance in utterances]
+    speakable = [script for script in scripts if min(len(script.labels), len(target.labels)) > 1]
+    made = []
     if "conversion" in names:
-        convert = train_conversion(vocoder.analyse(own), target.speech)
+        convert = train_conversion(vocoder.analyse(source_audio), target.speech)
         made += [("conversion", vocoder.synthesise(convert(s.speech), rng)) for s in scripts]
-    speakable: list[Utterance] = [s for s in scripts if min(len(s.labels), len(target.labels)) > 1]
     if "parametric" in names:
         made += [("parametric", parametric(target, script, rng)) for script in speakable]
     if "unit-selection" in names:
@@ -86,7 +93,7 @@ def _generate(
 
 
 def read_attacks(path: PathLike | Table, speakers: Sequence[str]) -> list[Attempt]:
-    """A table of `path` and the target's `speaker`, and optionally `attack` and `source`.
+    """Read a table of `path` and the target's `speaker`, and optionally `attack` and `source`.
 
     Rows whose `label` says that they are natural speech are passed over.
     """
@@ -100,13 +107,19 @@ def read_attacks(path: PathLike | Table, speakers: Sequence[str]) -> list[Attemp
             continue
         if name_key(targets[row]) not in spelled:
             raise table.error(row, "its target is no speaker of the manifest. Correct it.")
-        people = spelled[name_key(targets[row])], spelled.get(name_key(sources[row]), "")
-        attempts.append(Attempt(kinds[row] or "recorded", *people, audio))
+        attempts.append(
+            Attempt(
+                attack=kinds[row] or "recorded",
+                target=spelled[name_key(targets[row])],
+                source=spelled.get(name_key(sources[row]), ""),
+                audio=audio,
+            )
+        )
     return attempts
 
 
 def save_attacks(attempts: Sequence[Attempt], folder: PathLike) -> None:
-    """FLAC files that their name and comment tag mark as synthetic, and their manifest."""
+    """Write FLAC files that their name and comment mark as synthetic, and their manifest."""
     import soundfile
 
     rows = []

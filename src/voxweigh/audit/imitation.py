@@ -12,7 +12,7 @@ from voxweigh.audit import vowels as measuring
 from voxweigh.audit.listing import listed_sources
 from voxweigh.audit.scores import unbounded_scores
 from voxweigh.audit.targets import Ranking, rank_targets
-from voxweigh.audit.vowels import FORMANTS, Token, differences, known_mean, vowel_means
+from voxweigh.audit.vowels import FORMANTS, Token, differences, mean_of_measured, vowel_means
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.item import Item
 from voxweigh.features.phones import origin_of_phones
@@ -81,7 +81,15 @@ class Correlation:
 
 @dataclass(frozen=True)
 class Imitation(Tabular):
-    """`stages` begins with the target. `recordings` are the imitator's, natural ones included."""
+    """The result of `imitation`.
+
+    Attributes:
+        stages: The measurements of each stage: the target, the natural voice, then the attempts.
+        recordings: Those of each of the imitator's recordings, natural ones included.
+        correlations: For each formant, how its deviation from the target goes with the score.
+        gallery: The ranking of a gallery's voices, if one was given.
+        inputs: The files that were read, which a report must not replace.
+    """
 
     profile: str
     stages: Sequence[Measured]
@@ -92,6 +100,7 @@ class Imitation(Tabular):
     inputs: Sequence[str] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return what `imitation --json` prints."""
         return {key: value for key, value in asdict(self).items() if key != "inputs"}
 
     def columns(self) -> Columns:
@@ -106,10 +115,13 @@ class Imitation(Tabular):
 
 
 class _Take(NamedTuple):
+    """The measurements of one recording. `origin` says how its vowels were found."""
+
     stage: str
     name: str
     f0_hz: Floats
     tokens: Sequence[Token]
+    origin: str
     score: float
 
 
@@ -123,12 +135,19 @@ def imitation(
     systems: str | Sequence[str] | None = None,
     overwrite: bool = False,
 ) -> Imitation:
-    """Analyse a table of `path` and `stage`: `target`, `natural`, or any name for attempts.
+    """Measure how an imitator's F0, formants and score moved toward a target's.
+
+    The method follows Zetterholm, Blomberg and Elenius (2004).
 
     Args:
-        vowels: Corrected formants, to be used in place of the measured ones.
-        vowels_out: A CSV file for the formants, one row a vowel.
-        gallery: Ranks its voices by their likeness to the natural one. No target is then needed.
+        manifest: A table of `path` and `stage`: `target`, `natural`, or any name for attempts.
+        vowels: A table of corrected formants, to be used in place of the measured ones.
+        vowels_out: A CSV file for the formants, with a row for each vowel.
+        gallery: Its voices are ranked by their similarity to the natural one. No target is then
+            needed.
+        profile: A built-in profile's name, or a profile file.
+        systems: The systems that give the scores. By default the profile's own.
+        overwrite: Replace `vowels_out` even if it is no earlier result.
     """
     manifest = as_table(manifest, "manifest")
     if vowels is not None:
@@ -142,62 +161,76 @@ def imitation(
     corrected = None if vowels is None else measuring.read_vowels(vowels, names)
     own = [source for stage, source in zip(stages, sources, strict=True) if stage == NATURAL]
     ranking = None if gallery is None else rank_targets(gallery, own)
-    inputs = [
-        *map(str, table_files(manifest, vowels, gallery)),
-        *(str(f) for s in sources for f in s.files),
-    ]
+    inputs = [str(file) for file in table_files(manifest, vowels, gallery)]
+    inputs += [str(file) for source in sources for file in source.files]
     if ranking and TARGET not in stages:
-        return Imitation(ranking.profile, [], [], {}, ranking, ranking.notes, inputs)
+        return Imitation(
+            profile=ranking.profile,
+            stages=[],
+            recordings=[],
+            correlations={},
+            gallery=ranking,
+            notes=ranking.notes,
+            inputs=inputs,
+        )
 
     base = load_profile(profile, systems)
-    make_basis(base, None, exact=True)
+    make_basis(base, None, exact=True)  # refuses an unfit profile before the work
     exhibits = map_parallel(lambda s: examine(s, base.active), sources, progress="recordings")
     known = [each for stage, each in zip(stages, exhibits, strict=True) if stage == TARGET]
     if reason := refusal(check_known(known)):
         raise UnsuitableError(reason)
-    reasons = [
-        None if stage == TARGET else _unfit(each, known)
-        for stage, each in zip(stages, exhibits, strict=True)
-    ]
-    used = [at for at, reason in enumerate(reasons) if not reason]
+    used, reasons = [], []
+    for at, (stage, exhibit) in enumerate(zip(stages, exhibits, strict=True)):
+        if stage != TARGET and (reason := _refusal(exhibit, known)):
+            reasons.append(reason)
+        else:
+            used.append(at)
     if len(used) == len(known):
-        raise UnsuitableError(next(filter(None, reasons)))
+        raise UnsuitableError(reasons[0])
     conditions = [exhibits[at].voice.sample.conditions for at in used]
     narrow = any(each.narrowband for each in conditions)
-    formants = FORMANTS[: 3 + (min(each.bandwidth_hz for each in conditions) >= F4_BANDWIDTH_HZ)]
+    has_f4 = all(each.bandwidth_hz >= F4_BANDWIDTH_HZ for each in conditions)
+    formants = FORMANTS if has_f4 else FORMANTS[:3]
     scores = unbounded_scores(base, exhibits, [known])[:, 0]
 
-    def measure(at: int) -> tuple[_Take, str]:
+    def measure(at: int) -> _Take:
         item = Item(read_voice(sources[at], embedder_for(base.active, exact=True)))
-        f0_hz = _modal(speech_f0(item))
-        tokens = corrected[at] if corrected else measuring.measure_vowels(item, narrowband=narrow)
+        f0_hz = _modal_f0(speech_f0(item))
+        if corrected:
+            tokens, origin = corrected[at], "corrected"
+        else:
+            tokens = measuring.measure_vowels(item, narrowband=narrow)
+            origin = origin_of_phones(item)
         score = np.nan if stages[at] == TARGET else scores[at]
-        origin = "" if corrected else origin_of_phones(item)
-        return _Take(stages[at], names[at], f0_hz, tokens, score), origin
+        return _Take(stages[at], names[at], f0_hz, tokens, origin, score)
 
-    found = dict(zip(used, map_parallel(measure, used, progress="vowels"), strict=True))
+    takes = map_parallel(measure, used, progress="vowels")
     if vowels_out is not None:
-        tokens = [found[at][0].tokens if at in found else [] for at in range(len(names))]
-        measuring.write_vowels(vowels_out, names, tokens)
-    takes = [take for take, _ in found.values()]
-    aim = vowel_means(token for take in takes if take.stage == TARGET for token in take.tokens)
-    order = sorted(dict.fromkeys(t.stage for t in takes), key=lambda s: (s != TARGET, s != NATURAL))
-    each_take = [_summary([take], aim, formants) for take in takes if take.stage != TARGET]
-    notes = [f"Left out: {reason}" for reason in reasons if reason]
-    notes += _notes([origin for _, origin in found.values()], formants, vowels)
+        tokens = {at: take.tokens for at, take in zip(used, takes, strict=True)}
+        measuring.write_vowels(vowels_out, names, [tokens.get(at, []) for at in range(len(names))])
+
+    by_stage: dict[str, list[_Take]] = {TARGET: [], NATURAL: []}
+    for take in takes:
+        by_stage.setdefault(take.stage, []).append(take)
+    target_hz = vowel_means(token for take in by_stage[TARGET] for token in take.tokens)
+    each_take = [_summary([take], target_hz, formants) for take in takes if take.stage != TARGET]
+    notes = [f"Left out: {reason}" for reason in reasons] + _notes(takes, formants, vowels)
+    if ranking:
+        notes += ranking.notes
     return Imitation(
         profile=base.name,
-        stages=[_summary([t for t in takes if t.stage == s], aim, formants) for s in order],
+        stages=[_summary(group, target_hz, formants) for group in by_stage.values() if group],
         recordings=each_take,
         correlations={name: _correlation(each_take, name) for name in formants},
         gallery=ranking,
-        notes=[*notes, *(ranking.notes if ranking else ())],
+        notes=notes,
         inputs=inputs,
     )
 
 
 def scatter(recordings: Sequence[Measured], formant: str) -> list[tuple[float, float, str]]:
-    """The score, deviation and stage of each recording that has both."""
+    """Return the score, deviation in mels and stage of each recording that has both numbers."""
     points = ((each.score, each.deviation_mel[formant], each.stage) for each in recordings)
     return [(x, y, stage) for x, y, stage in points if x is not None and y is not None]
 
@@ -205,44 +238,54 @@ def scatter(recordings: Sequence[Measured], formant: str) -> list[tuple[float, f
 def _listed(
     manifest: PathLike | Table, *, needs_target: bool
 ) -> tuple[list[str], list[str], list[Source]]:
+    """Return the stage, the path as written and the source of each row."""
     table = read_table(manifest, ["path", "stage"], MAX_RECORDINGS)
     stages, names = [name_key(cell) for cell in table.column("stage")], table.column("path")
     if "" in stages:
         raise table.error(stages.index(""), "its stage is empty. Fill it in.")
-    for stage in (NATURAL, TARGET)[: 1 + needs_target]:
+    required = [NATURAL, TARGET] if needs_target else [NATURAL]
+    for stage in required:
         if stage not in stages:
             raise InputError(f"{manifest}: no row has the stage {stage!r}. Add such a recording.")
     return stages, names, listed_sources(table)
 
 
-def _modal(f0_hz: Floats) -> Floats:
-    """The voiced frames, less octave errors: a few of those would move the mean by much."""
-    voiced = f0_hz[np.isfinite(f0_hz)]
-    near = np.abs(np.log2(voiced / np.median(voiced if len(voiced) else 1))) < _MODAL_OCTAVES
-    modal: Floats = voiced[near]
+def _modal_f0(f0_hz: Floats) -> Floats:
+    """Return F0 in the voiced frames, less octave errors, which would move the mean by much."""
+    voiced: Floats = f0_hz[np.isfinite(f0_hz)]
+    if not len(voiced):
+        return voiced
+    modal: Floats = voiced[np.abs(np.log2(voiced / np.median(voiced))) < _MODAL_OCTAVES]
     return modal
 
 
-def _unfit(exhibit: Exhibit, known: Sequence[Exhibit]) -> str | None:
-    return refusal(exhibit.findings) or refusal(f for k in known for f in check_pair(exhibit, k))
+def _refusal(exhibit: Exhibit, known: Sequence[Exhibit]) -> str | None:
+    """Return why a recording cannot be compared with the target's, if it cannot."""
+    if reason := refusal(exhibit.findings):
+        return reason
+    return refusal(finding for each in known for finding in check_pair(exhibit, each))
 
 
-def _summary(takes: Sequence[_Take], aim: Mapping[str, Floats], names: Sequence[str]) -> Measured:
+def _summary(
+    takes: Sequence[_Take], target_hz: Mapping[str, Floats], names: Sequence[str]
+) -> Measured:
+    """Pool some recordings, and set their vowels against the target's for the named formants."""
+
     def by_formant(values: Floats) -> ByFormant:
-        return {name: _number(value) for name, value in zip(names, values, strict=False)}
+        return {name: _rounded(value) for name, value in zip(names, values, strict=False)}
 
     f0_hz = np.concatenate([take.f0_hz for take in takes])
     scores = [take.score for take in takes if np.isfinite(take.score)]
     means = vowel_means(token for take in takes for token in take.tokens)
-    apart = differences(means, aim)
+    differences_mel = differences(means, target_hz)
     return Measured(
         stage=takes[0].stage,
         paths=[take.name for take in takes],
-        f0_mean_hz=_number(f0_hz.mean()) if len(f0_hz) else None,
-        f0_deviation_hz=_number(f0_hz.std()) if len(f0_hz) else None,
-        score=_number(np.mean(scores)) if scores else None,
-        deviation_mel=by_formant(known_mean(np.abs(apart))),
-        shift_mel=by_formant(known_mean(apart)),
+        f0_mean_hz=_rounded(f0_hz.mean()) if len(f0_hz) else None,
+        f0_deviation_hz=_rounded(f0_hz.std()) if len(f0_hz) else None,
+        score=_rounded(np.mean(scores)) if scores else None,
+        deviation_mel=by_formant(mean_of_measured(np.abs(differences_mel))),
+        shift_mel=by_formant(mean_of_measured(differences_mel)),
         vowels_hz={vowel: by_formant(hertz) for vowel, hertz in means.items()},
     )
 
@@ -252,28 +295,32 @@ def _correlation(recordings: Sequence[Measured], formant: str) -> Correlation | 
     if len(points) < FEWEST_FOR_CORRELATION or not np.ptp(points, axis=0).all():
         return None
     r = float(np.corrcoef(points.T)[0, 1])
-    centre, reach = np.arctanh(np.clip(r, -0.9999, 0.9999)), 1.96 / np.sqrt(len(points) - 3)
-    low, high = np.tanh([centre - reach, centre + reach]).round(3).tolist()
+    centre = np.arctanh(np.clip(r, -0.9999, 0.9999))
+    margin = 1.96 / np.sqrt(len(points) - 3)
+    low, high = np.tanh([centre - margin, centre + margin]).round(3).tolist()
     return Correlation(round(r, 3), (low, high), len(points))
 
 
-def _number(value: Any) -> float | None:
+def _rounded(value: Any) -> float | None:
     return round(float(value), 2) if np.isfinite(value) else None
 
 
 def _notes(
-    origins: Sequence[str], formants: Sequence[str], vowels: PathLike | Table | None
+    takes: Sequence[_Take], formants: Sequence[str], vowels: PathLike | Table | None
 ) -> list[str]:
-    notes = {
+    notes = [
         "Scores are log10 likelihood ratios without their bounds. They follow the imitator's "
-        "progress, and are not evidence.": True,
-        f"F4 is left out: it needs {F4_BANDWIDTH_HZ:,} Hz of bandwidth in every recording.": (
-            len(formants) < len(FORMANTS)
-        ),
-        f"In {origins.count('recognised')} recordings the vowels were recognised without a text, "
-        "and many will be mislabelled. Give the text or a TextGrid, or correct the vowels.": (
-            "recognised" in origins
-        ),
-        f"The formants were read from {vowels}.": vowels is not None,
-    }
-    return [note for note, applies in notes.items() if applies]
+        "progress, and are not evidence."
+    ]
+    if "f4" not in formants:
+        notes.append(
+            f"F4 is left out: it needs {F4_BANDWIDTH_HZ:,} Hz of bandwidth in every recording."
+        )
+    if recognised := sum(take.origin == "recognised" for take in takes):
+        notes.append(
+            f"In {recognised} recordings the vowels were recognised without a text, and many will "
+            "be mislabelled. Give the text or a TextGrid, or correct the vowels."
+        )
+    if vowels is not None:
+        notes.append(f"The formants were read from {vowels}.")
+    return notes

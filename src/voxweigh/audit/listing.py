@@ -6,7 +6,7 @@ from voxweigh.trials.selections import read_sources
 
 
 def listed_sources(table: Table) -> list[Source]:
-    """Each row's `path`, with the selection that its other columns make."""
+    """Return each row's `path`, with the selection that its other columns make."""
     sources: list[Source] = []
     for row, found in enumerate(read_sources(table)):
         if len(found) != 1:

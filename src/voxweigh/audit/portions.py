@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxweigh.arrays import Floats
+from voxweigh.arrays import Floats, Integers
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.audio.source import Source
 from voxweigh.errors import UnsuitableError
@@ -19,12 +19,14 @@ from voxweigh.trials.exhibit import embedder_for
 LEAST_SPEECH_S = 12
 
 _LONGEST_S = 90  # of an enrolment, and of the rest
-_UTTERANCE_S, _MOST_UTTERANCES, _UTTERANCE_SHARE = 5, 3, 0.45
+_UTTERANCE_S = 5
+_MOST_UTTERANCES = 3
+_UTTERANCE_SHARE = 0.45  # the most that utterances take of the speech besides the enrolment
 
 
 @dataclass(frozen=True)
 class Portions:
-    """Samples at 16 kHz.
+    """One speaker's audio, divided by purpose. All samples are at 16 kHz.
 
     Attributes:
         enrolment: What the system knows the speaker by: one session.
@@ -42,6 +44,7 @@ class Portions:
 
 
 def by_speaker(sessions: Sequence[Session]) -> list[list[Session]]:
+    """Group sessions by speaker, in the order in which the speakers first appear."""
     found = defaultdict(list)
     for session in sessions:
         found[session.speaker].append(session)
@@ -49,7 +52,13 @@ def by_speaker(sessions: Sequence[Session]) -> list[list[Session]]:
 
 
 def share_out(sessions: Sequence[Session]) -> Portions:
-    """One speaker's portions. Raises UnsuitableError where there is too little speech."""
+    """Divide one speaker's sessions into portions.
+
+    The first session is the enrolment or, where it is the only one, its first third is.
+
+    Raises:
+        UnsuitableError: Too little speech is left besides the enrolment.
+    """
     first = sessions[0]
     own = [source for each in sessions if each.name == first.name for source in each.sources]
     other = [source for each in sessions for source in each.sources if source not in own]
@@ -58,7 +67,9 @@ def share_out(sessions: Sequence[Session]) -> Portions:
     else:
         whole = _joined(own, 2 * _LONGEST_S)
         enrolment, rest = np.split(whole, [len(whole) // 3])
-    speech = Item(read_audio((rest, RATE_HZ))).speech_indices if len(rest) else np.empty(0, int)
+    speech: Integers = np.empty(0, int)
+    if len(rest):
+        speech = Item(read_audio((rest, RATE_HZ))).speech_indices
     if len(speech) < LEAST_SPEECH_S * FRAMES_PER_S:
         raise UnsuitableError(
             f"{first.speaker}: has {len(speech) // FRAMES_PER_S} s of speech besides the "
@@ -66,17 +77,27 @@ def share_out(sessions: Sequence[Session]) -> Portions:
         )
     length = _UTTERANCE_S * FRAMES_PER_S
     count = min(int(_UTTERANCE_SHARE * len(speech) / length), _MOST_UTTERANCES)
-    *utterances, overheard = np.split(rest, HOP * speech[length * np.arange(1, count + 1)])
-    return Portions(first.speaker, first.sex, enrolment, overheard, utterances, not other)
+    pieces = np.split(rest, HOP * speech[length * np.arange(1, count + 1)])
+    return Portions(
+        speaker=first.speaker,
+        sex=first.sex,
+        enrolment=enrolment,
+        overheard=pieces[-1],
+        utterances=pieces[:-1],
+        one_session=not other,
+    )
 
 
 def _joined(sources: Sequence[Source], longest_s: float) -> Floats:
-    pieces, seen = [], set()
+    """Return the samples of the distinct recordings end to end, up to `longest_s` seconds."""
+    pieces, seen, left_s = [], set(), longest_s
     for source in sources:
         recording = read_voice(source, embedder_for({}, exact=True))
-        if recording.identity not in seen:
-            seen.add(recording.identity)
-            pieces.append(recording.samples(longest_s))
-            if (longest_s := longest_s - len(pieces[-1]) / RATE_HZ) < 1:
-                break
+        if recording.identity in seen:
+            continue
+        seen.add(recording.identity)
+        pieces.append(recording.samples(left_s))
+        left_s -= len(pieces[-1]) / RATE_HZ
+        if left_s < 1:
+            break
     return np.concatenate(pieces)

@@ -15,9 +15,11 @@ from voxweigh.trials.exhibit import Exhibit
 def weigh_all(
     profile: Profile, questioned: Sequence[Exhibit], known: Sequence[Sequence[Exhibit]]
 ) -> tuple[Floats, Floats, list[str | None]]:
-    """log10 LRs with and without their bounds, each (questioned, known); NaN where refused.
+    """Weigh every questioned recording against every group of known recordings.
 
-    Then, in one flat list, the reason for each refusal.
+    Returns:
+        The bounded and the unbounded log10 LRs, each of shape (questioned, known) and NaN where a
+            trial was refused. Then, row after row in one list, each trial's refusal or None.
     """
     shape = len(questioned), len(known)
     pairs = np.indices(shape).reshape(2, -1).T
@@ -31,5 +33,5 @@ def weigh_all(
 def unbounded_scores(
     profile: Profile, questioned: Sequence[Exhibit], known: Sequence[Sequence[Exhibit]]
 ) -> Floats:
-    """Scores that keep their order beyond the bounds. No validation supports their size."""
+    """Return the log10 LRs of `weigh_all` without bounds. No validation supports their size."""
     return weigh_all(profile, questioned, known)[1]

@@ -14,7 +14,13 @@ from voxweigh.storage import PathLike
 
 @dataclass(frozen=True)
 class Ranking:
-    """`speakers` run from the most to the least like the voice, by their mean rank."""
+    """A gallery's voices, ranked by their similarity to one voice.
+
+    Attributes:
+        closest: The most similar voice, which should be the easiest to imitate.
+        median: The voice in the middle of the ranking, which is a typical target.
+        speakers: All names from the most to the least similar, by their mean rank.
+    """
 
     closest: str
     median: str
@@ -24,7 +30,10 @@ class Ranking:
 
 
 def rank_targets(gallery: PathLike, recordings: Sequence[SourceLike]) -> Ranking:
-    """Rank a gallery's voices by their likeness to these recordings of one voice."""
+    """Rank a gallery's voices by their similarity to these recordings of one voice.
+
+    A voice whose enrolment shares audio with the recordings is left out.
+    """
     with Gallery(gallery) as opened:
         if len(opened) > MAX_TOP:
             raise InputError(f"{gallery}: holds over {MAX_TOP:,} voices, the limit for ranking.")
@@ -32,18 +41,29 @@ def rank_targets(gallery: PathLike, recordings: Sequence[SourceLike]) -> Ranking
     if all(each.error for each in found):
         raise next(each.error for each in found if each.error)
     ranks = defaultdict(list)
-    copied = [name for each in found for name in each.shares_audio_with]
     for each in found:
         scored = [c.speaker for c in each.candidates if c.log10_lr is not None]
         for rank, speaker in enumerate(scored):
             ranks[speaker].append(rank / len(scored))
-    speakers = sorted(ranks.keys() - {*copied}, key=lambda name: (fmean(ranks[name]), name))
+    copied = [name for each in found for name in each.shares_audio_with]
+    speakers = sorted(ranks.keys() - set(copied), key=lambda name: (fmean(ranks[name]), name))
     if not speakers:
         raise UnsuitableError(f"{gallery}: holds no other voice to rank. Enrol some.")
-    notes = [
-        f"{name} is left out of the ranking: it shares enrolled audio with the natural voice."
-        if name in copied
-        else f"{name} is so like the natural voice that it may be the imitator."
-        for name in dict.fromkeys([*copied, *(each.speaker for each in found if each.speaker)])
-    ]
-    return Ranking(speakers[0], speakers[len(speakers) // 2], speakers, found[0].profile, notes)
+
+    identified = [each.speaker for each in found if each.speaker]
+    notes = []
+    for name in dict.fromkeys(copied + identified):
+        if name in copied:
+            notes.append(
+                f"{name} is left out of the ranking: it shares enrolled audio with the natural "
+                "voice."
+            )
+        else:
+            notes.append(f"{name} is so like the natural voice that it may be the imitator.")
+    return Ranking(
+        closest=speakers[0],
+        median=speakers[len(speakers) // 2],
+        speakers=speakers,
+        profile=found[0].profile,
+        notes=notes,
+    )

@@ -16,17 +16,18 @@ from voxweigh.features.filterbank import FRAMES_PER_S, HOP
 
 COEFFICIENTS = 32
 
-_ORDER, _FFT_SIZE = 28, 512
+_LPC_ORDER = 28
+_FFT_SIZE = 512
 _WINDOW_S = 0.02
 _EMPHASIS_HZ = 50.0
 _PITCH_RANGE_HZ = (65.0, 500.0)
 _SUBSTEPS = 2  # filters a frame: larger jumps between them click
-_MARGIN = 1600  # Praat analyses no frame near the ends
+_MARGIN_SAMPLES = 1600  # Praat analyses no frame near the ends
 
 
 @dataclass(frozen=True)
 class Speech:
-    """Frames centred every 10 ms from 5 ms on.
+    """Speech as the vocoder describes it, in frames centred every 10 ms from 5 ms on.
 
     Attributes:
         cepstra: Of the natural-log power envelope on the mel scale, shape (frames, 32).
@@ -38,36 +39,44 @@ class Speech:
 
 
 def analyse(samples: Floats) -> Speech:
-    """The envelope and F0 of 16 kHz samples."""
+    """Measure the spectral envelope and F0 of samples at 16 kHz."""
     count = len(samples) // HOP
-    dither = 1e-5 * np.random.default_rng(0).standard_normal(len(samples) + 2 * _MARGIN)
-    sound = parselmouth.Sound(np.pad(samples, _MARGIN) + dither, RATE_HZ, -_MARGIN / RATE_HZ)
+    dither = 1e-5 * np.random.default_rng(0).standard_normal(len(samples) + 2 * _MARGIN_SAMPLES)
+    sound = parselmouth.Sound(
+        np.pad(samples, _MARGIN_SAMPLES) + dither, RATE_HZ, -_MARGIN_SAMPLES / RATE_HZ
+    )
     times = (np.arange(count) + 0.5) / FRAMES_PER_S
     step = 1 / FRAMES_PER_S
 
     pitch = sound.to_pitch_ac(step, _PITCH_RANGE_HZ[0], pitch_ceiling=_PITCH_RANGE_HZ[1])
     f0_hz = pitch.selected_array["frequency"][np.rint((times - pitch.x1) / step).astype(int)]
 
-    lpc = call(sound, "To LPC (autocorrelation)", _ORDER, _WINDOW_S, step, _EMPHASIS_HZ)
+    lpc = call(sound, "To LPC (autocorrelation)", _LPC_ORDER, _WINDOW_S, step, _EMPHASIS_HZ)
     matrix = call(lpc, "Down to Matrix (lpc)")
     rows = matrix.values.T[np.rint((times - matrix.x1) / step).astype(int)]
     shape = np.abs(np.fft.rfft(np.column_stack([np.ones(count), rows]), _FFT_SIZE)) ** -2
     sound.pre_emphasize(_EMPHASIS_HZ, normalize=False)
-    energy = (sound.values[0, _MARGIN - HOP : _MARGIN + (count + 1) * HOP] ** 2).reshape(-1, HOP)
+    energy = (
+        sound.values[0, _MARGIN_SAMPLES - HOP : _MARGIN_SAMPLES + (count + 1) * HOP] ** 2
+    ).reshape(-1, HOP)
     power = np.convolve(energy.mean(axis=1), (0.2, 0.6, 0.2), "valid")
     envelope = np.log(shape * (power / shape.mean(axis=1))[:, None])
-    return Speech((envelope @ _bases()[0]).astype(np.float32), f0_hz.astype(np.float32))
+    to_cepstra, _ = _mel_cosine_bases()
+    return Speech((envelope @ to_cepstra).astype(np.float32), f0_hz.astype(np.float32))
 
 
 def synthesise(speech: Speech, rng: np.random.Generator) -> Floats:
-    """Pulses and noise through the envelope: 16 kHz samples that peak at 0.7."""
+    """Filter pulses and noise by the envelope, and return 16 kHz samples that peak at 0.7."""
     count = len(speech.f0_hz)
     places = np.clip((np.arange(count * _SUBSTEPS) + 0.5) / _SUBSTEPS - 0.5, 0, count - 1)
     cepstra = np.column_stack([np.interp(places, range(count), c) for c in speech.cepstra.T])
-    lags = np.fft.irfft(np.exp(cepstra @ _bases()[1]))[:, : _ORDER + 1]
-    lags[:, 0] *= 1 + 1e-7
-    filters = np.array([solve_toeplitz(row[:-1], -row[1:]) for row in lags])
-    gains = np.sqrt(np.maximum(lags[:, 0] + (filters * lags[:, 1:]).sum(axis=1), 0))
+    _, to_log_spectrum = _mel_cosine_bases()
+    autocorrelations = np.fft.irfft(np.exp(cepstra @ to_log_spectrum))[:, : _LPC_ORDER + 1]
+    autocorrelations[:, 0] *= 1 + 1e-7  # keeps the filters stable
+    filters = np.array([solve_toeplitz(row[:-1], -row[1:]) for row in autocorrelations])
+    gains = np.sqrt(
+        np.maximum(autocorrelations[:, 0] + (filters * autocorrelations[:, 1:]).sum(axis=1), 0)
+    )
     at = (np.arange(count * HOP) + 0.5) * _SUBSTEPS / HOP - 0.5
     excitation = _excitation(speech.f0_hz, rng) * np.interp(at, range(len(gains)), gains)
     sound = call([_as_lpc(filters), parselmouth.Sound(excitation, RATE_HZ)], "Filter", False)
@@ -78,7 +87,7 @@ def synthesise(speech: Speech, rng: np.random.Generator) -> Floats:
 
 
 def _excitation(f0_hz: Floats, rng: np.random.Generator) -> Floats:
-    """Unit power: a band-limited pulse train with a little breath where voiced, or else noise."""
+    """Return a source of unit power: pulses with a little breath where voiced, or else noise."""
     noise = rng.standard_normal(len(f0_hz) * HOP)
     voiced = np.flatnonzero(f0_hz)
     if not len(voiced):
@@ -94,10 +103,10 @@ def _excitation(f0_hz: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _as_lpc(filters: Floats) -> parselmouth.Data:
-    """Praat makes an LPC object from numbers only by reading a file."""
+    """Return filters (frames, order) as Praat's LPC object, which it makes only from a file."""
     step = 1 / (FRAMES_PER_S * _SUBSTEPS)
-    head = [0, len(filters) * step, len(filters), step, step / 2, 1 / RATE_HZ, _ORDER]
-    frames = (f"{_ORDER} {' '.join(map(repr, row))} 1" for row in filters.tolist())
+    head = [0, len(filters) * step, len(filters), step, step / 2, 1 / RATE_HZ, _LPC_ORDER]
+    frames = (f"{_LPC_ORDER} {' '.join(map(repr, row))} 1" for row in filters.tolist())
     lines = ['File type = "ooTextFile"', 'Object class = "LPC 1"', "", *map(str, head), *frames, ""]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "filters.LPC")
@@ -106,8 +115,8 @@ def _as_lpc(filters: Floats) -> parselmouth.Data:
 
 
 @cache
-def _bases() -> tuple[Floats, Floats]:
-    """From a log spectrum to mel cepstra, and back."""
+def _mel_cosine_bases() -> tuple[Floats, Floats]:
+    """Return the matrices that take a log spectrum to mel cepstra, and back."""
     mels = np.log1p(np.fft.rfftfreq(_FFT_SIZE, 1 / RATE_HZ) / 1000)
     cosines = np.cos(np.pi * np.outer(np.arange(COEFFICIENTS), mels / mels[-1]))
     weights = np.sqrt(np.gradient(mels))

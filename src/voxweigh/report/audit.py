@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure as Plot
 
 from voxweigh.audit.attacks import ATTACKS
-from voxweigh.audit.vulnerability import GENUINE, IMPOSTOR, Audit, Outcome
+from voxweigh.audit.outcomes import Outcome
+from voxweigh.audit.vulnerability import GENUINE, IMPOSTOR, Audit
 from voxweigh.report import audit_tables
 from voxweigh.report.document import Block, Bullets, Document, Figure, Figures, Heading, Paragraph
 from voxweigh.report.figures import DIFFERENT, GREY, INK, SAME, as_svg, styled

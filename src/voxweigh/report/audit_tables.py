@@ -9,8 +9,9 @@ from voxweigh.report.phrases import MISSING, number
 
 if TYPE_CHECKING:
     from voxweigh.audit.imitation import Imitation
+    from voxweigh.audit.outcomes import Outcome
     from voxweigh.audit.targets import Ranking
-    from voxweigh.audit.vulnerability import Audit, Outcome
+    from voxweigh.audit.vulnerability import Audit
 
 
 def audit_facts(result: Audit) -> Facts:
