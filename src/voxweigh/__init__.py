@@ -44,6 +44,7 @@ _HOMES = {
     "encoders.catalogue": ("Model", "list_models"),
     "encoders.choosing": ("load_encoder",),
     "encoders.protocol": ("Encoder",),
+    "trials.embed": ("embed",),
     "encoders.installing": ("add_model", "download_model"),
     "web.server": ("serve",),
 }
@@ -101,6 +102,7 @@ if TYPE_CHECKING:
     from voxweigh.search.gallery import Gallery as Gallery
     from voxweigh.search.identify import Identification as Identification
     from voxweigh.search.identify import identify as identify
+    from voxweigh.trials.embed import embed as embed
     from voxweigh.vocabulary.train import train_vocabulary as train_vocabulary
     from voxweigh.web.server import serve as serve
 

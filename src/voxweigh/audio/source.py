@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -123,6 +123,13 @@ def as_source(given: SourceLike) -> Source:
             raise InputError(f"{_FORMS}, not ({kinds}).")
         return Source(given[0], rate=given[1])
     return Source(given)
+
+
+def each_recording(given: SourceLike | Sequence[SourceLike]) -> list[SourceLike]:
+    """One recording or several. A tuple is one only where it is samples and their rate."""
+    is_pair = isinstance(given, tuple) and any(isinstance(each, np.ndarray) for each in given)
+    several = isinstance(given, Iterable) and not (is_pair or isinstance(given, str | np.ndarray))
+    return cast("list[SourceLike]", [*cast("Iterable[object]", given)] if several else [given])
 
 
 def parse_times(text: str) -> list[Span]:

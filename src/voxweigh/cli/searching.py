@@ -67,7 +67,11 @@ def _enroll(args: Namespace) -> None:
     if args.name and (os.path.isfile(args.name) or args.name.lower().endswith(_GALLERY_ENDINGS)):  # noqa: PTH113
         raise InputError(f"{args.name}: is a file, not a name. Use `enroll GALLERY NAME FILE...`.")
     exists = Path(args.gallery).exists()
-    settings = arguments.stated(args, "profile", "systems") if exists else arguments.method(args)
+    if exists:
+        settings = arguments.stated(args, "profile", "systems")
+        settings["encoder"] = arguments.encoder(args)
+    else:
+        settings = arguments.method(args)
     settings |= arguments.stated(args, "trust_names", "exact")
     if args.manifest:
         result = voxweigh.enroll_manifest(args.gallery, args.manifest, where=args.where, **settings)
@@ -181,6 +185,7 @@ def _identify(args: Namespace) -> None:
 
     sources, population = arguments.sources(args), arguments.population(args, args.population)
     settings = arguments.stated(args, "top", "profile", "systems", "exact", "resume")
+    settings["encoder"] = arguments.encoder(args)
     found = voxweigh.identify(args.gallery, *sources, population=population, **settings)
     if args.output:
         write_identifications(args.output, found)

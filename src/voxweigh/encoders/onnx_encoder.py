@@ -84,8 +84,8 @@ class OnnxEncoder:
 
     def _missing(self) -> InputError:
         return InputError(
-            f"{self.path}: the encoder is gone from there, or has changed. Name the file with "
-            f"SHA-256 {self.sha256} as the encoder."
+            f"{self.path}: the encoder is gone from there, or has changed. Put the file with "
+            f"SHA-256 {self.sha256} back, or name it as the encoder."
         )
 
 

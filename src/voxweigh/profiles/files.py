@@ -104,7 +104,7 @@ def _with_encoder(profile: Profile, given: EncoderLike) -> Profile:
         return replace(profile, systems={**profile.systems, name: moved})
     if profile.record or profile.path:
         raise InputError(
-            f"The profile {profile.name} was made with {own.name}, and cannot be used with "
+            f"The profile or gallery was made with {own.name}, and cannot be used with "
             f"{encoder.name}: the network or its front end differs. Use the same encoder, or train "
             "or enrol anew."
         )

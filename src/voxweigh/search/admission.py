@@ -31,6 +31,11 @@ class Admission:
         self._keep_paths = keep_paths
         self._voices = len(gallery)
         self.notes: list[str] = []
+        if not profile.calibrated:
+            self.notes.append(
+                "This encoder has no calibration yet, so no recording was checked against its name."
+                " A search needs a population, and makes that check on the voices that it lists."
+            )
 
     def add(self, name: str, new: Exhibit) -> str | None:
         """Enrols it, or says why not."""
@@ -40,7 +45,7 @@ class Admission:
         voices = self._rivals(name, new) | ({name: earlier} if earlier else {})
         log10_lrs = dict(zip(voices, self._weighed(new, [*voices.values()]), strict=True))
         # A copy sounds like its original, so the files of voices that do not are left unread.
-        alike = {other: voices[other] for other in voices if other == name or log10_lrs[other] > 0}
+        alike = {other: voices[other] for other in voices if other == name or log10_lrs[other] >= 0}
         if reason := self._copied(new, alike):
             return reason
         if earlier and not self._trust_names and log10_lrs[name] <= _OTHER_VOICE_LOG10_LR:

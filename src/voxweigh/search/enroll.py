@@ -12,6 +12,7 @@ import numpy as np
 
 from voxweigh import tables
 from voxweigh.audio.source import Source, SourceLike, as_source
+from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import InputError, UnsuitableError, VoxweighError
 from voxweigh.findings import refusal
 from voxweigh.parallel import cluster, map_parallel
@@ -78,6 +79,7 @@ def enroll(
     *recordings: SourceLike | list[SourceLike],
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    encoder: EncoderLike | None = None,
     trust_names: bool = False,
     keep_paths: bool = True,
     exact: bool = False,
@@ -85,13 +87,16 @@ def enroll(
 ) -> Enrolment:
     """Add recordings of one speaker to a gallery file, which is made if it is missing.
 
-    `profile` and `systems` are fixed when the gallery is made. A recording that sounds like another
-    speaker than the name's earlier ones is refused, unless `trust_names` is set. Without
-    `keep_paths`, as for temporary files, the gallery records each file's name but not its folder.
+    `profile`, `systems` and `encoder` are fixed when the gallery is made. A recording that sounds
+    like another speaker than the name's earlier ones is refused, unless `trust_names` is set.
+    Without `keep_paths`, as for temporary files, the gallery records each file's name but not its
+    folder.
     """
     requests = [_Request(checked_name(name), source) for source in flattened(recordings)]
     with cluster(scheduler):
-        return _enrolled(gallery, requests, profile, systems, trust_names, exact, keep_paths)
+        return _enrolled(
+            gallery, requests, profile, systems, encoder, trust_names, exact, keep_paths
+        )
 
 
 def enroll_manifest(
@@ -101,6 +106,7 @@ def enroll_manifest(
     where: Sequence[str] = (),
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    encoder: EncoderLike | None = None,
     trust_names: bool = False,
     exact: bool = False,
     scheduler: str | None = None,
@@ -123,7 +129,7 @@ def enroll_manifest(
         for source in each.sources
     ]
     with cluster(scheduler):
-        done = _enrolled(gallery, requests, profile, systems, trust_names, exact)
+        done = _enrolled(gallery, requests, profile, systems, encoder, trust_names, exact)
     note = f"{manifest}: rows labelled as fakes are not enrolled, and it has {fakes:,}."
     return replace(done, notes=[*[note] * bool(fakes), *done.notes])
 
@@ -150,11 +156,12 @@ def _enrolled(
     requests: Sequence[_Request],
     profile: Profile | PathLike | None,
     systems: str | Sequence[str] | None,
+    encoder: EncoderLike | None,
     trust_names: bool,
     exact: bool,
     keep_paths: bool = True,
 ) -> Enrolment:
-    wanted = load_profile(profile, systems)
+    wanted = load_profile(profile, systems, encoder)
     with ExitStack() as stack:
 
         def opened(*, named: bool, chosen: bool) -> tuple[Gallery, Profile]:
@@ -166,7 +173,9 @@ def _enrolled(
                     f"{path}: was made with the profile {gallery.profile_name} and the systems "
                     f"{','.join(gallery.systems)}. Leave out the choice, or start another gallery."
                 )
-            return gallery, warm_up(load_profile(gallery.profile), exact=exact)
+            # Another encoder is refused here, and the gallery's own may have moved.
+            given = encoder or (wanted.encoder if named and not wanted.calibrated else None)
+            return gallery, warm_up(load_profile(gallery.profile, encoder=given), exact=exact)
 
         # A new gallery is made only once there is something to put in it.
         gallery: Gallery | None = None

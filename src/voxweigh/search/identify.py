@@ -12,6 +12,7 @@ from voxweigh.arrays import Seconds
 from voxweigh.audio.source import SourceLike
 from voxweigh.casework import verbal_scale
 from voxweigh.casework.compare import BUILT_IN_NOTE
+from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import InputError, UnsuitableError, VoxweighError
 from voxweigh.findings import refusal
 from voxweigh.parallel import cluster
@@ -90,6 +91,7 @@ def identify(
     population: Population | TableLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    encoder: EncoderLike | None = None,
     exact: bool = False,
     scheduler: str | None = None,
     resume: PathLike | None = None,
@@ -103,7 +105,8 @@ def identify(
         raise InputError(f"Ask for 1 to {MAX_TOP} candidates.")
     sources, found = flattened(recordings), Records[Identification]()
     with open_gallery(gallery) as opened, cluster(scheduler):
-        basis = make_basis(search_profile(opened, profile, systems), population, exact=exact)
+        base = search_profile(opened, profile, systems, encoder)
+        basis = make_basis(base, population, exact=exact)
         search = Search(opened, basis, top=top, exact=exact)
         results = examine_each(search.shortlists.systems, sources, exact=exact, resume=resume)
         named = zip((source.name for source in sources), results, strict=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from voxweigh.arrays import Integers
+from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import InputError
 from voxweigh.findings import refusal
 from voxweigh.profiles.files import BUILT_IN, load_profile
@@ -19,14 +20,22 @@ from voxweigh.trials.exhibit import Exhibit
 
 
 def search_profile(
-    gallery: Gallery, profile: Profile | PathLike | None, systems: str | Sequence[str] | None
+    gallery: Gallery,
+    profile: Profile | PathLike | None,
+    systems: str | Sequence[str] | None,
+    encoder: EncoderLike | None = None,
 ) -> Profile:
     """The gallery's own profile, unless another is named or only the built-in has the systems."""
-    if profile is None and systems and gallery.profile_name in BUILT_IN:
-        wanted = load_profile(gallery.profile_name, systems)
+    if (
+        profile is None
+        and systems
+        and gallery.profile_name in BUILT_IN
+        and gallery.profile.calibrated
+    ):
+        wanted = load_profile(gallery.profile_name, systems, encoder)
         if wanted.chosen not in gallery.profile.fusions:
             return wanted
-    return load_profile(profile or gallery.profile, systems)
+    return load_profile(profile or gallery.profile, systems, encoder)
 
 
 class Shortlists:
@@ -36,7 +45,9 @@ class Shortlists:
     """
 
     def __init__(self, gallery: Gallery, profile: Profile, *, exact: bool) -> None:
-        own = load_profile(gallery.profile)
+        own = gallery.profile
+        if own.encoder and not profile.encoder:  # the index needs it all the same
+            own.encoder.check()
         for name in own.active.keys() & profile.active.keys():
             stored, wanted = (front_end_digest(p.systems[name].parameters) for p in (own, profile))
             if stored != wanted:
