@@ -53,7 +53,7 @@ def test_calibrate_cross_validates_by_speaker_and_applies(tmp_path, cli):
         for b in range(21)
     ]
     scores = write_rows(tmp_path / "s.csv", rows)
-    new = write_rows(tmp_path / "new.csv", [{"s": -50}, {"s": 50}])
+    new = write_rows(tmp_path / "new.csv", [{"s": -4}, {"s": 6}])
     options = ["--speakers", "a", "b", "--apply", new, "-o", tmp_path / "o.csv", "--json"]
     found = cli("calibrate", scores, "--score", "s", *options).data
     assert found["cllr"] > voxweigh.calibrate(scores, score="s").metrics.cllr

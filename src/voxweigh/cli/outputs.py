@@ -10,6 +10,7 @@ from voxweigh.errors import InputError
 ANY: Sequence[str] = ()
 REPORT = (".html", ".pdf")
 
+_SUBJECT_OPTIONS = ("apply", "pairs")  # their files, like the operands, say whose result it is
 _WORKBOOKS = (".xls", ".xlsx", ".ods")
 
 
@@ -54,7 +55,7 @@ def check_all(args: Namespace) -> None:
         return
     others = [word for name in vars(args) if name not in options for word in _words(args, name)]
     operands = [each.dest for each in args.parser._actions if not each.option_strings]
-    inputs = [word for name in operands for word in _words(args, name)]
+    inputs = [word for name in (*operands, *_SUBJECT_OPTIONS) for word in _words(args, name)]
     about = [*_words(args, "case_id"), *_words(args, "where")]
     for name, option in options.items():
         paths = _words(args, name)

@@ -113,6 +113,8 @@ def _evaluate(args: Namespace) -> None:
         args.scores, score=args.score, base=args.base, prior=args.prior, **_layout(args)
     )
     show.result(args, result.to_dict(), lambda: show.performance(result))
+    for note in result.notes:
+        show.note(note)
     arguments.write_reports(args, result)
 
 
@@ -134,7 +136,9 @@ def _calibrate_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--speakers", metavar="COL", nargs=2, help="each trial's two speakers, to cross-validate"
     )
-    parser.add_argument("--apply", metavar="TABLE", help="calibrate this table's scores instead")
+    parser.add_argument(
+        "--apply", metavar="TABLE", help="give this table's scores their LRs instead, as for a case"
+    )
     parser.add_argument(
         "--kappa", type=float, help="regularisation: up to 0.1 steadies, from 1 shrinks"
     )
@@ -143,15 +147,20 @@ def _calibrate_arguments(parser: ArgumentParser) -> None:
 
 def _calibrate(args: Namespace) -> None:
     from voxweigh.cli import arguments, show
+    from voxweigh.report.calibration_phrases import calibration_rows
 
     options = arguments.stated(args, "score", "speakers", "apply", "kappa", method="calibration")
     result = voxweigh.calibrate(
         args.scores, args.output, overwrite=args.overwrite, **options, **_layout(args)
     )
-    show.result(args, result.to_dict(), lambda: show.calibrated(result))
+    show.result(args, result.to_dict(), lambda: show.facts(calibration_rows(result)))
     if args.output:
         show.written("Scores", args.output)
+    for note in result.notes:
+        show.note(note)
     arguments.write_reports(args, result)
+    if all(result.refused):
+        raise voxweigh.UnsuitableError(f"{args.apply}: none of its scores has an LR.")
 
 
 def _table_arguments(parser: ArgumentParser) -> None:
