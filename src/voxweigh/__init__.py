@@ -14,8 +14,15 @@ _HOMES = {
     "audit.vulnerability": ("audit_systems",),
     "population.basis": ("Population",),
     "scores.calibrate": ("calibrate",),
-    "casework.case_files": ("export_case", "reproduce", "save_case"),
-    "casework.compare": ("Case", "Comparison", "RefusedError", "compare"),
+    "casework.agreement": ("Agreement",),
+    "casework.case_files": ("save_case",),
+    "casework.case_table": ("CaseRow",),
+    "casework.combining": ("Combined",),
+    "casework.compare": ("Comparison", "RefusedError", "compare"),
+    "casework.examiner": ("Case",),
+    "casework.export": ("export_case",),
+    "casework.reproduce": ("Reproduction", "reproduce"),
+    "casework.whole_case": ("CaseComparison", "CaseResult", "compare_case"),
     "scores.evaluate": ("evaluate",),
     "phonetics.inspection": ("inspect", "inspect_series"),
     "phonetics.mvkd": ("mvkd",),
@@ -54,15 +61,22 @@ if TYPE_CHECKING:
     from voxweigh.audio.source import Source as Source
     from voxweigh.audit.imitation import imitation as imitation
     from voxweigh.audit.vulnerability import audit_systems as audit_systems
-    from voxweigh.casework.case_files import export_case as export_case
-    from voxweigh.casework.case_files import reproduce as reproduce
+    from voxweigh.casework.agreement import Agreement as Agreement
     from voxweigh.casework.case_files import save_case as save_case
-    from voxweigh.casework.compare import Case as Case
+    from voxweigh.casework.case_table import CaseRow as CaseRow
+    from voxweigh.casework.combining import Combined as Combined
     from voxweigh.casework.compare import Comparison as Comparison
     from voxweigh.casework.compare import RefusedError as RefusedError
     from voxweigh.casework.compare import compare as compare
+    from voxweigh.casework.examiner import Case as Case
+    from voxweigh.casework.export import export_case as export_case
+    from voxweigh.casework.reproduce import Reproduction as Reproduction
+    from voxweigh.casework.reproduce import reproduce as reproduce
     from voxweigh.casework.score import score as score
     from voxweigh.casework.spoof import spoof as spoof
+    from voxweigh.casework.whole_case import CaseComparison as CaseComparison
+    from voxweigh.casework.whole_case import CaseResult as CaseResult
+    from voxweigh.casework.whole_case import compare_case as compare_case
     from voxweigh.encoders.catalogue import Model as Model
     from voxweigh.encoders.catalogue import list_models as list_models
     from voxweigh.encoders.choosing import load_encoder as load_encoder

@@ -8,7 +8,7 @@ import pytest
 
 import voxweigh
 from tests.material import KNOWN, QUESTIONED
-from voxweigh.casework import case_files
+from voxweigh.casework import reproduce
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -30,16 +30,15 @@ def test_changed_outside_files_are_named_after_a_move(labelled, tmp_path, monkey
     Path("people.csv").write_text("path,speaker,phones\nx.wav,Bo,words.TextGrid\n")
     Path("screen").write_text("1")
     population = voxweigh.Population("people.csv", settings={"recognisers": "german"})
-    voxweigh.save_case(replace(comparison, population=population, screen="screen"), "case.json")
+
+    def with_files(*_, population, screen, **__):
+        method = replace(comparison.method, population=population, screen=screen)
+        return replace(comparison, method=method)
+
+    voxweigh.save_case(with_files(population=population, screen="screen"), "case.json")
     monkeypatch.chdir(tmp_path)
     shutil.copytree("a", "b")
-    monkeypatch.setattr(
-        case_files,
-        "compare",
-        lambda *_, population, screen, **__: replace(
-            comparison, population=population, screen=screen
-        ),
-    )
+    monkeypatch.setattr(reproduce, "compare", with_files)
     assert voxweigh.reproduce("b/case.json").reproduced
     for path in (Path("b/german/means"), Path("b/words.TextGrid"), Path("b/screen"), labels):
         path.write_text(path.read_text() + "\n")

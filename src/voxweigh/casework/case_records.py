@@ -1,11 +1,12 @@
 """Reading a case file. It may come from the other side, so each part is checked before use."""
 
 import json
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from voxweigh.audio.source import SETTINGS
+from voxweigh.casework.examiner import TEXTS
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike, read_text
 
@@ -22,25 +23,36 @@ class _Arguments(_Part):
     model_config = ConfigDict(extra="forbid")
 
 
-_FIELDS: dict[str, Any] = {name: (kind | None, ...) for name, kind in SETTINGS.items()}
+# A setting that is newer than the file is absent from it.
+_FIELDS: dict[str, Any] = {name: (kind | None, None) for name, kind in SETTINGS.items()}
 _Settings = create_model("_Settings", __base__=_Arguments, **_FIELDS)
 
 
 class _Recording(_Part):
     path: str
-    sha256: str
+    sha256: str | None
     spans_s: list[tuple[float, float]]
     labels_sha256: str | None
     phones_sha256: str | None
     settings: _Settings  # type: ignore[valid-type]
 
 
-class _Case(_Arguments):
-    identifier: str
-    examiner: str
-    same: str
-    different: str
-    scale: list[tuple[float | None, str]] = Field(min_length=1)
+class _Row(_Recording):
+    role: Literal["questioned", "known"]
+    speaker: str
+    pool: str
+    alternative_to: str
+    name: str
+
+
+_WORDS: dict[str, Any] = dict.fromkeys(TEXTS, (str, ""))
+_Case = create_model(
+    "_Case",
+    __base__=_Arguments,
+    scale=(list[tuple[float | None, str]], Field(min_length=1)),
+    acceptance=(dict[str, float], {}),
+    **_WORDS,
+)
 
 
 class _Profile(_Part):
@@ -71,10 +83,23 @@ class _Result(_Part):
     validation: _Validation | None
 
 
+class _NamedResult(_Result):
+    questioned: str
+    known: str
+
+
+class _Alternative(_NamedResult):
+    alternative: str
+
+
+class _Results(_Part):
+    comparisons: list[_NamedResult]
+    pooled: list[_NamedResult]
+    alternatives: list[_Alternative]
+
+
 class _Record(_Part):
-    case: _Case
-    questioned: _Recording
-    known: list[_Recording] = Field(min_length=1)
+    case: _Case  # type: ignore[valid-type]
     profile: _Profile
     systems: list[str]
     weights_sha256: str | None
@@ -85,18 +110,30 @@ class _Record(_Part):
     population_sha256: str | None
     population_labels_sha256: str | None
     versions: dict[str, str]
+
+
+class _ComparisonRecord(_Record):
+    questioned: _Recording
+    known: list[_Recording] = Field(min_length=1)
     result: _Result
 
 
+class _CaseRecord(_Record):
+    recordings: list[_Row]
+    result: _Results
+
+
 def read_record(path: PathLike, kind: str, version: int) -> dict[str, Any]:
+    """Return the content of a case file of this `version` or an earlier one."""
     text, where = read_text(path, most_bytes=_MOST_BYTES), ""
     try:
         record: dict[str, Any] = json.loads(text)
         if record["format"] == kind:
-            if record["version"] != version:
+            if record["version"] not in range(1, version + 1):
                 stated = repr(record["version"])[:20]
                 raise InputError(f"{path}: is a case file of version {stated}. Upgrade voxweigh.")
-            _Record.model_validate_json(text)
+            model = _CaseRecord if "recordings" in record else _ComparisonRecord
+            model.model_validate_json(text)
             return record
     except ValidationError as error:
         where = f" at {'.'.join(map(str, error.errors()[0]['loc']))[:80]!r}"

@@ -21,6 +21,10 @@ VERBAL_SCALE: Scale = (
 )
 SAME = "the known speaker is the one in the questioned recording"
 DIFFERENT = "the questioned speaker is another, unrelated adult of the same sex"
+DIFFERENT_IN_POPULATION = (
+    "the questioned speaker is another, unrelated person of the same sex, like those in the "
+    "reference population"
+)
 
 
 def times(log10_lr: float) -> float:
@@ -36,12 +40,19 @@ def written(log10_lr: float) -> str:
     return f"1/{number}" if log10_lr < 0 and size > 1 else number
 
 
-def verbal(log10_lr: float, scale: Scale = VERBAL_SCALE) -> str:
+def verbal(
+    log10_lr: float,
+    scale: Scale = VERBAL_SCALE,
+    favoured: tuple[str, str] = (
+        "the same-speaker proposition",
+        "the different-speaker proposition",
+    ),
+) -> str:
+    """Return the LR's band in words. `favoured` names what an LR above and below 1 supports."""
     band = next(number for number, (top, _) in enumerate(scale) if times(log10_lr) <= top)
     if not band:
         return f"{scale[0][1]} support for either proposition"
-    favoured = "same-speaker" if log10_lr > 0 else "different-speaker"
-    return f"{scale[band][1]} support for the {favoured} proposition"
+    return f"{scale[band][1]} support for {favoured[0] if log10_lr > 0 else favoured[1]}"
 
 
 def statement(log10_lr: float, same: str = SAME, different: str = DIFFERENT) -> str:

@@ -72,6 +72,23 @@ def population(args: Namespace, manifest: str | None) -> "Population | None":
     return voxweigh.Population(manifest, settings=settings, **options)
 
 
+def case(args: Namespace) -> "voxweigh.Case":
+    """The examiner's words: the settings files, overridden by the options."""
+    from voxweigh.casework.verbal_scale import parse_scale
+
+    words = stated(
+        args,
+        "examiner",
+        identifier="case_id",
+        same="same_proposition",
+        different="different_proposition",
+        scale="verbal_scale",
+    )
+    if "scale" in words:
+        words["scale"] = parse_scale(words["scale"])
+    return voxweigh.Case.read(*args.settings, **words)
+
+
 def source(args: Namespace, path: str, prefix: str = "") -> "Source":
     return voxweigh.Source(path, **{name: getattr(args, prefix + name, None) for name in SELECTION})
 

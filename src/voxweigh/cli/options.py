@@ -80,6 +80,19 @@ def resume(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def examiners_words(parser: argparse.ArgumentParser) -> Any:
+    group = parser.add_argument_group("the examiner's words")
+    group.add_argument(
+        "--settings",
+        metavar="F.toml",
+        action="append",
+        default=[],
+        help="the laboratory's settings file, then again for the case's",
+    )
+    group.add_argument("--examiner", metavar="NAME", default="", help="who signs the report")
+    return group
+
+
 def manifest(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "manifest",

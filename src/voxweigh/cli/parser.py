@@ -7,19 +7,21 @@ from typing import Any, NoReturn
 import voxweigh
 from voxweigh.cli import (
     auditing,
-    comparing,
+    cases,
     inspecting,
     listening,
     measuring,
     models,
     options,
+    scoring,
     searching,
     serving,
     validating,
 )
 
 _AREAS = (
-    comparing,
+    cases,
+    scoring,
     models,
     inspecting,
     validating,

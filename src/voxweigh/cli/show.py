@@ -13,19 +13,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import voxweigh
-from voxweigh.casework import verbal_scale
 from voxweigh.errors import ChoiceError, InputError, VoxweighError
 from voxweigh.report import phrases
 from voxweigh.report.document import printable
 from voxweigh.storage import PathLike, atomic_write
 
 if TYPE_CHECKING:
-    from voxweigh.casework.case_files import Reproduction
     from voxweigh.population.validate import Validated
     from voxweigh.profiles.validation import Validation
     from voxweigh.scores.calibrate import Calibrated
     from voxweigh.scores.evaluate import Evaluation
-    from voxweigh.trials.exhibit import Exhibit
 
 _WIDTH = 96
 
@@ -45,6 +42,10 @@ def note(text: str) -> None:
 
 def written(what: str, path: PathLike) -> None:
     note(f"{what} written to {path}")
+
+
+def paragraph(text: str) -> None:
+    _wrapped(text)
 
 
 def facts(rows: Iterable[tuple[str, object]]) -> None:
@@ -68,42 +69,6 @@ def error(found: VoxweighError) -> None:
 
 def _option(side: str, name: str, value: object) -> str:
     return f"--{side}-{name} {value}" if side else f"--{name} {value}"
-
-
-def comparison(found: voxweigh.Comparison) -> None:
-    assert found.log10_lr is not None and found.bounds and found.validation
-    validation, record = found.validation, found.profile.record
-    _wrapped(
-        f"Likelihood ratio {verbal_scale.written(found.log10_lr)} (log10 {found.log10_lr:+.2f}): "
-        f"{found.verbal}"
-    )
-    _wrapped(found.statement or "")
-    print()
-    alone = ", ".join(
-        f"{name} {verbal_scale.written(part['log10_lr'])}" for name, part in found.systems.items()
-    )
-    rows = [
-        ("Questioned", _summary(found.questioned)),
-        *(("Known", _summary(each)) for each in found.known),
-    ]
-    rows += [
-        (
-            "Bounds",
-            phrases.bounds_text(found.bounds)
-            + "; the result is held at this limit" * found.at_bound,
-        ),
-        ("Profile", f"{found.profile.name} ({', '.join(found.profile.chosen)})"),
-        *[("Each alone", alone)] * (len(found.systems) > 1),
-        ("Population", found.profile.population),
-        ("Matched to" if record else "Validated on", validation.conditions),
-        ("Misleads in", phrases.misleading_text(validation)),
-        (
-            "Cllr",
-            phrases.cllr_text(validation.cllr, validation.cllr_interval, 2)
-            + f", EER {validation.eer:.1%}",
-        ),
-    ]
-    facts(rows + [("Note", text) for text in found.notes])
 
 
 def performance(found: Evaluation) -> None:
@@ -158,17 +123,6 @@ def calibrated(found: Calibrated) -> None:
     )
 
 
-def reproduction(found: Reproduction) -> None:
-    now = found.comparison.log10_lr
-    outcome = "refused again" if now is None else f"log10 LR {now:+.3f}, within {found.tolerance:g}"
-    rows = [("Reproduced", f"yes: {outcome}" if found.reproduced else "no")]
-    facts(
-        rows
-        + [("Differs", text) for text in found.differences]
-        + [("Changed", text) for text in found.changes]
-    )
-
-
 def offer_download(url: str, declined: Path) -> None:
     """Ask once. Only a yes reaches the network."""
     note(f"The neural profile is far more accurate. Its weights (28 MB, Apache-2.0) are at {url}")
@@ -181,15 +135,6 @@ def offer_download(url: str, declined: Path) -> None:
     else:
         with suppress(InputError), atomic_write(declined):
             pass
-
-
-def _summary(found: Exhibit) -> str:
-    assert found.conditions
-    rows = phrases.condition_rows(found.conditions)
-    room = f", reverberation {found.conditions.rt60_s:.1f} s" * bool(found.conditions.rt60_s)
-    spoof = f"; spoof screen: {found.spoof.verdict}" if found.spoof else ""
-    speech, band, noise = (rows[label] for label in ("Net speech", "Band", "Speech over noise"))
-    return f"{found.recording.name}: {speech} of speech, {band}, SNR {noise}{room}{spoof}"
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> None:

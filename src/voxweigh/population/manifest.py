@@ -72,7 +72,7 @@ def sessions_of(
     path = table.path
     if limited and len(table) > MAX_RECORDINGS:
         raise InputError(f"{path}: lists over {MAX_RECORDINGS:,} recordings, the limit. Filter it.")
-    roles = [*map(name_key, table.column("role"))]
+    roles = table.column("role")
     speakers, session_names = table.names("speaker"), sessions_in(table)
     groups = [first_spellings(table.written(name), value_key(name)) for name in by]
     sexes = _speaker_sexes(table, speakers) if limited else {}
@@ -81,7 +81,7 @@ def sessions_of(
     for row, (speaker, session) in enumerate(zip(speakers, session_names, strict=True)):
         if not (sources[row] and speaker and (session or not has_sessions)):
             raise table.error(row, "its path, speaker or session is empty or NA. Give each a name.")
-        role = _ROLE_WORDS.get(roles[row], roles[row])
+        role = role_named(roles[row])
         key = speaker, session, sexes.get(speaker, ""), role, tuple(each[row] for each in groups)
         sessions[key] += sources[row]
     if limited and len({key[0] for key in sessions}) > MAX_SPEAKERS:
@@ -95,6 +95,12 @@ def read_manifest(manifest: TableLike) -> Table:
         return read_table(manifest, ["path", "speaker"])
     assert isinstance(manifest, str | os.PathLike)
     return _folder_table(Path(manifest))
+
+
+def role_named(cell: str) -> str:
+    """Return the one of `ROLES` that a cell stands for, or else its own word."""
+    word = name_key(cell)
+    return _ROLE_WORDS.get(word, word)
 
 
 def recordings_in(path: str) -> list[str]:

@@ -5,9 +5,9 @@ from datetime import date
 from pathlib import Path
 
 from voxweigh.casework import verbal_scale
-from voxweigh.casework.case_files import TOLERANCE
 from voxweigh.casework.compare import Comparison
 from voxweigh.casework.parts import weigh_parts
+from voxweigh.casework.reproduce import TOLERANCE
 from voxweigh.profiles.validation import Validation
 from voxweigh.report import figures, phrases
 from voxweigh.report.document import (
@@ -276,12 +276,8 @@ def _result(comparison: Comparison, validation: Validation) -> Iterator[Block]:
     scores = profile.fusion.scored(validation)
     yield from performance_blocks(validation, scores[:, 0], scores[:, 1] == 1, comparison.log10_lr)
     yield Heading("Across the questioned recording")
-    if parts := weigh_parts(comparison):
-        caption = (
-            f"The LR of {len(parts)} equal parts, each with about {parts[0].speech_s:.0f} s of "
-            "speech. Short parts tend to give weaker values. They show consistency only, and "
-            "must not be multiplied."
-        )
+    if parts := weigh_parts([comparison])[0]:
+        caption = "The LR of equal parts. They show consistency only, and must not be multiplied."
         yield Figures(
             [Figure(figures.parts(parts, comparison.log10_lr, comparison.bounds), caption)]
         )
@@ -302,8 +298,8 @@ def _settings(comparison: Comparison) -> Iterator[Block]:
         "Population SHA-256": profile.record and profile.record.digest,
         "System settings": population
         and "; ".join(f"{k} {v}" for k, v in population.settings.items()),
-        "Spoof screen": comparison.screen
-        and f"{comparison.screen}, SHA-256 {sha256(comparison.screen)}",
+        "Spoof screen": comparison.method.screen
+        and f"{comparison.method.screen}, SHA-256 {sha256(comparison.method.screen)}",
         "Noise": population and population.case_noise and "taken from the case's own pauses",
         "Verbal scale": f"{'; '.join(bands)}; then {comparison.case.scale[-1][1]} support",
         "Precision": f"float32; repeatable within {TOLERANCE} in log10 LR; rounded toward 1",

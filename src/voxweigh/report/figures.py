@@ -182,9 +182,11 @@ def parts(weighed: Sequence[Part], whole: float, bounds: tuple[float, float]) ->
     axes.axhline(0, color=GREY, linewidth=0.5)
     axes.axhline(whole, color=INK, linestyle="--", linewidth=0.9, label="All the speech")
     for part in weighed:
+        if part.log10_lr is None:
+            continue
         colour = SAME if part.log10_lr > 0 else DIFFERENT
         axes.plot(
-            part.span,
+            (part.spans[0][0], part.spans[-1][1]),
             [part.log10_lr] * 2,
             color=colour,
             linewidth=4,

@@ -1,5 +1,6 @@
 """Figures as words, shared by the reports and the command line."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -13,12 +14,21 @@ from voxweigh.stats.identification import IdentificationRates
 from voxweigh.stats.metrics import Metrics
 
 if TYPE_CHECKING:
+    from voxweigh.casework.agreement import Agreement
+    from voxweigh.casework.combining import Combined
+    from voxweigh.casework.compare import Comparison
     from voxweigh.population.validate import Validated
     from voxweigh.scores.evaluate import Evaluation
 
 MISSING = "–"
 
 _MOST_SPANS = 12
+_VERDICTS = {
+    "agree": "sound like one speaker",
+    "disagree": "sound like different speakers",
+    "unclear": "give no clear answer",
+    None: "could not be compared",
+}
 
 
 def percent(rate: float) -> str:
@@ -27,6 +37,29 @@ def percent(rate: float) -> str:
 
 def bounds_text(bounds: Sequence[float]) -> str:
     return f"{verbal_scale.written(bounds[0])} to {verbal_scale.written(bounds[1])}"
+
+
+def result_cells(result: "Comparison | Combined | None") -> list[str]:
+    """Return an LR as a number and in words, for a table of results."""
+    if result is None or result.log10_lr is None:
+        return ["none", "refused"]
+    return [verbal_scale.written(result.log10_lr), result.verbal or ""]
+
+
+def agreement_sentences(agreement: Sequence["Agreement"]) -> list[str]:
+    """Return a sentence on the questioned recordings, and one on each speaker's."""
+    sentences = []
+    for speaker in dict.fromkeys(each.speaker for each in agreement):
+        verdicts = Counter(each.verdict for each in agreement if each.speaker == speaker)
+        whose = "The questioned recordings" if speaker is None else f"The recordings of {speaker}"
+        if len(verdicts) == 1:
+            sentences.append(f"{whose} {_VERDICTS[next(iter(verdicts))]}.")
+        else:
+            counts = (
+                f"{verdicts[key]} {words}" for key, words in _VERDICTS.items() if verdicts[key]
+            )
+            sentences.append(f"{whose}, in {verdicts.total()} pairs: {'; '.join(counts)}.")
+    return sentences
 
 
 def format_text(recording: Recording) -> str:

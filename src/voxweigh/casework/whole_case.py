@@ -1,0 +1,277 @@
+"""A whole case: several questioned recordings against several known speakers."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import product
+from typing import Any, cast
+
+import numpy as np
+
+from voxweigh.casework.agreement import Agreement, check_agreement
+from voxweigh.casework.case_table import CaseRow, case_rows, check_rows
+from voxweigh.casework.combining import Combined, against_alternative, pooled
+from voxweigh.casework.compare import Comparison, compare_exhibits
+from voxweigh.casework.examiner import Case
+from voxweigh.casework.method import Method
+from voxweigh.errors import ChoiceError, InputError
+from voxweigh.population.basis import Population
+from voxweigh.profiles.profile import Profile
+from voxweigh.storage import PathLike
+from voxweigh.tables import Columns, TableLike, Tabular, columns_of, read_table
+from voxweigh.trials.exhibit import Exhibit
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseComparison:
+    """One questioned recording against one known speaker.
+
+    Attributes:
+        questioned, known: The recording's name, and the speaker's.
+        row: The recording's place among the case's rows, from 0.
+        comparison: What `compare` gives. It is None where a file could not be read.
+    """
+
+    questioned: str
+    known: str
+    row: int
+    refused: str | None
+    comparison: Comparison | None = field(repr=False)
+
+    @property
+    def log10_lr(self) -> float | None:
+        return self.comparison.log10_lr if self.comparison else None
+
+    def to_dict(self) -> dict[str, Any]:
+        details = self.comparison.to_dict() if self.comparison else {}
+        own = ("questioned", "known", "row", "log10_lr", "refused")
+        shared = ("bounds", "verbal", "statement", "matched", "systems", "validation", "notes")
+        return {key: getattr(self, key) for key in own} | {key: details.get(key) for key in shared}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseResult(Tabular):
+    """The outcome of `compare_case`.
+
+    Attributes:
+        rows, exhibits: Each recording as it was given, and as it was examined. One that could not
+            be read has the reason in place of its exhibit.
+        comparisons: Each questioned recording against each known speaker.
+        pooled: Each pool of questioned recordings against each known speaker.
+        alternatives: For each questioned recording, each speaker against their alternative.
+        agreement: Each pair of questioned recordings, and each pair of one speaker's.
+        tables: The files that the rows were read from.
+    """
+
+    rows: Sequence[CaseRow] = field(repr=False)
+    exhibits: Sequence[Exhibit | str] = field(repr=False)
+    comparisons: Sequence[CaseComparison]
+    pooled: Sequence[Combined] = ()
+    alternatives: Sequence[Combined] = ()
+    agreement: Sequence[Agreement] = ()
+    case: Case = field(repr=False)
+    method: Method = field(repr=False)
+    tables: Sequence[PathLike] = field(default=(), repr=False)
+
+    @classmethod
+    def of(cls, result: "CaseResult | Comparison") -> "CaseResult":
+        """Return a comparison as a case of one pair, and a case as it is."""
+        if isinstance(result, CaseResult):
+            return result
+        speaker = "the known speaker"
+        rows = [CaseRow(result.questioned.recording.source, "questioned")]
+        rows += [CaseRow(each.recording.source, "known", speaker=speaker) for each in result.known]
+        only = CaseComparison(
+            questioned=rows[0].title,
+            known=speaker,
+            row=0,
+            refused=result.refused,
+            comparison=result,
+        )
+        return cls(
+            rows=rows,
+            exhibits=[result.questioned, *result.known],
+            comparisons=[only],
+            case=result.case,
+            method=result.method,
+        )
+
+    @property
+    def weighed(self) -> list[Comparison]:
+        """The comparisons that gave a likelihood ratio."""
+        return [
+            each.comparison for each in self.comparisons if each.comparison and not each.refused
+        ]
+
+    def files(self) -> Iterator[PathLike]:
+        """Yield every file that was read, which no output may replace."""
+        yield from self.tables
+        for row in self.rows:
+            yield from row.source.files
+        yield from self.method.files()
+
+    def columns(self) -> Columns:
+        header = ("questioned", "known", "log10_lr", "refused")
+        return columns_of(header, ([getattr(e, key) for key in header] for e in self.comparisons))
+
+    def to_dict(self) -> dict[str, Any]:
+        recordings = [
+            {
+                "name": row.title,
+                "role": row.role,
+                "speaker": row.speaker or None,
+                "unreadable": exhibit if isinstance(exhibit, str) else None,
+                "examined": None if isinstance(exhibit, str) else exhibit.to_dict(),
+            }
+            for row, exhibit in zip(self.rows, self.exhibits, strict=True)
+        ]
+        return {
+            "comparisons": [each.to_dict() for each in self.comparisons],
+            "pooled": [each.to_dict() for each in self.pooled],
+            "alternatives": [each.to_dict() for each in self.alternatives],
+            "agreement": [asdict(each) | {"verdict": each.verdict} for each in self.agreement],
+            "recordings": recordings,
+            "basis": self.method.rests_on,
+            "profile": self.method.profile.name,
+        }
+
+
+def compare_case(
+    table: TableLike | Sequence[CaseRow],
+    *,
+    population: Population | PathLike | None = None,
+    profile: Profile | PathLike | None = None,
+    systems: str | Sequence[str] | None = None,
+    screen: PathLike | None = None,
+    case: Case | None = None,
+) -> CaseResult:
+    """Compare each questioned recording of a case with each known speaker, as `compare` would.
+
+    A recording that is refused, or cannot be read, costs only its own comparisons.
+
+    Args:
+        table: A list of `CaseRow`, or a table with the columns `path`, `role` and `speaker`. It
+            may have the selection columns, `pool` and `alternative_to`.
+        population, profile, systems, screen, case: As for `compare`.
+
+    Raises:
+        InputError: The table makes no case, or the population or profile cannot be read.
+    """
+    rows, tables = _read_rows(table)
+    case = case or Case()
+    method = Method.of(population=population, profile=profile, systems=systems, screen=screen)
+    basis = method.basis()
+    exhibits = [
+        _unreadable(found) if isinstance(found, InputError) else found
+        for found in method.examine(basis, [(row.source, row.role) for row in rows])
+    ]
+    read = {number: each for number, each in enumerate(exhibits) if isinstance(each, Exhibit)}
+    questioned = [number for number, row in enumerate(rows) if row.role == "questioned"]
+    speakers = _rows_by_name({n: row.speaker for n, row in enumerate(rows) if row.role == "known"})
+
+    probes = [number for number in questioned if number in read]
+    models = [name for name, own in speakers.items() if all(number in read for number in own)]
+    compared = compare_exhibits(
+        method,
+        basis,
+        [read[number] for number in probes],
+        [[read[number] for number in speakers[name]] for name in models],
+        np.argwhere(np.ones((len(probes), len(models)))),
+        case,
+    )
+    by_pair = dict(zip(product(probes, models), compared, strict=True))
+
+    def comparison(number: int, speaker: str) -> CaseComparison:
+        found = by_pair.get((number, speaker))
+        own = (exhibits[each] for each in (number, *speakers[speaker]))
+        return CaseComparison(
+            questioned=rows[number].title,
+            known=speaker,
+            row=number,
+            refused=found.refused if found else next(e for e in own if isinstance(e, str)),
+            comparison=found,
+        )
+
+    names = [row.title for row in rows]
+    agreement = check_agreement(basis.base, read, names, [(None, questioned), *speakers.items()])
+    weighed = {pair: each for pair, each in by_pair.items() if not each.refused}
+    return CaseResult(
+        rows=rows,
+        exhibits=exhibits,
+        comparisons=[comparison(*pair) for pair in product(questioned, speakers)],
+        pooled=list(_pools(rows, list(speakers), weighed, agreement)),
+        alternatives=list(_alternatives(rows, questioned, weighed)),
+        agreement=agreement,
+        case=case,
+        method=method,
+        tables=tables,
+    )
+
+
+def _read_rows(table: TableLike | Sequence[CaseRow]) -> tuple[list[CaseRow], Sequence[PathLike]]:
+    """Return the checked rows, and the files that they were read from."""
+    if not isinstance(table, list | tuple):
+        read = read_table(cast("TableLike", table), ["path", "role"])
+        rows = case_rows(read)
+        check_rows(rows, str(read.path))
+        return rows, read.files
+    if not all(isinstance(row, CaseRow) for row in table):
+        raise InputError("A case is a table, or a list of CaseRow.")
+    check_rows(table, "The case")
+    return list(table), ()
+
+
+def _unreadable(error: InputError) -> str:
+    if isinstance(error, ChoiceError):
+        return error.spelled(lambda _, name, value: f"{name} {value} on its row")
+    return str(error)
+
+
+def _rows_by_name(names: Mapping[int, str]) -> dict[str, list[int]]:
+    groups = defaultdict(list)
+    for number, name in names.items():
+        groups[name].append(number)
+    return dict(groups)
+
+
+def _pools(
+    rows: Sequence[CaseRow],
+    speakers: Sequence[str],
+    weighed: Mapping[tuple[int, str], Comparison],
+    agreement: Sequence[Agreement],
+) -> Iterator[Combined]:
+    pools = _rows_by_name({number: row.pool for number, row in enumerate(rows) if row.pool})
+    for (pool, members), speaker in product(pools.items(), speakers):
+        used = [number for number in members if (number, speaker) in weighed]
+        question = Combined(
+            questioned=pool,
+            rows=used,
+            known=speaker,
+            comparisons=[weighed[number, speaker] for number in used],
+        )
+        within = (each for each in agreement if set(each.rows) <= set(used))
+        if odd := next((each for each in within if each.verdict == "disagree"), None):
+            reason = (
+                f"{odd.first} and {odd.second} were declared to hold one voice, but sound like "
+                "two speakers. Take one of them out of the pool."
+            )
+            yield replace(question, refused=reason)
+        else:
+            yield pooled(question)
+
+
+def _alternatives(
+    rows: Sequence[CaseRow],
+    questioned: Sequence[int],
+    weighed: Mapping[tuple[int, str], Comparison],
+) -> Iterator[Combined]:
+    rivals = dict.fromkeys((row.alternative_to, row.speaker) for row in rows if row.alternative_to)
+    for number, speakers in product(questioned, rivals):
+        question = Combined(
+            questioned=rows[number].title,
+            rows=[number],
+            known=speakers[0],
+            alternative=speakers[1],
+            comparisons=[weighed[number, name] for name in speakers if (number, name) in weighed],
+        )
+        yield against_alternative(question)
