@@ -1,7 +1,7 @@
 """Do recordings that could hold one voice agree with each other?
 
 This is a check on the material and no finding of the case. So it uses the primary system's
-general calibration, and a population is not simulated for it.
+general calibration, and a population is simulated for it only where there is none.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,9 +12,7 @@ import numpy as np
 
 from voxweigh.findings import refusal
 from voxweigh.population.basis import make_basis
-from voxweigh.profiles.files import load_profile
-from voxweigh.profiles.profile import Profile
-from voxweigh.profiles.weighing import weigh
+from voxweigh.profiles.weighing import Basis, weigh
 from voxweigh.trials.exhibit import Exhibit
 
 _CLEAR_LOG10_LR = 1.0
@@ -47,7 +45,7 @@ class Agreement:
 
 
 def check_agreement(
-    profile: Profile,
+    basis: Basis,
     exhibits: Mapping[int, Exhibit],
     names: Sequence[str],
     groups: Sequence[tuple[str | None, Sequence[int]]],
@@ -66,12 +64,12 @@ def check_agreement(
     ]
     if not trials:
         return []
-    primary = [profile.primary.name]
-    # A trained profile holds for one pair of conditions, which two like recordings seldom are.
-    general = load_profile(systems=primary) if profile.record else profile.using(primary)
+    if basis.base.calibrated:
+        general = basis.base.using([basis.base.primary.name])
+        basis = make_basis(general, None, exact=True, bulk=False)
     places = {row: place for place, row in enumerate(usable)}
     weighed = weigh(
-        make_basis(general, None, exact=True, bulk=False),
+        basis,
         list(usable.values()),
         [[exhibit] for exhibit in usable.values()],
         np.array([[places[row] for row in pair] for _, pair in trials]),

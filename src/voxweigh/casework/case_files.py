@@ -18,6 +18,7 @@ from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source, format_times
 from voxweigh.casework.compare import Comparison
 from voxweigh.casework.method import Method
 from voxweigh.casework.whole_case import CaseResult
+from voxweigh.encoders.protocol import describe
 from voxweigh.errors import InputError
 from voxweigh.population.basis import Population
 from voxweigh.population.manifest import read_population
@@ -136,6 +137,8 @@ def _method_entries(method: Method, folder: Path) -> dict[str, Any]:
         },
         "systems": list(profile.chosen),
         "weights_sha256": profile.encoder and profile.encoder.sha256,
+        "encoder": profile.encoder
+        and describe(profile.encoder) | {"path": _relative(profile.encoder.path, folder)},
         "screen": _relative(method.screen, folder),
         "screen_sha256": _digest(method.screen),
         "recognisers_sha256": [folder_sha256(each) for each in _recognisers(method)],

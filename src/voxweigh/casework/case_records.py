@@ -61,6 +61,10 @@ class _Profile(_Part):
     sha256: str
 
 
+class _Encoder(_Part):
+    path: str | None
+
+
 class _Population(_Arguments):
     manifest: str = Field(min_length=1)
     where: list[str]
@@ -103,6 +107,7 @@ class _Record(_Part):
     profile: _Profile
     systems: list[str]
     weights_sha256: str | None
+    encoder: _Encoder | None = None
     screen: str | None
     screen_sha256: str | None
     recognisers_sha256: list[str]

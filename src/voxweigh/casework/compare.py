@@ -1,16 +1,17 @@
 """One questioned recording against one known speaker."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from voxweigh.arrays import Integers
-from voxweigh.audio.source import SourceLike
+from voxweigh.audio.source import SourceLike, each_recording
 from voxweigh.casework import verbal_scale
 from voxweigh.casework.examiner import Case
 from voxweigh.casework.method import Method
+from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.findings import Finding, refusal
 from voxweigh.population.basis import Population
@@ -173,6 +174,7 @@ def compare(
     population: Population | PathLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    encoder: EncoderLike | None = None,
     screen: PathLike | None = None,
     case: Case | None = None,
 ) -> Comparison:
@@ -181,7 +183,8 @@ def compare(
     Each recording is a path, a ``(samples, rate)`` pair or a `Source`. Several known recordings
     make one speaker model. With a `population`, the LR is calibrated and validated on it.
     A `screen` made by `train_screen` takes the place of the built-in spoof screen.
-    For several questioned recordings or several known speakers, use `compare_case`.
+    Another `encoder` needs a population. For several questioned recordings or several known
+    speakers, use `compare_case`.
 
     Raises:
         InputError: A file cannot be read, or needs a choice.
@@ -190,7 +193,9 @@ def compare(
     known_sources = [*each_recording(known), *more_known]
     if not 1 <= len(known_sources) <= MAX_KNOWN:
         raise InputError(f"Give from 1 to {MAX_KNOWN} known recordings.")
-    method = Method.of(population=population, profile=profile, systems=systems, screen=screen)
+    method = Method.of(
+        population=population, profile=profile, systems=systems, encoder=encoder, screen=screen
+    )
     basis = method.basis()
     sides = [(questioned, "questioned"), *((source, "known") for source in known_sources)]
     exhibits = []
@@ -243,14 +248,6 @@ def compare_exhibits(
             )
         )
     return comparisons
-
-
-def each_recording(given: SourceLike | Sequence[SourceLike]) -> list[SourceLike]:
-    """Return one recording or several as a list. A tuple is one only if it is samples and rate."""
-    is_pair = isinstance(given, tuple) and any(isinstance(each, np.ndarray) for each in given)
-    if is_pair or isinstance(given, str | np.ndarray) or not isinstance(given, Iterable):
-        return [cast("SourceLike", given)]
-    return list(cast("Iterable[SourceLike]", given))
 
 
 def scored_trial(profile: Profile, questioned: Exhibit, known: Sequence[Exhibit]) -> Trials:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from voxweigh.audio.source import SourceLike
+from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import InputError
 from voxweigh.parallel import map_parallel
 from voxweigh.population.basis import Population, as_population, basis_files, make_basis
@@ -37,11 +38,12 @@ class Method:
         population: Population | PathLike | None,
         profile: Profile | PathLike | None,
         systems: str | Sequence[str] | None,
+        encoder: EncoderLike | None,
         screen: PathLike | None,
     ) -> "Method":
         """Return the method that these arguments of `compare` name."""
         return cls(
-            profile=load_profile(profile, systems),
+            profile=load_profile(profile, systems, encoder),
             population=None if population is None else as_population(population),
             screen=screen,
         )

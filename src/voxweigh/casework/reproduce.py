@@ -18,6 +18,8 @@ from voxweigh.casework.case_table import CaseRow
 from voxweigh.casework.compare import Comparison, RefusedError, compare
 from voxweigh.casework.examiner import Case
 from voxweigh.casework.whole_case import CaseResult, compare_case
+from voxweigh.encoders.choosing import recorded_encoder
+from voxweigh.encoders.protocol import Encoder
 from voxweigh.errors import InputError
 from voxweigh.population.basis import Population
 from voxweigh.profiles.files import BUILT_IN
@@ -164,9 +166,20 @@ def _arguments(record: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         "population": population,
         "profile": folder / profile["path"] if profile["path"] else profile["name"],
         "systems": record["systems"],
+        "encoder": _encoder(record.get("encoder"), folder),
         "screen": folder / record["screen"] if record["screen"] else None,
         "case": Case(**record["case"] | {"scale": scale}),
     }
+
+
+def _encoder(entry: Mapping[str, Any] | None, folder: Path) -> Encoder | None:
+    """Return the encoder of a case that ran a network's file, and None for the built-in one."""
+    if not entry or not entry["path"]:
+        return None
+    try:
+        return recorded_encoder({**entry, "path": folder / entry["path"]})
+    except (KeyError, TypeError):
+        raise InputError("The case file's encoder is damaged. Restore it from a copy.") from None
 
 
 def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, object]]:

@@ -14,6 +14,7 @@ from voxweigh.casework.combining import Combined, against_alternative, pooled
 from voxweigh.casework.compare import Comparison, compare_exhibits
 from voxweigh.casework.examiner import Case
 from voxweigh.casework.method import Method
+from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import ChoiceError, InputError
 from voxweigh.population.basis import Population
 from voxweigh.profiles.profile import Profile
@@ -142,6 +143,7 @@ def compare_case(
     population: Population | PathLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
+    encoder: EncoderLike | None = None,
     screen: PathLike | None = None,
     case: Case | None = None,
 ) -> CaseResult:
@@ -152,14 +154,16 @@ def compare_case(
     Args:
         table: A list of `CaseRow`, or a table with the columns `path`, `role` and `speaker`. It
             may have the selection columns, `pool` and `alternative_to`.
-        population, profile, systems, screen, case: As for `compare`.
+        population, profile, systems, encoder, screen, case: As for `compare`.
 
     Raises:
         InputError: The table makes no case, or the population or profile cannot be read.
     """
     rows, tables = _read_rows(table)
     case = case or Case()
-    method = Method.of(population=population, profile=profile, systems=systems, screen=screen)
+    method = Method.of(
+        population=population, profile=profile, systems=systems, encoder=encoder, screen=screen
+    )
     basis = method.basis()
     exhibits = [
         _unreadable(found) if isinstance(found, InputError) else found
@@ -193,7 +197,7 @@ def compare_case(
         )
 
     names = [row.title for row in rows]
-    agreement = check_agreement(basis.base, read, names, [(None, questioned), *speakers.items()])
+    agreement = check_agreement(basis, read, names, [(None, questioned), *speakers.items()])
     weighed = {pair: each for pair, each in by_pair.items() if not each.refused}
     return CaseResult(
         rows=rows,

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from voxweigh.arrays import Floats
-from voxweigh.audio.source import SourceLike
-from voxweigh.casework.compare import each_recording
+from voxweigh.audio.source import SourceLike, each_recording
 from voxweigh.errors import InputError
 from voxweigh.features.acoustics import Acoustics, acoustics_of, listed
 from voxweigh.features.annotation import annotation_of
