@@ -2,10 +2,10 @@
 
 import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,6 +15,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from voxweigh.arrays import Floats, Seconds
+from voxweigh.audio import headers
 from voxweigh.audio.source import Source
 from voxweigh.errors import ChoiceError, InputError
 from voxweigh.storage import open_input
@@ -22,7 +23,19 @@ from voxweigh.storage import open_input
 MAX_DURATION_S = 12 * 3600
 MAX_CHANNELS = 32
 RATES_HZ = range(4000, 768_001)
-ENCODINGS = ("mulaw", "alaw", "gsm", "g722", "s16le", "s16be", "s24le", "s32le", "f32le", "u8")
+ENCODINGS = (
+    "mulaw",
+    "alaw",
+    "gsm",
+    "g722",
+    "s16le",
+    "s16be",
+    "s24le",
+    "s32le",
+    "f32le",
+    "u8",
+    "vox",
+)
 
 _HEADERLESS_SUFFIXES = {
     **dict.fromkeys((".ul", ".ulaw", ".mulaw"), "mulaw"),
@@ -30,6 +43,7 @@ _HEADERLESS_SUFFIXES = {
     **dict.fromkeys((".sw", ".sln"), "s16le"),
     ".gsm": "gsm",
     ".g722": "g722",
+    ".vox": "vox",
 }
 # Self-contained formats only: playlists and scripts would read their neighbours.
 _CONTAINERS = (
@@ -38,7 +52,11 @@ _CONTAINERS = (
 )
 # FFmpeg would search a WAV file's samples for a hidden codec, which takes longer than decoding.
 _QUICK_WAV = {"max_probe_packets": "1"}
+# FFmpeg only estimates the length of these, from their bit rate.
+_ESTIMATED_LENGTHS = ("aac", "amr", "mpeg", "mpegts", "asf")
+_LARGEST_SHORTFALL_S = 0.25
 _BLOCK_S = 30
+_LIBSNDFILE_BLOCK = 120_000
 _SMALLEST_GAP_S = 0.1
 _LARGEST_AMR_PAUSE_BYTES = 7
 
@@ -63,9 +81,10 @@ class Format:
     damaged_packets: int = 0
     lost_s: Seconds = 0.0
     truncated: bool = False
+    stale_header: bool = False
 
 
-def decode(source: Source, track: int, found: Format) -> Iterator[Block]:
+def decode(source: Source, track: int, found: Format) -> Generator[Block]:
     """Blocks of one track (from 1), with silence where audio was lost so that times hold."""
     audio = source.audio
     blocks = (
@@ -89,6 +108,12 @@ def decode(source: Source, track: int, found: Format) -> Iterator[Block]:
         yield block
     if not found.duration_s:
         raise InputError(f"{source.name}: holds no audio. Check that it was copied whole.")
+
+
+def is_mono(source: Source) -> bool:
+    """Return whether the chosen track, or else the first, begins with a single channel."""
+    with closing(decode(source, source.track or 1, Format())) as blocks:
+        return bool(next(blocks).samples.shape[1] == 1)
 
 
 def resample(blocks: Iterator[Block], rate_hz: int) -> Iterator[Floats]:
@@ -134,12 +159,58 @@ def _array_blocks(source: Source, audio: NDArray[Any]) -> Iterator[Block]:
 
 
 def _file_blocks(source: Source, track: int, found: Format) -> Iterator[Block]:
-    with open_input(source.name) as file, open_container(source, file) as container:
+    with open_input(source.name) as file:
+        if reason := headers.unreadable_format(file):
+            raise InputError(f"{source.name}: {reason}")
+        if needs_libsndfile(source, file):
+            _check_track(source, track, 1)
+            yield from _libsndfile_blocks(source, file, found)
+        else:
+            yield from _ffmpeg_blocks(source, file, track, found)
+
+
+def _check_track(source: Source, track: int, tracks: int) -> None:
+    if not tracks:
+        raise InputError(f"{source.name}: has no audio track. Check that it is the right file.")
+    if not 1 <= track <= tracks:
+        raise InputError(f"{source.name}: has no track {track}, only {tracks}.")
+
+
+def needs_libsndfile(source: Source, file: IO[bytes]) -> bool:
+    """FFmpeg reads big-endian WAV as noise, and has no reader for Dialogic's headerless ADPCM."""
+    start = headers.first_bytes(file)
+    return start == b"RIFX" or (_encoding(source) == "vox" and start != b"RIFF")
+
+
+def _libsndfile_blocks(source: Source, file: IO[bytes], found: Format) -> Iterator[Block]:
+    import soundfile
+
+    headerless: dict[str, Any] = {}
+    if headers.first_bytes(file) != b"RIFX":
+        if not source.rate or source.rate not in RATES_HZ:
+            raise _unreadable(source, file, "vox")
+        headerless = {"samplerate": source.rate, "channels": 1}
+        headerless |= {"format": "RAW", "subtype": "VOX_ADPCM"}
+    try:
+        with soundfile.SoundFile(file, **headerless) as sound:
+            found.container = "vox" if headerless else "wav"
+            found.codec = sound.subtype.lower()
+            _check_duration(source, sound.frames / sound.samplerate)
+            while len(samples := sound.read(_LIBSNDFILE_BLOCK, "float32", always_2d=True)):
+                yield Block(samples, sound.samplerate)
+    except soundfile.SoundFileError as error:
+        raise InputError(
+            f"{source.name}: is a big-endian WAV file that is damaged or in a rare coding. Convert "
+            "it with SoX, as in `sox in.wav -L out.wav`, and keep the original."
+        ) from error
+    found.truncated = headers.ends_early(file, found.container)
+
+
+def _ffmpeg_blocks(source: Source, file: IO[bytes], track: int, found: Format) -> Iterator[Block]:
+    found.stale_header = headers.has_stale_header(file)
+    with open_container(source, file) as container:
         streams = container.streams.audio
-        if not streams:
-            raise InputError(f"{source.name}: has no audio track. Check that it is the right file.")
-        if not 1 <= track <= len(streams):
-            raise InputError(f"{source.name}: has no track {track}, only {len(streams)}.")
+        _check_track(source, track, len(streams))
         stream = streams[track - 1]
         if stream.codec_context is None:
             raise InputError(f"{source.name}: uses an unknown codec. Export it as WAV.")
@@ -147,13 +218,36 @@ def _file_blocks(source: Source, track: int, found: Format) -> Iterator[Block]:
         found.codec = stream.codec_context.codec.canonical_name
         found.bit_rate = stream.codec_context.bit_rate or container.bit_rate or None
         found.tracks = len(streams)
-        declared_s = float((stream.duration or 0) * (stream.time_base or 0))
+        late_s = _late_start_s(container, stream)
+        declared_s = late_s + float((stream.duration or 0) * (stream.time_base or 0))
         _check_duration(source, declared_s)
-        yield from _batched(_frames(source, container, stream, found))
-        # An MP3 or ADTS stream's length is often only an estimate from its bit rate.
-        exact = found.container not in ("mp3", "aac", "amr", "mpeg", "mpegts", "asf")
-        found.truncated |= exact and declared_s - found.duration_s > 0.25
-        found.truncated |= _ends_early(file, found.container)
+        yield from _batched(chain([late_s], _frames(source, container, stream, found)))
+    if found.container == "mp3":
+        is_exact = headers.counts_its_frames(file)
+    else:
+        is_exact = found.container not in _ESTIMATED_LENGTHS and not found.stale_header
+    if is_exact and declared_s - found.duration_s > _LARGEST_SHORTFALL_S:
+        found.truncated = True
+    if headers.ends_early(file, found.container):
+        found.truncated = True
+
+
+def _late_start_s(container: InputContainer, stream: av.AudioStream) -> Seconds:
+    """How long after the picture, or after another track, a player starts this track."""
+    if stream.start_time is None or container.start_time is None:
+        return 0.0
+    late_s = (
+        float(stream.start_time * (stream.time_base or 0)) - container.start_time / av.time_base
+    )
+    return late_s if late_s > _SMALLEST_GAP_S else 0.0
+
+
+def _encoding(source: Source) -> str | None:
+    """The coding to assume if the file has no header."""
+    encoding = source.encoding or _HEADERLESS_SUFFIXES.get(Path(source.name).suffix.lower())
+    if encoding is not None and encoding not in ENCODINGS:
+        raise InputError(f"{source.name}: choose an encoding from {', '.join(ENCODINGS)}.")
+    return encoding
 
 
 class _Unnamed(io.BufferedReader):
@@ -165,18 +259,17 @@ class _Unnamed(io.BufferedReader):
 @contextmanager
 def open_container(source: Source, file: IO[bytes]) -> Iterator[InputContainer]:
     stream = _Unnamed(io.FileIO(file.fileno(), closefd=False))
-    suffix = Path(source.name).suffix.lower()
-    encoding = source.encoding or _HEADERLESS_SUFFIXES.get(suffix)
-    if encoding is not None and encoding not in ENCODINGS:
-        raise InputError(f"{source.name}: choose an encoding from {', '.join(ENCODINGS)}.")
+    suffix, encoding = Path(source.name).suffix.lower(), _encoding(source)
     options = {"protocol_whitelist": "none", "format_whitelist": _CONTAINERS, **_QUICK_WAV}
+    if headers.has_stale_header(file):
+        options["ignore_length"] = "1"
     if encoding or suffix in (".raw", ".pcm"):
         # Raw samples can pass for a stream of MP3 frames, so only a real header counts here.
         options["format_whitelist"] = "wav,w64,aiff,caf,au,nistsphere,flac,ogg,amr,mov,matroska"
     try:
         container = av.open(stream, "r", container_options=options)
     except (av.FFmpegError, OSError) as error:
-        if not (source.rate and encoding):
+        if not (source.rate and encoding) or encoding == "vox":
             raise _unreadable(source, file, encoding) from error
         stream.seek(0)
         options = {"protocol_whitelist": "none", "sample_rate": str(source.rate)}
@@ -262,17 +355,3 @@ def _drained(queue: av.AudioFifo) -> Iterator[Block]:
         for packed in av.AudioResampler("flt").resample(frame):
             samples = np.asarray(packed.to_ndarray(), np.float32).reshape(packed.samples, -1)
             yield Block(samples, packed.sample_rate)
-
-
-def _ends_early(file: IO[bytes], container: str) -> bool:
-    """Whether a WAV or Ogg file stops short. FFmpeg reads both to the cut and does not say."""
-    size = os.fstat(file.fileno()).st_size
-    if container == "wav":
-        file.seek(4)
-        promised = int.from_bytes(file.read(4), "little")
-        return size + 1 < promised < 0x7FFF0000  # streaming writers leave 0 or a huge number
-    if container == "ogg":
-        file.seek(max(0, size - 65_307))  # the largest page
-        last_page = file.read().rpartition(b"OggS\0")[2]
-        return not last_page or not last_page[0] & 4  # its end-of-stream flag
-    return False

@@ -1,24 +1,35 @@
-"""Labelled stretches from Praat TextGrids and NIST RTTM files."""
+"""Labelled stretches from Praat TextGrids, NIST RTTM files, ELAN files and Audacity's labels."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from voxweigh.arrays import Seconds, Span
-from voxweigh.audio.textgrids import BrokenTextGridError, parse_textgrid
-from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, read_text, text_lines
+from voxweigh.audio import rttm
+from voxweigh.audio.elan import ElanTier, SeveralOriginsError, parse_elan
+from voxweigh.audio.textgrids import (
+    BINARY_MARK,
+    BrokenTextGridError,
+    Tier,
+    as_shown,
+    parse_textgrid,
+)
+from voxweigh.errors import ChoiceError, InputError
+from voxweigh.storage import PathLike, open_input, read_text, text_lines
 from voxweigh.tables import first_spellings, label_key, listed, name_key
 
 MAX_LABEL_BYTES = 100_000_000
 
 _PHONE_TIERS = ("phone", "phones", "phoneme", "phonemes", "segment", "segments", "mau")
-_TURN = re.compile(r"^[ \t]*SPEAKER\s", re.IGNORECASE | re.MULTILINE)
-_AFTER_SPEAKER = re.compile(r"<?NA>?|[\d.,eE+-]+", re.IGNORECASE)
+_TIME = r"(\d{1,9}(?:[.,]\d*)?)"
+_AUDACITY_LINE = re.compile(rf"\s*{_TIME}[\t ]+{_TIME}(?:[\t ]([^\r\n]*)|[\r\n]|\Z)")
+_UNNAMED = "unnamed"
+_PARTICIPANTS = "participants"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,45 +45,73 @@ class Interval:
 Tiers: TypeAlias = Mapping[str, Sequence[Interval]]
 
 
+class LabelledPart(NamedTuple):
+    """`channel` is the one on which the label file places the stretches, if it tells them apart."""
+
+    spans: list[Span]
+    channel: int | None = None
+
+
 def labelled_spans(
     path: PathLike, *, tier: str | None = None, label: str | None = None, audio: str | None = None
 ) -> list[Span]:
-    """The stretches that carry `label` on `tier`.
+    """Return the stretches of `labelled_part`."""
+    return labelled_part(path, tier=tier, label=label, audio=audio).spans
 
-    An RTTM file's tiers are its recording identifiers, and `audio` picks among them by name.
-    Time in which another label on the tier overlaps is left out: it holds two voices.
+
+def labelled_part(
+    path: PathLike,
+    *,
+    tier: str | None = None,
+    label: str | None = None,
+    audio: str | None = None,
+    channel: int | None = None,
+    is_mono: Callable[[], bool] = lambda: False,
+) -> LabelledPart:
+    """Return the stretches that carry `label` on `tier`, less those in which another overlaps.
+
+    Args:
+        tier: An RTTM file's tiers are its recording identifiers. An ELAN file has a further tier,
+            ``participants``, whose labels are the people of its other tiers.
+        audio: The recording's path, which picks an RTTM identifier and an ELAN time origin.
+        channel: The channel that the user chose. An RTTM file must agree with it.
+        is_mono: Tells whether the recording mixes the channels that an RTTM file names.
     """
-    text = read_text(path, most_bytes=MAX_LABEL_BYTES)
-    is_rttm = Path(path).suffix.lower() == ".rttm" or (
-        "TextGrid" not in text[:200] and bool(_TURN.search(text))
-    )
-    tiers = (_rttm if is_rttm else _textgrid)(text, str(path))
-    if is_rttm and tier is None and audio:
-        tier = next((name for name in (Path(audio).stem, Path(audio).name) if name in tiers), None)
-    intervals = tiers[_choose(path, "tier", tier, tiers)]
-    labels = first_spellings([each.label for each in intervals], label_key)
-    chosen = _choose(path, "label", label, labels)
-    spans = _alone(intervals, [each == chosen for each in labels])
-    if not spans:
-        raise InputError(f"{path}: {chosen!r} never speaks alone. Choose another label.")
-    return spans
+    content = _content(path)
+    if isinstance(content, str) and _is_rttm(path, content):
+        turns = _turns_of(path, rttm.parse_rttm(content, str(path)), tier, audio)
+        return _rttm_part(path, turns, label, channel, is_mono)
+    if isinstance(content, str) and _is_elan(content):
+        intervals, label = _elan_intervals(path, content, tier, label, audio)
+    else:
+        tiers = _tiers(content, str(path))
+        intervals = tiers[_choose(path, "tier", tier, tiers)]
+    chosen, marks = _marked(path, [each.label for each in intervals], label)
+    return LabelledPart(_alone(path, chosen, intervals, marks))
 
 
-def read_phones(path: PathLike, tier: str | None = None) -> list[Interval]:
-    """The intervals of `tier`; by default the only tier, or the one that is named for phones."""
-    tiers = read_textgrid(path)
+def read_phones(
+    path: PathLike, tier: str | None = None, audio: str | None = None
+) -> list[Interval]:
+    """Return the intervals of `tier`; by default of the only tier, or the one named for phones."""
+    content = _content(path)
+    if isinstance(content, str) and _is_elan(content):
+        tiers = _named(str(path), [each.tier for each in _elan(content, str(path), audio)])
+    else:
+        tiers = _tiers(content, str(path))
     named = [name for name in tiers if name_key(name) in _PHONE_TIERS]
     return list(tiers[_choose(path, "phone tier", tier, tiers if tier or not named else named)])
 
 
 def read_textgrid(path: PathLike) -> Tiers:
-    """The labelled intervals of each interval tier. Tiers with one name also get their number."""
-    return _textgrid(read_text(path, most_bytes=MAX_LABEL_BYTES), str(path))
+    """Return the intervals of each interval tier. Tiers with one name also get their number."""
+    return _tiers(_content(path), str(path))
 
 
 def read_rttm(path: PathLike) -> Tiers:
-    """The speaker turns of each recording that the file describes."""
-    return _rttm(read_text(path, most_bytes=MAX_LABEL_BYTES), str(path))
+    """Return the speaker turns of each recording that the file describes, on all its channels."""
+    recordings = rttm.parse_rttm(read_text(path, most_bytes=MAX_LABEL_BYTES), str(path))
+    return {name: [Interval(*turn[:3]) for turn in turns] for name, turns in recordings.items()}
 
 
 def textgrid_text(tiers: Tiers, length_s: Seconds) -> str:
@@ -89,15 +128,38 @@ def textgrid_text(tiers: Tiers, length_s: Seconds) -> str:
     return str(getTextgridAsStr(extent | {"tiers": described}, "long_textgrid", True))
 
 
+def _content(path: PathLike) -> str | bytes:
+    """The bytes of a binary TextGrid, and the text of any other file."""
+    with open_input(path) as file:
+        if file.read(len(BINARY_MARK)) == BINARY_MARK:
+            return BINARY_MARK + file.read(MAX_LABEL_BYTES)
+    return read_text(path, most_bytes=MAX_LABEL_BYTES)
+
+
+def _is_rttm(path: PathLike, text: str) -> bool:
+    if Path(path).suffix.lower() == ".rttm":
+        return True
+    return "TextGrid" not in text[:200] and not _is_elan(text) and bool(rttm.TURN_LINE.search(text))
+
+
+def _is_elan(text: str) -> bool:
+    return "<ANNOTATION_DOCUMENT" in text[:2000]
+
+
 @lru_cache(maxsize=2)  # many rows of a table may name one long file
-def _textgrid(text: str, path: str) -> Tiers:
+def _tiers(content: str | bytes, path: str) -> Tiers:
+    if isinstance(content, str) and _AUDACITY_LINE.match(content):
+        return _named(path, [_audacity_tier(content, path)])
     try:
-        parsed = parse_textgrid(text)
+        return _named(path, parse_textgrid(content))
     except BrokenTextGridError as error:
         raise InputError(
-            f"{path}, line {error}: is no TextGrid or RTTM file, or is cut short. Save it from "
-            "Praat as a text file."
+            f"{path}, {error}: is no TextGrid, RTTM, ELAN or Audacity label file, or is cut "
+            "short. Save it again."
         ) from error
+
+
+def _named(path: str, parsed: Sequence[Tier]) -> Tiers:
     tiers, counts = {}, Counter(tier.name for tier in parsed if tier.has_intervals)
     for number, tier in enumerate(parsed, 1):
         entries = sorted(entry for entry in tier.entries if entry[2] and entry[0] < entry[1])
@@ -109,33 +171,116 @@ def _textgrid(text: str, path: str) -> Tiers:
     return tiers
 
 
-@lru_cache(maxsize=2)
-def _rttm(text: str, path: str) -> Tiers:
-    turns: dict[str, list[Interval]] = {}
+def _audacity_tier(text: str, path: str) -> Tier:
+    """A line holds a start, an end and a label. One after a backslash holds frequencies."""
+    tier = Tier("labels", True)
     for number, line in enumerate(text_lines(text), 1):
-        fields = line.lstrip("\ufeff").split(None, 10)  # joined files keep their marks
-        if not fields or fields[0].upper() != "SPEAKER":
+        if not line.strip() or line.startswith("\\"):
             continue
-        try:
-            start, length = (float(field.replace(",", ".")) for field in fields[3:5])
-            if not (0 <= start < 1e9 and 0 <= length < 1e9):
-                raise ValueError(line)
-            # Ann Lee and Ann Ray would both be Ann.
-            if len(fields) > 10 or (fields[8:] and not _AFTER_SPEAKER.fullmatch(fields[8])):
-                raise ValueError(line)
-            turns.setdefault(fields[1], []).append(Interval(start, start + length, fields[7]))
-        except (ValueError, IndexError) as error:
+        found = _AUDACITY_LINE.match(line)
+        times = [float(each.replace(",", ".")) for each in found.groups()[:2]] if found else []
+        if not found or times[1] < times[0]:
             raise InputError(
-                f"{path}, line {number}: a SPEAKER line needs a start, a duration and a speaker "
-                "in fields 4, 5 and 8, and no space within a name."
-            ) from error
-    return turns
+                f"{path}, line {number}: an Audacity label is a start and a later end in seconds, "
+                "and then its text."
+            )
+        tier.entries.append((times[0], times[1], (found[3] or "").strip() or _UNNAMED))
+    return tier
+
+
+@lru_cache(maxsize=2)
+def _elan(text: str, path: str, audio: str | None) -> list[ElanTier]:
+    try:
+        return parse_elan(text, audio and Path(audio).name)
+    except SeveralOriginsError as error:
+        raise InputError(
+            f"{path}: links media that start at different times, and none has this recording's "
+            "name. Use a file that it links."
+        ) from error
+    except ValueError as error:
+        raise InputError(f"{path}: is damaged or cut short. Save it again from ELAN.") from error
+
+
+def _elan_intervals(
+    path: PathLike, text: str, tier: str | None, label: str | None, audio: str | None
+) -> tuple[Sequence[Interval], str | None]:
+    """The intervals and the label to use. A tier is usually one person's, and holds their words."""
+    parsed = _elan(text, str(path), audio)
+    tiers = _named(str(path), [each.tier for each in parsed])
+    people = [
+        Interval(start, end, each.speaker)
+        for each in parsed
+        if each.speaker
+        for start, end, _ in each.tier.entries
+    ]
+    if tier is None and label and name_key(label) in {name_key(each.label) for each in people}:
+        return people, label
+    if tier is None and len(tiers) == 1:
+        tier = next(iter(tiers))
+    tiers = {_PARTICIPANTS: people, **tiers}
+    tier = _choose(path, "tier", tier, tiers)
+    for each in parsed:
+        if label is None and each.tier.name == tier and each.has_participant:
+            return people, each.speaker
+    return tiers[tier], label
+
+
+def _turns_of(
+    path: PathLike, recordings: Mapping[str, list[rttm.Turn]], tier: str | None, audio: str | None
+) -> list[rttm.Turn]:
+    if tier is not None or audio is None or not recordings:
+        return recordings[_choose(path, "tier", tier, recordings)]
+    own = rttm.ids_naming(audio, recordings)
+    if not own:
+        raise InputError(
+            f"{path}: describes {listed(list(recordings), 8)}, and not {Path(audio).name}. If that "
+            "is the same recording under another name, give that name as the tier."
+        )
+    return recordings[_choose(path, "tier", None, own)]
+
+
+def _rttm_part(
+    path: PathLike,
+    turns: Sequence[rttm.Turn],
+    label: str | None,
+    channel: int | None,
+    is_mono: Callable[[], bool],
+) -> LabelledPart:
+    stated = {turn.channel for turn in turns if turn.channel}
+    # Diarizers write channel 1 for a mixture too, so by itself that does not choose a channel.
+    if not stated or (stated == {1} and channel in (None, 1)) or is_mono():
+        chosen, marks = _marked(path, [turn.speaker for turn in turns], label)
+        return LabelledPart(_alone(path, chosen, turns, marks))
+    if label is None and channel in stated:
+        turns = [turn for turn in turns if turn.channel == channel]
+    chosen, marks = _marked(path, [turn.speaker for turn in turns], label)
+    own = sorted({turn.channel for turn in compress(turns, marks) if turn.channel})
+    if channel is None and len(own) > 1:
+        raise ChoiceError(str(path), "has that label on several channels. Choose, as in {channel}.")
+    if channel is not None and channel not in own:
+        raise InputError(
+            f"{path}: places {chosen!r} on channel {own[0]}, and not on channel {channel}. Choose "
+            "that channel, or correct the third field of its lines."
+        )
+    channel = own[0] if channel is None else channel
+    heard = [turn.channel == channel for turn in turns]
+    spans = _alone(path, chosen, list(compress(turns, heard)), list(compress(marks, heard)))
+    return LabelledPart(spans, channel)
+
+
+def _marked(path: PathLike, labels: Sequence[str], wanted: str | None) -> tuple[str, list[bool]]:
+    """The label that is meant, and which of `labels` are that one."""
+    spelled = first_spellings(labels, label_key)
+    chosen = _choose(path, "label", wanted, spelled)
+    return chosen, [each == chosen for each in spelled]
 
 
 def _choose(path: PathLike, what: str, wanted: str | None, names: Iterable[str]) -> str:
     present = list(dict.fromkeys(names))
     if wanted in present:
         return wanted
+    if wanted is not None:
+        wanted = as_shown(wanted)
     alike = [name for name in present if wanted is None or name_key(name) == name_key(wanted)]
     if len(alike) == 1:
         return alike[0]
@@ -145,7 +290,9 @@ def _choose(path: PathLike, what: str, wanted: str | None, names: Iterable[str])
     raise InputError(f"{path}: {problem}. Choose a {what} from {listed(present, 8)}.")
 
 
-def _alone(intervals: Sequence[Interval], chosen: Sequence[bool]) -> list[Span]:
+def _alone(
+    path: PathLike, label: str, intervals: Sequence[Interval | rttm.Turn], chosen: Sequence[bool]
+) -> list[Span]:
     edges = sorted(
         (time, step, wanted)
         for interval, wanted in zip(intervals, chosen, strict=True)
@@ -157,4 +304,6 @@ def _alone(intervals: Sequence[Interval], chosen: Sequence[bool]) -> list[Span]:
             spans.append((previous, time))
         speaking[wanted] += step
         previous = time
+    if not spans:
+        raise InputError(f"{path}: {label!r} never speaks alone. Choose another label.")
     return spans

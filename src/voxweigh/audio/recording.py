@@ -184,10 +184,11 @@ def _only_track(source: Source, first: _Survey, spans: list[Span] | None) -> _Su
 
 def _choose_mix(source: Source, survey: _Survey) -> Floats:
     channels = survey.format.channels
-    if source.channel is not None:
-        if not 1 <= source.channel <= channels:
-            raise InputError(f"{source.name}: has no channel {source.channel}, only {channels}.")
-        return _only(source.channel - 1, channels)
+    channel = source.chosen_channel()
+    if channel is not None:
+        if not 1 <= channel <= channels:
+            raise InputError(f"{source.name}: has no channel {channel}, only {channels}.")
+        return _only(channel - 1, channels)
     products = survey.products[:channels, :channels]
     power = products.diagonal()
     live = np.flatnonzero(power > _SILENT_POWER * power.max())

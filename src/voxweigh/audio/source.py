@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxweigh.arrays import Seconds, Span
-from voxweigh.audio.labels import labelled_spans
+from voxweigh.audio.labels import LabelledPart, labelled_part
 from voxweigh.errors import InputError
 from voxweigh.receipts import Input
 from voxweigh.storage import PathLike
@@ -48,7 +48,7 @@ class Source:
         audio: A path, or samples of shape (samples,) or (samples, channels).
         channel, track: Counted from 1. Needed where they hold different audio.
         times: Ranges in seconds, as pairs or as text such as ``"12-30.5, 1:05-1:40"``.
-        labels: A TextGrid or RTTM file; `tier` and `label` pick its stretches.
+        labels: A TextGrid, RTTM, ELAN or Audacity file; `tier` and `label` pick its stretches.
         voice: One of several voices, numbered from 1 as they first speak; 0 takes all as one.
         rate: Samples per second of an array or a headerless file.
         encoding: The coding of a headerless file, such as ``"mulaw"`` or ``"s16le"``.
@@ -100,12 +100,29 @@ class Source:
             if not chosen or not all(0 <= start < end for start, end in chosen):
                 raise InputError(f"{self.name}: each time range must start before it ends.")
         if self.labels is not None:
-            stem = None if isinstance(self.audio, np.ndarray) else self.name
-            labelled = labelled_spans(self.labels, tier=self.tier, label=self.label, audio=stem)
+            labelled = self._labelled(self.labels).spans
             chosen = labelled if chosen is None else _overlaps(merge_spans(chosen), labelled)
             if not chosen:
                 raise InputError(f"{self.name}: the times and the labels have nothing in common.")
         return None if chosen is None else merge_spans(chosen)
+
+    def chosen_channel(self) -> int | None:
+        """Return the channel that was set, or else the one on which an RTTM file has the label."""
+        if self.channel is not None or self.labels is None:
+            return self.channel
+        return self._labelled(self.labels).channel
+
+    def _labelled(self, labels: PathLike) -> LabelledPart:
+        from voxweigh.audio.decoding import is_mono  # which imports this module
+
+        return labelled_part(
+            labels,
+            tier=self.tier,
+            label=self.label,
+            audio=None if isinstance(self.audio, np.ndarray) else self.name,
+            channel=self.channel,
+            is_mono=lambda: is_mono(self),
+        )
 
 
 SourceLike: TypeAlias = Source | PathLike | tuple[NDArray[Any], int]

@@ -23,7 +23,7 @@ SELECTION: dict[str, dict[str, Any]] = {
     "channel": {"type": int, "metavar": "N", "help": "the channel to use, from 1"},
     "track": {"type": int, "metavar": "N", "help": "the audio track to use, from 1"},
     "times": {"metavar": "RANGES", "help": "such as 12-30.5,1:05-1:40"},
-    "labels": {"metavar": "FILE", "help": "a TextGrid or RTTM file"},
+    "labels": {"metavar": "FILE", "help": "a TextGrid, RTTM, ELAN or Audacity file"},
     "tier": {"metavar": "NAME", "help": "its tier"},
     "label": {"metavar": "TEXT", "help": "its label or speaker"},
     "voice": {"type": int, "metavar": "N", "help": "one of several voices; 0 if all are one"},

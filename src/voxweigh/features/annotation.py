@@ -35,7 +35,7 @@ def annotation_of(recording: Recording) -> Annotation:
     source = recording.source
     if not source.phones:
         return Annotation(source.text or "")
-    phones = read_phones(source.phones, source.phone_tier)
+    phones = read_phones(source.phones, source.phone_tier, source.name)
     duration_s, last_s = recording.format.duration_s, max((p.end_s for p in phones), default=0)
     if last_s > duration_s + END_TOLERANCE_S:
         raise InputError(

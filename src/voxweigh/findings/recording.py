@@ -47,6 +47,13 @@ def truncated(name: str, duration_s: float) -> str:
     return f"{name}: is cut short; {duration_s:.1f} s could be read."
 
 
+def stale_header(name: str, duration_s: float) -> str:
+    return (
+        f"{name}: holds more audio than its header declares, as when a recorder fails. All "
+        f"{duration_s:.1f} s were read; a player may stop sooner."
+    )
+
+
 def long(name: str, minutes: int) -> str:
     return (
         f"{name}: the phonetic analyses use only the first {minutes} minutes of the chosen audio."

@@ -69,6 +69,8 @@ def _check_damage(recording: Recording) -> list[Finding]:
         ruined = found.damaged_packets > 0 and found.lost_s > _MOST_LOST * found.duration_s
         facts = {"name": name, "lost_s": found.lost_s, "packets": found.damaged_packets}
         findings.append(Finding("damaged", {**facts, "ruined": ruined}, refuses=ruined))
+    if found.stale_header:
+        findings.append(note("stale_header", name=name, duration_s=found.duration_s))
     if found.truncated:
         findings.append(note("truncated", name=name, duration_s=found.duration_s))
     return findings

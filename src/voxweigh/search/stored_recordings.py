@@ -22,6 +22,7 @@ KEPT_SETTINGS = [name for name in SETTINGS if name not in ("labels", "tier", "la
 def kept_settings(source: Source) -> dict[str, Any]:
     """Return the settings of a source that select its part without any label file."""
     settings = {name: getattr(source, name) for name in KEPT_SETTINGS}
+    settings["channel"] = source.chosen_channel()
     settings["times"] = format_times(source.spans() or (), 4)
     if source.phones:
         settings["phones"] = str(Path(source.phones).absolute())

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from voxweigh.audio.labels import Interval, textgrid_text
 from voxweigh.audio.recording import Recording
+from voxweigh.audio.rttm import recording_id
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike, atomic_write, claim_output
 
@@ -32,7 +33,7 @@ def write_turns(
 
 def _rttm(recording: Recording, turns: Sequence[Interval]) -> str:
     """Fields are separated by spaces, so those in a name become underscores."""
-    file, channel = "_".join(Path(recording.name).stem.split()), recording.source.channel or 1
+    file, channel = recording_id(recording.name), recording.source.chosen_channel() or 1
     lines = (
         f"SPEAKER {file} {channel} {turn.start_s:.3f} {turn.end_s - turn.start_s:.3f} <NA> <NA> "
         f"{'_'.join(turn.label.split())} <NA> <NA>\n"
