@@ -1,4 +1,5 @@
 import numpy as np
+import pandas
 import pytest
 
 import voxweigh
@@ -59,3 +60,19 @@ def test_a_background_that_would_mislead_is_refused(tables, spoil, cause):
     own, background = ([row | {"f2": row["f1"]} for row in read_rows(path)] for path in tables)
     with pytest.raises(voxweigh.InputError, match=cause):
         voxweigh.mvkd(write_rows(tables[0], own), write_rows(tables[1], spoil(background)))
+
+
+@pytest.mark.parametrize(("separator", "cause"), [(";", "thousands"), ("\t", "one unit")])
+def test_formants_with_a_thousands_point_give_no_ratio(tables, separator, cause):
+    write_rows(tables[1], [row | {"f1": 4 * float(row["f1"])} for row in read_rows(tables[1])])
+    tables[0].write_text("sample;f1\na;2.180\na;2.105\nb;2.140\nb;2.095\n".replace(";", separator))
+    with pytest.raises(voxweigh.InputError, match=cause):
+        voxweigh.mvkd(*tables)
+
+
+def test_frames_give_what_files_give(tables):
+    own, background = (pandas.read_csv(path) for path in tables)
+    pairs = {"sample_a": ["a"], "sample_b": ["b"]}
+    found = voxweigh.mvkd(own, background, pairs=pairs).to_frame()
+    expected = voxweigh.mvkd(*tables).to_frame().query("sample_a == 'a' and sample_b == 'b'")
+    assert found["log10_lr"].tolist() == pytest.approx(expected["log10_lr"].tolist())

@@ -24,6 +24,7 @@ def _mvkd_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="OUT.csv",
         help="write every pair's LRs",
     )
+    options.report(parser)
     add("--features", metavar="a,b", help="default: the numeric columns of both tables")
     options.where(parser, "filter both tables, as in vowel=i")
     add("--pairs", metavar="TABLE", help="compare only its sample_a with its sample_b")
@@ -41,7 +42,7 @@ def _mvkd_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _mvkd(args: argparse.Namespace) -> None:
-    from voxweigh.cli import show
+    from voxweigh.cli import arguments, show
     from voxweigh.phonetics.mvkd import mvkd
     from voxweigh.report.phrases import cllr_text
 
@@ -82,6 +83,7 @@ def _mvkd(args: argparse.Namespace) -> None:
     show.result(args, found.to_dict(), lambda: show.facts(rows))
     for note in found.notes:
         show.note(note)
+    arguments.write_reports(args, found)
 
 
 def _phones_arguments(parser: argparse.ArgumentParser) -> None:

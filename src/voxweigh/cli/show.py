@@ -21,7 +21,6 @@ from voxweigh.storage import PathLike, atomic_write
 if TYPE_CHECKING:
     from voxweigh.population.validate import Validated
     from voxweigh.profiles.validation import Validation
-    from voxweigh.scores.calibrate import Calibrated
     from voxweigh.scores.evaluate import Evaluation
 
 _WIDTH = 96
@@ -95,32 +94,6 @@ def trained(profile: voxweigh.Profile, validation: Validation) -> None:
     ]
     notes = [("Note", text) for text in (profile.record.notes if profile.record else ())]
     facts(rows + phrases.performance_rows(validation) + notes)
-
-
-def calibrated(found: Calibrated) -> None:
-    terms = "".join(f" {weight:+.6g} * {name}" for name, weight in found.weights.items())
-    measured = (
-        "cross-validated"
-        if found.cross_validated
-        else "on the training trials; name --speakers to cross-validate"
-    )
-    facts(
-        [
-            (
-                "ln LR",
-                f"{found.offset:.6g}{terms}"
-                + ", then bi-Gaussianized" * (found.method == "bigaussian"),
-            ),
-            (
-                "Bounds",
-                phrases.bounds_text(found.bounds)
-                + ", if the trials are independent" * (not found.cross_validated),
-            ),
-            ("Measured", measured),
-            *phrases.performance_rows(found.metrics),
-            *phrases.refused_rows(found.metrics, "left out"),
-        ]
-    )
 
 
 def offer_download(url: str, declined: Path) -> None:

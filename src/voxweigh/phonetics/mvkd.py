@@ -7,53 +7,74 @@ from typing import Any
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
-from voxweigh.errors import InputError, UnsuitableError
+from voxweigh.errors import InputError
 from voxweigh.phonetics.measurements import Measurements, read_measurements
-from voxweigh.phonetics.mvkd_calibration import (
-    FEWEST_SOURCES,
-    Checked,
-    SourcePairs,
-    calibrated,
-    groups,
-)
-from voxweigh.stats.crossvalidation import FOLDS
-from voxweigh.stats.folds import fold_blocks
+from voxweigh.phonetics.mvkd_background import Background, Remark, numbered_in_order, of_one_sex
+from voxweigh.phonetics.mvkd_calibration import FEWEST_SOURCES, Checked, SourcePairs, calibrated
+from voxweigh.receipts import Input
 from voxweigh.stats.metrics import LN10
-from voxweigh.stats.mvkd import Mvkd, source_means
+from voxweigh.stats.mvkd import source_means
 from voxweigh.storage import PathLike, claim_output
-from voxweigh.tables import first_spellings, read_table, write_table
+from voxweigh.tables import (
+    Columns,
+    TableLike,
+    Tabular,
+    as_table,
+    first_spellings,
+    read_table,
+    table_inputs,
+    table_name,
+    write_columns,
+)
 
 INDEFINITE = ("keep", "zero", "refuse")
 MOST_PAIRS = 2_000_000
-MOST_REFITTED_TOKENS = 200_000_000
-COLUMNS = ("sample_a", "sample_b", "log10_lr", "calibrated_log10_lr", "same_source", "note")
 
-_FEWEST_IN_A_BACKGROUND = 3
-_MOST_CALIBRATING_SOURCES = 300
-_SINGULAR = 1e6  # a feature's size, over the within-source deviation that is its alone
-_NOTES = (
-    "",
-    "indefinite covariance kept",
-    "negative between-source variance set to 0",
-    "a sample lies far outside the background; check its units and its sound",
-    "both samples hold the same measurements",
-)
+_PAIR_COLUMNS = ("sample_a", "sample_b")
+_REMARKS = {
+    Remark.NONE: "",
+    Remark.INDEFINITE_KEPT: "indefinite covariance kept",
+    Remark.VARIANCE_ZEROED: "negative between-source variance set to 0",
+    Remark.ATYPICAL: "a sample lies far outside the background; check its units and its sound",
+    Remark.COPY: "both samples hold the same measurements",
+}
 _HALVES_NOTE = (
     "Give the background a session column. If the samples too are all from one occasion, "
     "--within-session calibrates on halves of each source's tokens."
 )
-_ATYPICAL, _COPY = 3, 4
-_ATYPICAL_DEVIATIONS = 4.5
 
 
 @dataclass(frozen=True)
-class MvkdResult:
+class MvkdData:
+    """What the LRs were computed from, for a report.
+
+    Attributes:
+        sources: Each sample's source; empty where it is not stated.
+        means, tokens: Of each sample; the shape of `means` is (samples, features).
+        background_means: Of each of the background's sources, shape (sources, features).
+        inputs: What tells `claim_output` whose result this is.
+    """
+
+    samples_name: str
+    background_name: str
+    filters: Sequence[str]
+    sources: list[str]
+    means: Floats
+    tokens: Floats
+    background_means: Floats
+    background_tokens: int
+    inputs: Sequence[Input]
+
+
+@dataclass(frozen=True)
+class MvkdResult(Tabular):
     """Each pair's raw and calibrated log10 LR.
 
     Attributes:
         pairs: Indices into `samples`, shape (pairs, 2).
         calibrated_log10_lr, validation: None where there are too few sources to calibrate.
             The LR is NaN for a sample against its copy, or one far outside the background.
+        remarks: What must be said of each pair, or an empty text.
         indefinite: Whether a between-source covariance had a negative eigenvalue.
     """
 
@@ -61,35 +82,60 @@ class MvkdResult:
     pairs: Integers = field(repr=False)
     log10_lr: Floats = field(repr=False)
     calibrated_log10_lr: Floats | None = field(repr=False)
+    remarks: list[str] = field(repr=False)
     features: list[str]
     background_sources: int
     bandwidth: float
     indefinite: bool
     validation: Checked | None
     notes: list[str]
+    data: MvkdData = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         names = ("features", "background_sources", "bandwidth", "indefinite", "notes")
         return {name: getattr(self, name) for name in names} | {
             "samples": len(self.samples),
             "pairs": len(self.pairs),
-            "validation": self.validation and self.validation.to_dict(),
+            "validation": None if self.validation is None else self.validation.to_dict(),
         }
+
+    def columns(self) -> Columns:
+        """Return a row for each pair. `same_source` is None where a source is not stated."""
+        first, second = self.pairs.T.tolist()
+        sources, calibrated_log10_lr = self.data.sources, self.calibrated_log10_lr
+        if calibrated_log10_lr is None:
+            calibrated_log10_lr = np.full(len(self.pairs), np.nan)
+        return {
+            "sample_a": [self.samples[at] for at in first],
+            "sample_b": [self.samples[at] for at in second],
+            "log10_lr": self.log10_lr,
+            "calibrated_log10_lr": calibrated_log10_lr,
+            "same_source": [
+                int(sources[a] == sources[b]) if sources[a] and sources[b] else None
+                for a, b in zip(first, second, strict=True)
+            ],
+            "note": self.remarks,
+        }
+
+    def _facts(self) -> list[tuple[str, str]]:
+        return [("Features", ", ".join(self.features)), *(("Note", note) for note in self.notes)]
 
 
 def mvkd(
-    samples: PathLike,
-    background: PathLike,
+    samples: TableLike,
+    background: TableLike,
     output: PathLike | None = None,
     *,
     features: Sequence[str] | None = None,
     where: Sequence[str] = (),
-    pairs: PathLike | None = None,
+    pairs: TableLike | None = None,
     indefinite: str = "keep",
     within_session: bool = False,
     overwrite: bool = False,
 ) -> MvkdResult:
     """Compare samples of measurements against a background of other sources.
+
+    The raw LR is Aitken and Lucy's (2004) multivariate kernel density.
 
     Args:
         samples: A table with `sample`, optionally `source` or `speaker`, and the features.
@@ -104,15 +150,17 @@ def mvkd(
     """
     if indefinite not in INDEFINITE:
         raise InputError(f"indefinite must be keep, zero or refuse, not {indefinite!r}.")
+    samples, background = as_table(samples, "samples"), as_table(background, "background")
+    where = [where] if isinstance(where, str) else where
+    inputs = table_inputs(samples, background, pairs)
     if output is not None:
-        files = filter(None, (samples, background, pairs))
-        output = claim_output(output, files, about=where, overwrite=overwrite)
+        output = claim_output(output, inputs, about=where, overwrite=overwrite)
     own, others, names, notes = read_measurements(samples, background, features, where)
-    population = _Background(background, others, indefinite)
-    whole = population.model(np.empty(0, int))
-    sample_names, numbers = _numbered(own.samples)
-    sources = _sources_of_samples(samples, own)
-    chosen = _pairs(samples, pairs, sample_names)
+    population = Background(others, indefinite)
+    whole = population.model()
+    sample_names, numbers = numbered_in_order(own.samples)
+    sources = _sources_of_samples(own)
+    chosen = _pairs(own.name, pairs, sample_names)
     members = np.array([population.numbers.get(source, -1) for source in sources])
     if len(set(others.sexes) - {""}) > 1:
         notes.append(
@@ -120,231 +168,133 @@ def mvkd(
         )
     if (members >= 0).any():
         notes.append("Each pair's own sources were left out of its background.")
+
     means, counts = source_means(own.values, numbers)
-    ln_lr, flags = population.cross_validated(means, counts, chosen, members)
-    unfit = np.where(population.atypical(whole, means, counts)[chosen].any(axis=1), _ATYPICAL, 0)
-    unfit[(means[chosen[:, 0]] == means[chosen[:, 1]]).all(axis=1)] = _COPY
+    ln_lr, remarks = population.compare(means, counts, chosen, members)
+    is_indefinite = bool(remarks.any())
+    notes += _notes_on_covariance(remarks)
+    remarks[population.atypical(whole, means, counts)[chosen].any(axis=1)] = Remark.ATYPICAL
+    remarks[(means[chosen[:, 0]] == means[chosen[:, 1]]).all(axis=1)] = Remark.COPY
+    unfit = np.isin(remarks, (Remark.ATYPICAL, Remark.COPY))
+
     trials, people = _labelled_trials(own, sources, chosen, np.where(unfit, np.nan, ln_lr))
     if not trials.suffice:
         trials, people = population.trials(), members
-    withheld = bool(trials.within_session and trials.suffice and not within_session)
-    log10_lr, validation = (None, None) if withheld else calibrated(trials, ln_lr, people[chosen])
-    notes += _notes(flags, validation) + [_HALVES_NOTE] * withheld
-    notes += [
-        f"{np.sum(unfit == kind):,} pair(s) have no calibrated LR: {_NOTES[kind]}."
-        for kind in np.unique(unfit[unfit > 0]).tolist()
-    ]
-    log10_lr = None if log10_lr is None else np.where(unfit, np.nan, log10_lr)
+    has_only_halves = trials.suffice and trials.within_session and not within_session
+    log10_lr, validation = None, None
+    if trials.suffice and not has_only_halves:
+        log10_lr, validation = calibrated(trials, ln_lr, people[chosen])
+        log10_lr[unfit] = np.nan
+    notes += _notes_on_calibration(validation)
+    if has_only_halves:
+        notes.append(_HALVES_NOTE)
+    for remark in (Remark.ATYPICAL, Remark.COPY):
+        if count := np.sum(remarks == remark):
+            notes.append(f"{count:,} pair(s) have no calibrated LR: {_REMARKS[remark]}.")
     result = MvkdResult(
         samples=sample_names,
         pairs=chosen,
         log10_lr=ln_lr / LN10,
         calibrated_log10_lr=log10_lr,
+        remarks=[_REMARKS[remark] for remark in remarks.tolist()],
         features=names,
         background_sources=len(population.numbers),
         bandwidth=whole.bandwidth,
-        indefinite=bool(flags.any()),
+        indefinite=is_indefinite,
         validation=validation,
         notes=notes,
+        data=MvkdData(
+            samples_name=table_name(samples),
+            background_name=table_name(background),
+            filters=where,
+            sources=sources,
+            means=means,
+            tokens=counts,
+            background_means=population.means,
+            background_tokens=len(others.values),
+            inputs=inputs,
+        ),
     )
     if output is not None:
-        _write(output, result, sources, np.where(unfit, unfit, flags))
+        in_full = map(repr, result.log10_lr.tolist())  # to be checked against other programs
+        write_columns(output, result.columns() | {"log10_lr": in_full})
     return result
 
 
-class _Background:
-    def __init__(self, path: PathLike, table: Measurements, indefinite: str) -> None:
-        self.path, self.table, self.indefinite = path, table, indefinite
-        names, self.sources = _numbered(table.sources)
-        self.numbers = {name: number for number, name in enumerate(names)}
-
-    def model(self, without: Integers) -> Mvkd:
-        rows = ~np.isin(self.sources, without)
-        names, sources = np.unique(self.sources[rows], return_inverse=True)
-        values = self.table.values[rows]
-        if len(names) < _FEWEST_IN_A_BACKGROUND or len(values) - len(names) < values.shape[1]:
-            raise UnsuitableError(
-                f"{self.path}: has too few sources, or too few tokens of each, for "
-                f"{values.shape[1]} features. Add measurements or name fewer features."
-            )
-        try:
-            model = Mvkd.fit(values, sources)
-            if (np.abs(model.axes).max(axis=1) * np.abs(values).max(axis=0)).max() > _SINGULAR:
-                raise np.linalg.LinAlgError
-        except np.linalg.LinAlgError as error:
-            raise UnsuitableError(
-                f"{self.path}: a feature does not vary within sources, or follows from the "
-                "others. Leave it out."
-            ) from error
-        return model
-
-    def atypical(self, model: Mvkd, means: Floats, counts: Floats) -> Mask:
-        """Samples that lie far beyond every source, where any two look alike by comparison."""
-        sources = model.points(source_means(self.table.values, self.sources)[0])
-        centre, spread = sources.mean(axis=0), sources.var(axis=0)
-        points = model.points(means)
-        distances = ((points - centre) ** 2 / (spread + 1 / counts[:, None])).sum(axis=1)
-        furthest = ((sources - centre) ** 2 / (spread + 1e-12)).sum(axis=1).max()
-        by_chance = (len(centre) ** 0.5 + _ATYPICAL_DEVIATIONS - 1) ** 2
-        return np.asarray(distances > max(by_chance, furthest))
-
-    def scored(
-        self, without: Integers, means: Floats, counts: Floats, pairs: Integers
-    ) -> tuple[Floats, Integers]:
-        """Each pair's ln LR, and the index of its note."""
-        model = self.model(without)
-        negative = model.between.min() < 0
-        if negative and self.indefinite == "refuse":
-            raise UnsuitableError(
-                f"{self.path}: the between-source covariance is indefinite. Analyse one sound "
-                "at a time, or add sources or tokens."
-            )
-        literal = model.holds_for(counts[pairs].sum(axis=1)) & (self.indefinite == "keep")
-        ln_lr = np.empty(len(pairs))
-        for each, rows in ((model, literal), (model.repaired(), ~literal)):
-            if rows.any():
-                used, places = np.unique(pairs[rows], return_inverse=True)
-                first, second = places.reshape(-1, 2).T
-                ln_lr[rows] = each.ln_lr(each.points(means[used]), counts[used], first, second)
-        return ln_lr, negative * (2 - literal)
-
-    def cross_validated(
-        self, means: Floats, counts: Floats, pairs: Integers, members: Integers
-    ) -> tuple[Floats, Integers]:
-        """`members` gives each sample's number in this background, or -1."""
-        blocks = groups(members[pairs])
-        if len(blocks) * (len(self.sources) + 3000) > MOST_REFITTED_TOKENS:
-            raise InputError(
-                f"{self.path}: too many of its sources are also among the samples to leave out "
-                "each pair in turn. Name the pairs, or keep the two tables apart."
-            )
-        ln_lr, flags = np.empty(len(pairs)), np.empty(len(pairs), int)
-        for without, rows in blocks:
-            ln_lr[rows], flags[rows] = self.scored(without, means, counts, pairs[rows])
-        return ln_lr, flags
-
-    def trials(self) -> SourcePairs:
-        """Pairs of the sources' first two sessions, or else of the two halves of their tokens."""
-        sessions = np.array(self.table.sessions if any(self.table.sessions) else self.table.samples)
-        tokens = [rows for _, rows in groups(np.column_stack([self.sources] * 2))]
-        sides = [
-            [rows[sessions[rows] == name] for name in list(dict.fromkeys(sessions[rows]))[:2]]
-            for rows in tokens
-        ]
-        apart = sum(len(each) == 2 for each in sides) >= FEWEST_SOURCES
-        if not apart:
-            sides = [np.array_split(rows, min(2, len(rows))) for rows in tokens]
-        people = np.flatnonzero([len(each) == 2 for each in sides])[:_MOST_CALIBRATING_SOURCES]
-        first, second = np.triu_indices(len(people))
-        sexes = np.array([self.table.sexes[tokens[person][0]] for person in people], str)
-        alike = _one_sex(sexes[first], sexes[second])
-        first, second = first[alike], second[alike]
-        speakers = np.column_stack([people[first], people[second]])
-        within = None if apart and not any(self.table.sessions) else not apart
-        trials = SourcePairs(np.zeros(len(first)), speakers, "background", within)
-        if trials.suffice:
-            parts = [rows for person in people for rows in sides[person]]
-            means = np.array([self.table.values[rows].mean(axis=0) for rows in parts])
-            counts = np.array([len(rows) for rows in parts], float)
-            pairs = np.column_stack([2 * first, 2 * second + 1])
-            everyone = np.arange(len(self.numbers))
-            try:
-                for block, rows in fold_blocks(speakers % FOLDS):
-                    without = everyone[np.isin(everyone % FOLDS, list(block))]
-                    trials.ln_lr[rows] = self.scored(without, means, counts, pairs[rows])[0]
-            except UnsuitableError:  # the whole background suffices, but not a part of it
-                return SourcePairs(np.empty(0), speakers[:0], "background", within)
-        return trials
-
-
-def _one_sex(first: Any, second: Any) -> Mask:
-    """Pairs across the sexes would flatter the method. An unknown sex may be either."""
-    return np.asarray((first == second) | (first == "") | (second == ""))
-
-
-def _numbered(names: Sequence[str]) -> tuple[list[str], Integers]:
-    """In order of first appearance."""
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
-    return list(numbers), np.array([numbers[name] for name in names], int)
-
-
-def _sources_of_samples(path: PathLike, own: Measurements) -> list[str]:
+def _sources_of_samples(own: Measurements) -> list[str]:
     found: dict[str, str] = {}
     for sample, source in zip(own.samples, own.sources, strict=True):
         if found.setdefault(sample, source) != source:
-            raise InputError(f"{path}: sample {sample[:40]!r} has two sources. Correct it.")
+            raise InputError(f"{own.name}: sample {sample[:40]!r} has two sources. Correct it.")
     return list(found.values())
 
 
-def _pairs(samples: PathLike, listed: PathLike | None, names: Sequence[str]) -> Integers:
+def _pairs(samples: str, listed: TableLike | None, names: Sequence[str]) -> Integers:
+    """Return the listed pairs, or every pair, as indices into `names`."""
     if listed is None:
         if not 0 < len(names) * (len(names) - 1) // 2 <= MOST_PAIRS:
             raise InputError(
                 f"{samples}: has {len(names):,} sample(s). Give from 2 to 2,000, or name the pairs."
             )
         return np.column_stack(np.triu_indices(len(names), 1))
-    table = read_table(listed, COLUMNS[:2], MOST_PAIRS)
+    table = read_table(as_table(listed, "pairs"), _PAIR_COLUMNS, MOST_PAIRS)
     numbers = {name: number for number, name in enumerate(names)}
-    cells = first_spellings([*names, *table.column(COLUMNS[0]), *table.column(COLUMNS[1])])
+    cells = first_spellings([*names, *table.column("sample_a"), *table.column("sample_b")])
     pairs = np.array([numbers.get(cell, -1) for cell in cells[len(names) :]]).reshape(2, -1).T
-    for row in np.flatnonzero((pairs < 0).any(axis=1) | (pairs[:, 0] == pairs[:, 1]))[:1].tolist():
-        raise table.error(row, f"needs two different samples of {samples}. Check their names.")
+    wrong = (pairs < 0).any(axis=1) | (pairs[:, 0] == pairs[:, 1])
+    if wrong.any():
+        problem = f"needs two different samples of {samples}. Check their names."
+        raise table.error(int(wrong.argmax()), problem)
     return pairs
 
 
 def _labelled_trials(
     own: Measurements, sources: Sequence[str], pairs: Integers, ln_lr: Floats
 ) -> tuple[SourcePairs, Integers]:
-    """The pairs whose sources are known, and each sample's source as a number, or -1."""
-    people = _numbered(["", *sources])[1][1:] - 1
-    session_of = dict(zip(own.samples, own.sessions, strict=True))
-    sessions = (_numbered(["", *session_of.values()])[1][1:])[pairs]
+    """Return the pairs whose sources are known, and each sample's source as a number, or -1."""
+    people = _numbers_of_stated(sources)
     speakers = people[pairs]
-    one_day: Mask = (sessions[:, 0] == sessions[:, 1]) & (sessions[:, 0] > 0)
-    usable = (speakers >= 0).all(axis=1) & ~(one_day & (speakers[:, 0] == speakers[:, 1]))
-    sexes = np.array([*dict(zip(own.samples, own.sexes, strict=True)).values()])
-    usable &= np.isfinite(ln_lr) & _one_sex(*sexes[pairs].T)
-    unsure = not all(own.sessions)
-    return SourcePairs(
-        ln_lr[usable], speakers[usable], "samples", None if unsure else False
-    ), people
+    sessions = _numbers_of_stated(_of_each_sample(own, own.sessions))[pairs]
+    sexes = np.array(_of_each_sample(own, own.sexes))[pairs]
+    one_session: Mask = (sessions[:, 0] == sessions[:, 1]) & (sessions[:, 0] >= 0)
+    usable = (speakers >= 0).all(axis=1) & ~(one_session & (speakers[:, 0] == speakers[:, 1]))
+    usable &= np.isfinite(ln_lr) & of_one_sex(sexes[:, 0], sexes[:, 1])
+    within_session = False if all(own.sessions) else None
+    return SourcePairs(ln_lr[usable], speakers[usable], "samples", within_session), people
 
 
-def _notes(flags: Integers, validation: Checked | None) -> list[str]:
-    notes = []
-    if flags.any():
-        notes.append(
-            "The between-source covariance is indefinite: in some direction the sources differ "
-            "less than chance predicts, as when several sounds are pooled. "
-            f"{np.sum(flags == 1):,} pairs keep it, so their raw LRs rest on an invalid model; "
-            f"{np.sum(flags == 2):,} have the negative variance set to 0."
-        )
+def _of_each_sample(own: Measurements, cells: Sequence[str]) -> list[str]:
+    return list(dict(zip(own.samples, cells, strict=True)).values())
+
+
+def _numbers_of_stated(names: Sequence[str]) -> Integers:
+    """Number the names from 0 in order of appearance. An empty one is -1."""
+    return numbered_in_order(["", *names])[1][1:] - 1
+
+
+def _notes_on_covariance(remarks: Integers) -> list[str]:
+    if not remarks.any():
+        return []
+    return [
+        "The between-source covariance is indefinite: in some direction the sources differ "
+        "less than chance predicts, as when several sounds are pooled. "
+        f"{np.sum(remarks == Remark.INDEFINITE_KEPT):,} pairs keep it, so their raw LRs rest on an "
+        f"invalid model; {np.sum(remarks == Remark.VARIANCE_ZEROED):,} have the negative variance "
+        "set to 0."
+    ]
+
+
+def _notes_on_calibration(validation: Checked | None) -> list[str]:
     if validation is None:
-        notes.append(
+        return [
             f"Not calibrated: that needs {FEWEST_SOURCES} sources with two sessions each. "
             "Do not report a raw LR as the strength of evidence."
-        )
-    elif validation.within_session:
-        notes.append(
+        ]
+    if validation.within_session is None:
+        return ["The calibration holds only if a source's samples are from separate sessions."]
+    if validation.within_session:
+        return [
             "Calibrated on halves of each background source's tokens, which overstates the "
             "evidence between two occasions. Give the background a session column."
-        )
-    elif validation.within_session is None:
-        notes.append("The calibration holds only if a source's samples are from separate sessions.")
-    return notes
-
-
-def _write(path: PathLike, result: MvkdResult, sources: Sequence[str], flags: Integers) -> None:
-    def row(at: int) -> tuple[object, ...]:
-        a, b = result.pairs[at].tolist()
-        value = np.nan if result.calibrated_log10_lr is None else result.calibrated_log10_lr[at]
-        return (
-            result.samples[a],
-            result.samples[b],
-            float(result.log10_lr[at]),
-            "" if np.isnan(value) else f"{value:.6f}",
-            int(sources[a] == sources[b]) if sources[a] and sources[b] else "",
-            _NOTES[flags[at]],
-        )
-
-    write_table(path, COLUMNS, map(row, range(len(result.pairs))))
+        ]
+    return []

@@ -1,6 +1,6 @@
 """Calibrating raw MVKD ratios, with a pair's own sources left out of its calibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,12 @@ class SourcePairs:
 
 @dataclass(frozen=True)
 class Checked:
-    """The cross-validated performance of the calibrated LRs, before they are held to `bounds`."""
+    """The cross-validated performance of the calibrated LRs, before they are held to `bounds`.
+
+    Attributes:
+        log10_lr, same: The validation's trials.
+        sources: How many sources gave them.
+    """
 
     metrics: Metrics
     cllr_interval: tuple[float, float]
@@ -54,19 +59,25 @@ class Checked:
     bounds: tuple[float, float]
     calibrated_on: str
     within_session: bool | None
+    sources: int
+    log10_lr: Floats = field(repr=False)
+    same: Mask = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self.metrics) | {k: v for k, v in vars(self).items() if k != "metrics"}
+        names = "cllr_interval", "raw_cllr", "bounds", "calibrated_on", "within_session"
+        return vars(self.metrics) | {name: getattr(self, name) for name in names}
 
 
-def calibrated(
-    trials: SourcePairs, ln_lr: Floats, speakers: Integers
-) -> tuple[Floats, Checked] | tuple[None, None]:
-    """Bounded log10 LRs for raw `ln_lr`. `speakers` is -1 for a source that is in no trial."""
-    if not trials.suffice:
-        return None, None
+def calibrated(trials: SourcePairs, ln_lr: Floats, speakers: Integers) -> tuple[Floats, Checked]:
+    """Return bounded log10 LRs for the raw `ln_lr` of some pairs, and their validation.
+
+    Args:
+        trials: Those to calibrate on, which must `suffice`.
+        speakers: Each pair's two sources, with -1 for one that is in no trial.
+    """
     same, folds = trials.same, trials.speakers % FOLDS
-    regularisation = KAPPA / (2 * len(np.unique(trials.speakers)))
+    sources = len(np.unique(trials.speakers))
+    regularisation = KAPPA / (2 * sources)
 
     def applied(raw: Floats, people: Integers) -> Floats:
         def predict(split: Split) -> Floats:
@@ -86,16 +97,10 @@ def calibrated(
         bounds=bounds,
         calibrated_on=trials.origin,
         within_session=trials.within_session,
+        sources=sources,
+        log10_lr=tested / LN10,
+        same=same,
     )
-
-
-def groups(pairs: Integers) -> list[tuple[Integers, Integers]]:
-    """Each unordered pair of numbers from -1 up that occurs, in order, with its rows."""
-    ordered = np.sort(pairs, axis=1)
-    codes = (ordered[:, 0] + 1) * (ordered.max() + 2) + ordered[:, 1]
-    order = np.argsort(codes, kind="stable")
-    parts = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
-    return [(ordered[rows[0]], rows) for rows in parts]
 
 
 def _tamed(ln_lr: Floats) -> Floats:

@@ -8,13 +8,16 @@ from voxweigh.errors import InputError
 from voxweigh.listening.agreement import XabAnalysis
 from voxweigh.listening.analyse import ListeningAnalysis
 from voxweigh.phonetics.inspection import Inspection, Series
+from voxweigh.phonetics.mvkd import MvkdResult
 from voxweigh.population.validate import Validated
 from voxweigh.receipts import Input
 from voxweigh.report.audit import audit_document
+from voxweigh.report.calibration import calibration_document
 from voxweigh.report.case import case_document
 from voxweigh.report.imitation import imitation_document
 from voxweigh.report.inspection import inspection_document
 from voxweigh.report.listening import listening_document
+from voxweigh.report.mvkd import mvkd_document
 from voxweigh.report.performance import scores_document, validation_document
 from voxweigh.report.render import write_document
 from voxweigh.scores.calibrate import Calibrated
@@ -29,6 +32,7 @@ def write_report(
     | Imitation
     | Evaluation
     | Calibrated
+    | MvkdResult
     | Inspection
     | Series
     | ListeningAnalysis
@@ -62,9 +66,16 @@ def write_report(
     elif isinstance(result, Validated):
         about.append(repr(result.to_dict()))
         document = validation_document(result)
-    elif isinstance(result, Evaluation | Calibrated):
+    elif isinstance(result, Evaluation):
         about.append(repr(result.to_dict()))
-        document = scores_document(result.metrics if isinstance(result, Calibrated) else result)
+        document = scores_document(result)
+    elif isinstance(result, Calibrated):
+        inputs += result.rows.inputs()
+        document = calibration_document(result)
+    elif isinstance(result, MvkdResult):
+        inputs += result.data.inputs
+        about += result.data.filters
+        document = mvkd_document(result)
     else:
         raise InputError(
             f"There is no report on a {type(result).__name__}. Call write_report(result, path) "

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ class Calibrated(Tabular):
     ln LR = `offset` + the scores times their `weights`, before any bi-Gaussianizing.
 
     Attributes:
+        source: The name of the table that was calibrated on.
         bounds: The ELUB bounds in log10, to which `log10_lr` is held.
         metrics: Of the unbounded LRs: cross-validated where speakers were named, else in-sample.
         log10_lr: For each row of the table, or of the table that it was applied to. It is NaN
@@ -44,6 +46,7 @@ class Calibrated(Tabular):
         speakers: How many were named, or None.
     """
 
+    source: str
     offset: float
     weights: Mapping[str, float]
     method: str
@@ -174,6 +177,7 @@ def calibrate(
         notes.append(_outside_note(calibrator, target, outside))
     coefficients = calibrator.fuser.coefficients.tolist()
     result = Calibrated(
+        source=Path(found.name).name,
         offset=coefficients[0],
         weights=dict(zip(found.columns, coefficients[1:], strict=True)),
         method=method,
