@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial import procrustes
 from scipy.spatial.distance import pdist, squareform
+from sklearn.manifold import ClassicalMDS, smacof
 
 from voxweigh.stats import panels, scaling
 from voxweigh.stats.panels import Ratings
@@ -50,6 +52,14 @@ def test_scaling_recovers_points_from_the_order_of_their_distances():
     assert stress < 0.01
     assert min(fit.correlations) > 0.995
     assert max(fit.p_values) == 0.001
+
+
+def test_scaling_gives_the_points_of_scikit_learn():
+    coarse = np.round(pdist(np.random.default_rng(0).normal(size=(18, 5)))) + 1
+    start = ClassicalMDS(3, metric="precomputed").fit_transform(squareform(coarse))
+    theirs, stress = smacof(squareform(coarse), metric=False, init=start, n_init=1, eps=1e-9)
+    ours, our_stress = scaling.scale(squareform(coarse))
+    assert procrustes(ours, theirs)[2] < 1e-3 and our_stress == pytest.approx(stress, rel=0.02)
 
 
 def test_unrelated_scalings_are_seldom_called_related():

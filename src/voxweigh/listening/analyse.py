@@ -49,6 +49,7 @@ class ListeningAnalysis(Tabular):
 
     @property
     def eer(self) -> dict[str, float]:
+        """The equal error rate of single responses, and of each way to combine the panel's."""
         return {name: hull.eer for name, hull in self.overall.methods.items()}
 
     def columns(self) -> Columns:
@@ -59,6 +60,8 @@ class ListeningAnalysis(Tabular):
         return [(f"EER, {method}", f"{eer:.2%}") for method, eer in self.eer.items()]
 
     def to_dict(self) -> dict[str, Any]:
+        """Return what `listen analyse --json` prints."""
+
         def listed(contrasts: Mapping[str, Contrast]) -> dict[str, Any]:
             return {name: each.to_dict() for name, each in contrasts.items()}
 
@@ -91,14 +94,19 @@ def analyse_listening(
     Responses are ratings, higher for more alike, or the A and B of an XAB test.
 
     Args:
+        responses: A study's folder, or a table with a row for each response.
         trials: Tables with a `trial` column that add conditions and machines' scores.
         score: The columns of machines' scores. By default `log10_lr`, if there is one. Each
             table that has such a column is a machine.
         by: The columns to split the results by.
-        same, different: The words for the two kinds of trial, if not the usual ones.
+        same: The `truth` of same-speaker trials, if it is none of the usual words.
+        different: The `truth` of the trials to set against them.
         threshold: Where "different" turns to "same". By default the middle of the scale.
     """
-    score, by = ([names] if isinstance(names, str) else names for names in (score, by))
+    if isinstance(score, str):
+        score = [score]
+    if isinstance(by, str):
+        by = [by]
     if isinstance(trials, str) or not isinstance(trials, Sequence):
         trials = [trials]
     responses = as_table(responses, "responses")
@@ -143,6 +151,7 @@ class _Ratings:
                 )
 
     def analysis(self, splits: Mapping[str, Column], threshold: float | None) -> ListeningAnalysis:
+        """Measure the listeners, their panel and the machines, overall and in each split."""
         table = self.table
         rows = self.usable & (self.same | self.different)[table.trial.codes]
         ratings, listeners, trials = self._selected(rows)
@@ -150,22 +159,21 @@ class _Ratings:
         speakers, pairs = self._speakers(trials)
         folds = panels.trial_folds(ratings.same, None if pairs is None else pairs[:, 0])
         scores = panels.panel_scores(ratings, folds)
-        machines = {name: each[trials] for name, each in self.machines.items()}
+        machines = _on_trials(self.machines, trials)
         fusions = {}
         for name, each in machines.items():
             both = panels.fused(np.column_stack([scores["mean"], each]), ratings.same, folds)
             if both is not None:
                 fusions[name] = both
         if threshold is None:
-            ends = (
-                (0, BUTTONS - 1) if table.is_study else (ratings.value.min(), ratings.value.max())
-            )
-            threshold = float(sum(ends) / 2)
-        times = table.numbers("response_ms") if table.has("response_ms") else self.value * np.nan
+            threshold = self._middle_of_scale(ratings)
+        times = np.full(len(self.value), np.nan)
+        if table.has("response_ms"):
+            times = table.numbers("response_ms")
         people = each_listener(ratings, threshold, times[rows])
         spaces, foils = [], ~ratings.same
         if pairs is not None:
-            of_foils = {name: each[foils] for name, each in machines.items()}
+            of_foils = _on_trials(machines, foils)
             spaces = voice_spaces(speakers, pairs[foils], scores["mean"][foils], of_foils)
         return ListeningAnalysis(
             source=str(table.table.path),
@@ -182,16 +190,24 @@ class _Ratings:
             notes=self.notes,
         )
 
+    def _middle_of_scale(self, ratings: Ratings) -> float:
+        """Return the middle of a study's buttons, or else of the ratings that were given."""
+        if self.table.is_study:
+            return (BUTTONS - 1) / 2
+        return float(ratings.value.min() + ratings.value.max()) / 2
+
     def _selected(self, rows: Mask) -> tuple[Ratings, Integers, Integers]:
         table = self.table
         return selected(table.listener.codes, table.trial.codes, self.value, self.same, rows)
 
     def _check(self, ratings: Ratings) -> None:
+        """Refuse ratings that cannot be measured, and note what makes the measures doubtful."""
         path, same = self.table.table.path, ratings.same
         if same.all() or not same.any():
             seen = ", ".join(repr(name[:20]) for name in self.truth.names[:6])
+            needed = "scored responses" if self.machines else "responses"
             raise InputError(
-                f"{path}: needs {'scored ' * bool(self.machines)}responses to both same-speaker "
+                f"{path}: needs {needed} to both same-speaker "
                 f"and different-speaker trials. Its truth has {seen}; name the two with --same "
                 "and --different."
             )
@@ -207,7 +223,7 @@ class _Ratings:
             )
 
     def _speakers(self, trials: Integers) -> tuple[list[str], Integers | None]:
-        """The speakers' names, and the two speakers of each of these trials."""
+        """Return the speakers' names, and each trial's two speakers if all are named."""
         if not all(map(self.table.has, _SPEAKERS)):
             return [], None
         columns = [self.table.column(name) for name in _SPEAKERS]
@@ -217,8 +233,10 @@ class _Ratings:
         pairs[self.table.trial.codes] = np.column_stack(
             [codes[column.codes] for codes, column in zip(sides, columns, strict=True)]
         )
-        unnamed = everyone.names[0] == "" and not pairs[trials].all()
-        return everyone.names, None if unnamed else pairs[trials]
+        # The names are sorted, so an empty one has the code 0.
+        if everyone.names[0] == "" and (pairs[trials] == 0).any():
+            return everyone.names, None
+        return everyone.names, pairs[trials]
 
     def _split(
         self,
@@ -228,10 +246,12 @@ class _Ratings:
         machines: Mapping[str, Floats],
         fusions: Mapping[str, Floats],
     ) -> dict[str, Contrast]:
+        """Return a contrast for each value of one column."""
         # A fusion belongs to the whole panel, so it has no place in a split of the listeners.
-        whole_panels = (ratings.mean(split.codes * 1.0)[ratings.trial] == split.codes).all()
-        scores = machines, fusions if whole_panels else {}
-        same, groups, borrowed = ratings.same[ratings.trial], {}, []
+        whole_panels = (ratings.mean(split.codes.astype(float))[ratings.trial] == split.codes).all()
+        if not whole_panels:
+            fusions = {}
+        same, groups, of_one_class = ratings.same[ratings.trial], {}, []
         for code, value in enumerate(split.names):
             rows = split.codes == code
             if not (value and rows.any()):
@@ -239,20 +259,28 @@ class _Ratings:
             for kind in (same, ~same):
                 if not (rows & kind).any():
                     rows = rows | kind
-                    borrowed.append(value)
+                    of_one_class.append(value)
             part, _, trials = selected(
                 ratings.listener, ratings.trial, ratings.value, ratings.same, rows
             )
-            others = ({key: each[trials] for key, each in found.items()} for found in scores)
-            groups[value] = contrast(part, _plain(part), *others)
-        if borrowed:
+            groups[value] = contrast(
+                part,
+                _mean_and_median(part),
+                _on_trials(machines, trials),
+                _on_trials(fusions, trials),
+            )
+        if of_one_class:
+            values = ", ".join(of_one_class[:5])
+            if len(of_one_class) > 5:
+                values += ", ..."
             self.notes.append(
-                f"Where {name} is {', '.join(borrowed[:5])}{', ...' * (len(borrowed) > 5)}, the "
-                "trials are of one class. They are set against all trials of the other."
+                f"Where {name} is {values}, the trials are of one class. They are set against all "
+                "trials of the other."
             )
         return groups
 
     def _other_truths(self) -> dict[str, Contrast]:
+        """Set the same-speaker trials against each further kind of `truth`."""
         others = [code for code, meaning in enumerate(self.meanings) if meaning < 0]
         against = {}
         for code in others[:_MOST_OTHER_TRUTHS]:
@@ -261,8 +289,10 @@ class _Ratings:
                 part, _, trials = self._selected(
                     rows | (self.usable & self.same[self.table.trial.codes])
                 )
-                machines = {name: each[trials] for name, each in self.machines.items()}
-                against[self.truth.names[code]] = contrast(part, _plain(part), machines, {})
+                machines = _on_trials(self.machines, trials)
+                against[self.truth.names[code]] = contrast(
+                    part, _mean_and_median(part), machines, {}
+                )
         if others:
             words = ", ".join(repr(self.truth.names[c][:20]) for c in others[:_MOST_OTHER_TRUTHS])
             count = int(np.isin(self.truth.codes, others).sum())
@@ -270,5 +300,9 @@ class _Ratings:
         return against
 
 
-def _plain(ratings: Ratings) -> dict[str, Floats]:
+def _on_trials(scores: Mapping[str, Floats], trials: Integers | Mask) -> dict[str, Floats]:
+    return {name: values[trials] for name, values in scores.items()}
+
+
+def _mean_and_median(ratings: Ratings) -> dict[str, Floats]:
     return {"mean": ratings.mean(ratings.value), "median": ratings.median()}

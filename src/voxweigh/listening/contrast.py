@@ -13,7 +13,13 @@ from voxweigh.stats.panels import Ratings, hull_of
 
 @dataclass(frozen=True)
 class Contrast:
-    """Error curves by method, by machine, and by the machine that is fused with the panel."""
+    """How well one set of same-speaker and different-speaker trials was told apart.
+
+    Attributes:
+        methods: The ROC convex hull of single responses, and of each way to combine the panel's.
+        machines: That of each machine.
+        fusions: That of each machine fused with the panel's mean.
+    """
 
     responses: int
     same_trials: int
@@ -43,28 +49,38 @@ def contrast(
     machines: Mapping[str, Floats],
     fusions: Mapping[str, Floats],
 ) -> Contrast:
-    """Each mapping holds a score for every trial of `ratings`."""
+    """Measure the ratings, and the scores of panels, machines and fusions on their trials.
+
+    Each mapping holds a score for every trial of `ratings`.
+    """
     same = ratings.same
-    methods, *others = (
-        {name: hull_of(scores, same) for name, scores in each.items()}
-        for each in (panels, machines, fusions)
+
+    def hulls(scores: Mapping[str, Floats]) -> dict[str, Hull]:
+        return {name: hull_of(values, same) for name, values in scores.items()}
+
+    return Contrast(
+        responses=len(ratings.value),
+        same_trials=int(same.sum()),
+        different_trials=int((~same).sum()),
+        methods={"individual": hull_of(ratings.value, same[ratings.trial])} | hulls(panels),
+        machines=hulls(machines),
+        fusions=hulls(fusions),
     )
-    individual = {"individual": hull_of(ratings.value, same[ratings.trial])}
-    counts = len(ratings.value), int(same.sum()), int((~same).sum())
-    return Contrast(*counts, individual | methods, *others)
 
 
 def selected(
     listener: Integers, trial: Integers, value: Floats, same: Mask, rows: Mask
 ) -> tuple[Ratings, Integers, Integers]:
-    """These responses alone, numbered anew, and the old numbers of their listeners and trials."""
-    (listeners, new_listener), (trials, new_trial) = (
-        renumbered(codes[rows]) for codes in (listener, trial)
-    )
+    """Return the responses in `rows`, numbered anew, and their listeners' and trials' old numbers.
+
+    `same` has an entry for each trial, and the other arrays one for each response.
+    """
+    listeners, new_listener = compacted(listener[rows])
+    trials, new_trial = compacted(trial[rows])
     return Ratings(new_listener, new_trial, value[rows], same[trials]), listeners, trials
 
 
-def renumbered(codes: Integers) -> tuple[Integers, Integers]:
-    """The codes that occur, and each code's place among those."""
+def compacted(codes: Integers) -> tuple[Integers, Integers]:
+    """Return the codes that occur, in rising order, and each code's place among those."""
     present = np.bincount(codes) > 0
     return np.flatnonzero(present), (np.cumsum(present) - 1)[codes]

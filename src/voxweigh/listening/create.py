@@ -24,7 +24,9 @@ from voxweigh.tables import TableLike, write_table
 
 MAX_LISTENERS, MAX_STEPS, MAX_REST_S = 5000, 2_000_000, 3600
 
-_ANSWER_S = 2  # a guess, for the length of a session
+# Guesses, for the length of a session.
+_ANSWER_S = 2
+_OPENING_MINUTES = 2
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,17 @@ def create_study(
     """Write a new folder with a test's levelled audio, its design and a table for `score`.
 
     The same manifest, settings and `seed` give the same test. Only the listeners' links differ.
+
+    Args:
+        manifest: A table with `path`, `speaker` and `session`, or a folder of speakers.
+        folder: A new or empty folder.
+        design: The kind of test and its sizes. By default `Verification()`.
+        listeners: How many listeners get a link.
+        seed: Fixes the choice and order of the trials.
+        where: Filters on the manifest's columns, such as `sex=m`.
+        title: Shown to listeners.
+        consent: The text of the consent page.
+        rest_s: The shortest rest between blocks, in seconds.
     """
     design, folder = design or Verification(), Path(folder)
     check_new_folder(folder)
@@ -68,23 +81,34 @@ def create_study(
     if sum(map(len, plan.sessions)) > MAX_STEPS:
         raise InputError(f"The study has over {MAX_STEPS:,} steps, the limit. Make it smaller.")
     lengths_s = {name: (clip.end - clip.start) / FRAMES_PER_S for clip, name in plan.clips.items()}
-    tried = (s for steps in plan.sessions for s in steps if s.kind != "training")
-    clip_s = max(lengths_s[name] for step in tried for name in step.clips)
+    judged = (s for steps in plan.sessions for s in steps if s.kind != "training")
+    clip_s = max(lengths_s[name] for step in judged for name in step.clips)
     kind = type(design).__name__.lower()
     settings = {"design": kind, "seed": seed, "title": title, "consent": consent}
     settings |= {"rest_s": rest_s, "clip_s": clip_s, "options": asdict(design)}
     _write(folder, material, plan, settings)
     steps = plan.sessions[0]
-    trial_s = sounds.onsets(clip_s, 3)[-1] + clip_s + _ANSWER_S
-    seconds = {"trial": trial_s, "practice": trial_s, "rest": rest_s}
-    total_s = sum(seconds.get(s.kind, sum(lengths_s[name] for name in s.clips)) for s in steps)
-    heard = sum(step.kind == "trial" for step in steps)
-    minutes = round(total_s / 60) + 2
-    return Study(str(folder), kind, listeners, len(plan.trials), heard, minutes, plan.notes)
+    total_s = 0.0
+    for step in steps:
+        if step.kind in ("trial", "practice"):
+            total_s += sounds.onsets(clip_s, 3)[-1] + clip_s + _ANSWER_S
+        elif step.kind == "rest":
+            total_s += rest_s
+        else:
+            total_s += sum(lengths_s[name] for name in step.clips)
+    return Study(
+        folder=str(folder),
+        design=kind,
+        listeners=listeners,
+        trials=len(plan.trials),
+        trials_per_listener=sum(step.kind == "trial" for step in steps),
+        minutes=round(total_s / 60) + _OPENING_MINUTES,
+        notes=plan.notes,
+    )
 
 
 def _write(folder: Path, material: Material, plan: Plan, settings: dict[str, object]) -> None:
-    """The folder appears only when it is whole."""
+    """Write the study's folder, which appears only when it is whole."""
     partial = folder.resolve().parent / f".voxweigh-{os.urandom(6).hex()}.part"
     width = len(str(len(plan.sessions)))
     sessions = {f"L{n:0{width}}": steps for n, steps in enumerate(plan.sessions, 1)}

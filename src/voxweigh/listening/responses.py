@@ -1,15 +1,15 @@
 """Listeners' responses, from a study or from anyone's table, with what is known of each trial."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers
+from voxweigh.arrays import Floats, Integers, Mask, numbered
 from voxweigh.errors import InputError
-from voxweigh.listening.contrast import renumbered
+from voxweigh.listening.contrast import compacted
 from voxweigh.listening.matching import check_same_study, check_same_trials, trial_names
 from voxweigh.listening.session import QUESTIONS
 from voxweigh.listening.store import TRIALS, Store, is_study
@@ -40,12 +40,18 @@ class Column:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Column":
+        """Number the distinct texts of some cells."""
         names = sorted(dict.fromkeys(cells))
         number = {name: code for code, name in enumerate(names)}
         return cls(np.fromiter(map(number.__getitem__, cells), int, len(cells)), names)
 
+    def where(self, holds: Callable[[str], bool]) -> Mask:
+        """Return a mask of the cells whose text passes a test."""
+        mask: Mask = np.array([holds(name) for name in self.names], bool)[self.codes]
+        return mask
+
     def folded(self) -> "Column":
-        """Names that differ only in case, spacing and the like are one, spelled as most often."""
+        """Merge names that differ only in case, spacing and the like, spelled as most often."""
         usual: dict[str, str] = {}
         for code in np.argsort(-np.bincount(self.codes, minlength=len(self.names)), kind="stable"):
             usual.setdefault(name_key(self.names[code]), self.names[code])
@@ -75,6 +81,7 @@ class Responses:
                 raise self.table.error(int(column.codes.argmin()), f"has no {name}. Fill it in.")
 
     def has(self, name: str) -> bool:
+        """Return whether any of the tables has this column."""
         return any(table.has(name) for table in (self.table, *self.others))
 
     def machines(self, score: str) -> list[str]:
@@ -98,33 +105,36 @@ class Responses:
         return names
 
     def column(self, name: str) -> Column:
-        """A cell for each response; empty where another table lacks the trial."""
+        """Return a cell for each response; empty where another table lacks the trial."""
         if self.table.has(name):
             return Column.of(self.table.column(name)).folded()
         table = self._holder(name)
         found = Column.of([*table.column(name), ""])
-        used, codes = renumbered(found.codes[self._rows(table, found.codes)])
+        used, codes = compacted(found.codes[self._rows(table, found.codes)])
         return Column(codes, [found.names[code] for code in used]).folded()
 
     def numbers(self, name: str, *, option: str = "") -> Floats:
-        """A number for each response, or NaN. `option` picks a table's rows for a or for b."""
-        table = self.table if self.table.has(name) and not option else self._holder(name)
+        """Return a number or NaN for each response. `option` picks the rows for a or for b."""
+        in_responses = self.table.has(name) and not option
+        table = self.table if in_responses else self._holder(name)
         if option:
             options = table.column("option")
             table = table.only([n for n, cell in enumerate(options) if cell.casefold() == option])
         values = table.numbers(name)
         if table is self.table:
             return values
-        return np.append(values, np.nan)[
-            self._rows(table, np.unique(values, return_inverse=True)[1])
-        ]
+        rows = self._rows(table, numbered(values))
+        return np.append(values, np.nan)[rows]  # a missing trial's row is -1
 
     def per_trial(self, name: str, values: Floats | Integers) -> Floats:
-        """One value for each trial, from a value for each response."""
+        """Return one value for each trial from a value for each response, which must agree."""
         found = np.empty(len(self.trial.names))
         found[self.trial.codes] = values
         repeated = found[self.trial.codes]
-        for row in np.flatnonzero((repeated != values) & ~(np.isnan(repeated) & np.isnan(values))):
+        both_missing = np.isnan(repeated) & np.isnan(values)
+        conflicts = np.flatnonzero((repeated != values) & ~both_missing)
+        if len(conflicts):
+            row = conflicts[0]
             trial = self.trial.names[self.trial.codes[row]]
             raise self.table.error(
                 int(row),
@@ -134,6 +144,7 @@ class Responses:
         return found
 
     def notes(self) -> list[str]:
+        """Return a note if a listener answered a trial more than once."""
         pairs = np.sort(self.listener.codes * len(self.trial.names) + self.trial.codes)
         repeats = int((np.diff(pairs) == 0).sum())
         if not repeats:
@@ -143,6 +154,7 @@ class Responses:
         ]
 
     def _holder(self, name: str) -> Table:
+        """Return the first further table that has this column."""
         for table in self.others:
             if table.has(name):
                 return table
@@ -152,7 +164,10 @@ class Responses:
         )
 
     def _rows(self, table: Table, codes: Integers) -> Integers:
-        """For each response its trial's row in `table`, or -1. Repeated rows must agree."""
+        """Return for each response its trial's row in `table`, or -1.
+
+        `codes` stand for the rows' values. Rows of one trial must have the same code.
+        """
         rows: dict[str, int] = {}
         for row, trial in enumerate(trial_names(table)):
             if codes[rows.setdefault(trial, row)] != codes[row]:
@@ -165,7 +180,13 @@ class Responses:
 
 
 def export_responses(study: PathLike, output: PathLike, *, overwrite: bool = False) -> int:
-    """Write a study's responses as one CSV table, and give their number."""
+    """Write a study's responses as one CSV table, and return their number.
+
+    Args:
+        study: The study's folder.
+        output: The table. It has a row for each response, with the facts of its trial and listener.
+        overwrite: Replace `output` even if it is no earlier export of this study.
+    """
     answers, trials = _study_tables(study)
     files = answers.path, answers.path.with_name(TRIALS)
     output = claim_output(output, [answers.path.parent], protected=files, overwrite=overwrite)
@@ -176,20 +197,25 @@ def export_responses(study: PathLike, output: PathLike, *, overwrite: bool = Fal
 
 
 def _study_tables(path: PathLike) -> tuple[Table, Table]:
+    """Return a study's table of responses, and its table of the facts of each trial."""
     with closing(Store(path)) as store:
         answers, trials, forms = store.answers(), store.trials(), store.questionnaires()
         file, is_xab = store.file, store.settings["design"] == "xab"
     if not answers:
         raise InputError(f"{path}: has no responses yet. Open it with `serve --study`.")
-    about = {who: [form[name] for name in QUESTIONS] for who, form in forms.items()}
+    header = _ANSWER_COLUMNS + [f"listener_{name}" for name in QUESTIONS]
+    if is_xab:
+        header.append("first")
     rows = []
-    for *cells, swapped in answers:
-        row = [*map(str, cells), *about[cells[0]]]
+    for answer in answers:
         if is_xab:  # the store holds the button; the table holds the trial's option
-            row[2] = "ab"[(row[2] == "B") != swapped]
-            row.append("ab"[swapped])
+            first, second = ("b", "a") if answer.swapped else ("a", "b")
+            answer = answer._replace(response=first if answer.response == "A" else second)
+        row = [str(cell) for cell in answer[: len(_ANSWER_COLUMNS)]]
+        row += [forms[answer.listener][name] for name in QUESTIONS]
+        if is_xab:
+            row.append(first)
         rows.append(row)
-    header = [*_ANSWER_COLUMNS, *(f"listener_{name}" for name in QUESTIONS), *["first"] * is_xab]
     names = list(next(iter(trials.values())))
     facts = [[trial, *(each[name] for name in names)] for trial, each in trials.items()]
     return Table.of(file, header, rows), Table.of(file, ["trial", *names], facts)

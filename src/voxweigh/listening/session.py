@@ -35,7 +35,7 @@ class Sessions:
         self._plays: Counter[tuple[str, int]] = Counter()
 
     def current(self, listener: str) -> dict[str, Any]:
-        """What the listener's page shows next."""
+        """Return what the listener's page shows next."""
         position, settings = self.store.position(listener), self.store.settings
         step = self.store.step(listener, position) or Step("done")
         done, total = self.store.progress(listener, position)
@@ -48,7 +48,7 @@ class Sessions:
         return shown
 
     def audio(self, listener: str, position: int) -> bytes:
-        """The current step's sound as one WAV file. Every trial's has the same length."""
+        """Return the current step's sound as one WAV file. Every trial's has the same length."""
         step = self._current_step(listener, position)
         folder = self.store.folder / AUDIO
         clips = [sounds.read_clip(folder / name) for name in step.clips]
@@ -60,25 +60,28 @@ class Sessions:
     def answer(
         self, listener: str, position: int, response: object, response_ms: int | None
     ) -> dict[str, Any]:
-        """Store an answer and give the next step. A step that is already answered stays so."""
+        """Store an answer and return the next step. A step that is already answered stays so."""
         if position >= self.store.position(listener):
             step = self._current_step(listener, position)
-            if step.kind == "trial" and not (
-                response_ms is not None and 0 <= response_ms <= _LONGEST_WAIT_MS
-            ):
+            if step.kind != "trial":
+                response_ms = None
+            elif response_ms is None or not 0 <= response_ms <= _LONGEST_WAIT_MS:
                 raise InputError("An answer needs its response time. Reload the page.")
-            text, plays = self._checked(step, response), self._plays.pop((listener, position), 1)
-            timed = response_ms if step.kind == "trial" else None
-            self.store.record(listener, position, text, timed, plays)
+            text = self._checked(step, response)
+            plays = self._plays.pop((listener, position), 1)
+            self.store.record(listener, position, text, response_ms, plays)
         return self.current(listener)
 
     def _current_step(self, listener: str, position: int) -> Step:
-        is_current = position == self.store.position(listener)
-        if not (is_current and (step := self.store.step(listener, position))):
+        step = None
+        if position == self.store.position(listener):
+            step = self.store.step(listener, position)
+        if step is None:
             raise InputError("This is not the current step. Reload the page.")
         return step
 
     def _checked(self, step: Step, response: object) -> str:
+        """Return a response as the text to store, if the step allows it."""
         if step.kind == "questionnaire":
             return json.dumps(_questionnaire(response))
         allowed = ["yes"]
@@ -91,11 +94,12 @@ class Sessions:
 
 
 def _questionnaire(response: object) -> dict[str, str]:
-    """Every question may be left open."""
+    """Return the checked answers to the questionnaire. Every question may be left open."""
     if not isinstance(response, Mapping):
         raise InputError("The questionnaire cannot be read. Reload the page.")
     form = {name: str(response.get(name, "")).strip() for name in QUESTIONS}
     for name, text in form.items():
-        if len(text) > _LONGEST_TEXT or (text and text not in CHOICES.get(name, (text,))):
+        is_no_choice = name in CHOICES and text not in ("", *CHOICES[name])
+        if len(text) > _LONGEST_TEXT or is_no_choice:
             raise InputError(f"The answer on {name} is too long, or is not one of the choices.")
     return {name: "".join(filter(str.isprintable, text)) for name, text in form.items()}

@@ -16,7 +16,13 @@ _MOST_SPEAKERS, _MOST_CANDIDATES, _MOST_SPACES = 200, 400, 4
 
 @dataclass(frozen=True)
 class Space:
-    """Speakers of whom every pair was heard. `machines` holds each one's stress and agreement."""
+    """Speakers of whom every pair was heard, placed by multidimensional scaling.
+
+    Attributes:
+        points: Where the listeners put each speaker, shape (speakers, 3).
+        stress: Kruskal's stress-1 of those points: 0 is a perfect fit.
+        machines: The stress of each machine's scaling, and its agreement with the listeners'.
+    """
 
     speakers: list[str]
     points: Floats
@@ -39,23 +45,32 @@ class Space:
 def voice_spaces(
     names: Sequence[str], pairs: Integers, heard: Floats, machines: Mapping[str, Floats]
 ) -> list[Space]:
-    """From each different-speaker trial's two speakers, shape (trials, 2), and its scores."""
-    distinct = np.unique(np.sort(pairs, axis=1) @ [len(names), 1])
-    partners = np.bincount(np.ravel(np.divmod(distinct, len(names))), minlength=len(names))
+    """Scale each of the largest sets of speakers in which every pair was heard.
+
+    Args:
+        names: The speakers.
+        pairs: The numbers of the two speakers of each different-speaker trial, shape (trials, 2).
+        heard: The panel's mean rating of each trial.
+        machines: Each machine's score for each trial.
+    """
+    # Only the speakers who were heard against the most others can lie in a complete set.
+    distinct_pairs = np.unique(np.sort(pairs, axis=1) @ [len(names), 1])
+    partners = np.bincount(np.ravel(np.divmod(distinct_pairs, len(names))), minlength=len(names))
     candidates = np.sort(np.argsort(-partners, kind="stable")[:_MOST_CANDIDATES])
     used = np.isin(pairs, candidates).all(axis=1) & (pairs[:, 0] != pairs[:, 1])
     size = len(candidates)
     cells = np.searchsorted(candidates, pairs[used]) @ [size, 1]
 
-    def summed(values: Floats) -> Floats:
+    def sums_by_pair(values: Floats) -> Floats:
         sums = np.bincount(cells, values[used], size * size).reshape(size, size)
         return np.asarray(sums + sums.T, float)
 
-    counts = summed(np.ones(len(pairs)))
+    counts = sums_by_pair(np.ones(len(pairs)))
 
     def scaled(scores: Floats, members: Integers) -> tuple[Floats, float]:
-        alike = (summed(scores) / np.maximum(counts, 1))[np.ix_(members, members)]
-        return scale(scores.max() + 0.1 * (np.ptp(scores) or 1) - alike)
+        similarities = (sums_by_pair(scores) / np.maximum(counts, 1))[np.ix_(members, members)]
+        spread = np.ptp(scores) if np.ptp(scores) > 0 else 1
+        return scale(scores.max() + 0.1 * spread - similarities)  # all distances are positive
 
     spaces, linked = list[Space](), counts > 0
     while len(spaces) < _MOST_SPACES:
@@ -64,7 +79,9 @@ def voice_spaces(
             break
         linked[members] = linked[:, members] = False
         points, stress = scaled(heard, members)
-        others = {name: scaled(scores, members) for name, scores in machines.items()}
-        fits = {name: (own, agreement(points, at)) for name, (at, own) in others.items()}
+        fits = {}
+        for name, scores in machines.items():
+            machine_points, machine_stress = scaled(scores, members)
+            fits[name] = machine_stress, agreement(points, machine_points)
         spaces.append(Space([names[each] for each in candidates[members]], points, stress, fits))
     return spaces

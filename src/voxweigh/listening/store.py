@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from voxweigh.errors import InputError
 from voxweigh.storage import PathLike
@@ -50,20 +50,33 @@ class Step:
     swapped: bool = False
 
 
+class Answer(NamedTuple):
+    """One response to a trial. `swapped` is as in `Step`."""
+
+    listener: str
+    trial: str
+    response: str
+    response_ms: int | None
+    plays: int
+    position: int
+    answered_at: str
+    swapped: bool
+
+
 def write_store(
     folder: Path,
     settings: Mapping[str, Any],
     trials: Mapping[str, Mapping[str, str]],
     sessions: Mapping[str, Sequence[Step]],
 ) -> None:
-    """The tokens come from the system's randomness: the seed must not give them away."""
+    """Write a new study's database, with a secret token for each listener's link."""
     with closing(sqlite3.connect(folder / DATABASE)) as database:
         database.executescript(_SCHEMA)
         for table, rows in (("settings", settings), ("trials", trials)):
             pairs = ((name, json.dumps(value)) for name, value in rows.items())
             database.executemany(f"INSERT INTO {table} VALUES (?, ?)", pairs)
         for listener, steps in sessions.items():
-            token = secrets.token_urlsafe(18)
+            token = secrets.token_urlsafe(18)  # not from the seed, which would give it away
             database.execute("INSERT INTO listeners VALUES (?, ?)", (listener, token))
             database.executemany(
                 "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?)",
@@ -76,6 +89,7 @@ def write_store(
 
 
 def is_study(path: PathLike) -> bool:
+    """Return whether a path names a study, and not a table."""
     return Path(path).is_dir() or Path(path).suffix == Path(DATABASE).suffix
 
 
@@ -108,13 +122,13 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Several changes with one wait for the disk. No other thread sees them before that."""
+        """Make several changes with one wait for the disk. No other thread sees them before."""
         with self._lock, self._guarded(), self._database:
             self._database.execute("BEGIN IMMEDIATE")
             yield
 
     def position(self, listener: str) -> int:
-        """How many steps this listener has finished."""
+        """Return how many steps this listener has finished."""
         return int(
             self._one(
                 "SELECT coalesce(max(position) + 1, 0) FROM answers WHERE listener = ?", listener
@@ -122,13 +136,16 @@ class Store:
         )
 
     def step(self, listener: str, position: int) -> Step | None:
+        """Return a listener's step at this position, or None after the last."""
         query = "SELECT kind, trial, clips, swapped FROM steps WHERE listener = ? AND position = ?"
-        for kind, trial, clips, swapped in self._rows(query, listener, position):
-            return Step(kind, trial, tuple(clips.split()), bool(swapped))
-        return None
+        rows = self._rows(query, listener, position)
+        if not rows:
+            return None
+        kind, trial, clips, swapped = rows[0]
+        return Step(kind, trial, tuple(clips.split()), bool(swapped))
 
     def progress(self, listener: str, position: int) -> tuple[int, int]:
-        """The listener's trials before `position`, and in all."""
+        """Return the number of the listener's trials before `position`, and in all."""
         query = "SELECT total(position < ?), count() FROM steps WHERE listener = ? AND kind = ?"
         ((done, total),) = self._rows(query, position, listener, "trial")
         return int(done), total
@@ -136,13 +153,13 @@ class Store:
     def record(
         self, listener: str, position: int, response: str, response_ms: int | None, plays: int
     ) -> None:
-        """The first answer to a step stands, so that sending it again does no harm."""
+        """Store an answer. The first answer to a step stands, so sending it again does no harm."""
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
         query = "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)"
         self._rows(query, listener, position, response, response_ms, plays, now)
 
     def erase(self, listener: str) -> int:
-        """Overwrite a listener's answers and give their number. The link then starts afresh."""
+        """Overwrite a listener's answers and return their number. The link then starts afresh."""
         if listener not in self.tokens:
             raise InputError(f"{self.file}: has no listener {listener!r}. Check the name.")
         self._rows("PRAGMA secure_delete = ON")
@@ -153,21 +170,24 @@ class Store:
         return count
 
     def trials(self) -> dict[str, dict[str, str]]:
+        """Return the facts of each trial, such as its truth and its speakers."""
         return self._decoded("SELECT * FROM trials")
 
     def questionnaires(self) -> dict[str, dict[str, str]]:
+        """Return the questionnaire of each listener who has filled it in."""
         return self._decoded(
             "SELECT listener, response FROM answers JOIN steps USING (listener, position) "
             "WHERE kind = 'questionnaire'"
         )
 
-    def answers(self) -> list[tuple[Any, ...]]:
-        """Listener, trial, response, response_ms, plays, position, answered_at and swapped."""
-        return self._rows(
+    def answers(self) -> list[Answer]:
+        """Return every response to a trial, listener by listener."""
+        rows = self._rows(
             "SELECT listener, trial, response, response_ms, plays, position, answered_at, swapped "
             "FROM answers JOIN steps USING (listener, position) WHERE kind = 'trial' "
             "ORDER BY listener, position"
         )
+        return [Answer(*row) for row in rows]
 
     def _decoded(self, query: str) -> dict[str, Any]:
         return {name: json.loads(value) for name, value in self._rows(query)}
@@ -190,7 +210,12 @@ class Store:
 
 
 def withdraw_listener(study: PathLike, listener: str) -> int:
-    """Erase all that one listener has given, and say how many answers that was."""
+    """Erase all that one listener has given, and return how many answers that was.
+
+    Args:
+        study: The study's folder.
+        listener: The listener's name in the study, such as `L07`.
+    """
     with closing(Store(study, write=True)) as store:
         return store.erase(listener)
 

@@ -48,6 +48,7 @@ class Xab:
     block: int = 40
 
     def plan(self, material: Material, listeners: int, rng: np.random.Generator) -> Plan:
+        """Draw the trials, and each listener's order of them."""
         check_ranges(self, _RANGES)
         takes = {
             speaker: [replace(s, sources=(source,)) for s in sessions for source in s.sources]
@@ -56,32 +57,43 @@ class Xab:
         drawn = self._imitations(takes, rng) if self.target else _speaker_triples(takes, rng)
         triples = list(islice(drawn, self.trials + self.identical + self.practice))
         material.read(take for triple in triples for take in triple)
-        plan, steps = Plan(), list[Step]()
+        plan, trials, practice = Plan(), list[Step](), list[Step]()
+        # The triples serve in turn for ordinary trials, for identical pairs and for practice.
         for number, triple in enumerate(triples):
             x, a, b = (self._clip(material, take) for take in triple)
-            b = a if 0 <= number - self.trials < self.identical else b
+            is_practice = number >= self.trials + self.identical
+            if number >= self.trials and not is_practice:
+                b = a
             names = plan.name(x), plan.name(a), plan.name(b)
-            if number >= self.trials + self.identical:
-                steps.append(Step("practice", clips=names))
+            if is_practice:
+                practice.append(Step("practice", clips=names))
                 continue
             trial = plan.add_trial(_facts(material, x, a, b))
             for option, name in zip("ab", names[1:], strict=True):
                 paths = {"questioned": f"{AUDIO}/{name}", "known": f"{AUDIO}/{names[0]}"}
                 plan.scoring.append({"trial": trial, "option": option, **paths})
-            steps.append(Step("trial", trial, names))
-        count = self.trials + self.identical
-        for number in range(listeners):
-            session = [*OPENING, *steps[count:], *[Step("start")] * bool(self.practice)]
-            for place, at in enumerate(rng.permutation(count)):
-                session += [Step("rest")] * (place > 0 and place % self.block == 0)
-                session.append(_swapped(steps[at]) if (at + number) % 2 else steps[at])
-            plan.sessions.append(session)
+            trials.append(Step("trial", trial, names))
+        plan.sessions = [self._steps(number, trials, practice, rng) for number in range(listeners)]
         return plan
+
+    def _steps(
+        self, listener: int, trials: list[Step], practice: list[Step], rng: np.random.Generator
+    ) -> list[Step]:
+        """Return one listener's steps. Every other listener hears a trial's options swapped."""
+        steps = [*OPENING, *practice]
+        if practice:
+            steps.append(Step("start"))
+        for place, at in enumerate(rng.permutation(len(trials))):
+            if place > 0 and place % self.block == 0:
+                steps.append(Step("rest"))
+            is_swapped = (at + listener) % 2 == 1
+            steps.append(_swapped(trials[at]) if is_swapped else trials[at])
+        return steps
 
     def _imitations(
         self, takes: dict[str, list[Session]], rng: np.random.Generator
     ) -> Iterator[_Triple]:
-        """Each recording about equally often, and no pair twice until all have been used."""
+        """Yield the target and two other recordings. No pair recurs until all have been used."""
         target = next((s for s in takes if s.casefold() == str(self.target).casefold()), None)
         if target is None:
             raise InputError(f"The manifest has no speaker {self.target!r}. Check the target.")
@@ -91,11 +103,14 @@ class Xab:
             raise InputError("An XAB test needs at least two recordings besides the target's.")
         others = [others[at] for at in rng.permutation(len(others))]
         count = len(others)
+        # Round a circle, each is paired with the one `gap` places on. Opposite ones pair only once.
         for gap in cycle(range(1, count // 2 + 1)):
-            for at in rng.permutation(count // 2 if 2 * gap == count else count):
+            pairs = count // 2 if 2 * gap == count else count
+            for at in rng.permutation(pairs):
                 yield x, others[at], others[(at + gap) % count]
 
     def _clip(self, material: Material, take: Session) -> Clip:
+        """Return the start of a recording, up to `sample_s` seconds."""
         whole = material.whole(take)
         if not whole.end:
             raise InputError(f"{take.sources[0].name}: holds no speech. Leave it out.")
@@ -105,7 +120,7 @@ class Xab:
 def _speaker_triples(
     takes: dict[str, list[Session]], rng: np.random.Generator
 ) -> Iterator[_Triple]:
-    """X, the same speaker (from another session if there is one), and a foil of the same sex."""
+    """Yield X, its speaker again (from another session if possible), and a foil of that sex."""
 
     def any_of(options: list[Session]) -> Session:
         return options[rng.integers(len(options))]
@@ -113,16 +128,17 @@ def _speaker_triples(
     by_sex: dict[str, list[str]] = {}
     for speaker, own in takes.items():
         by_sex.setdefault(own[0].sex, []).append(speaker)
-    able = [s for s, own in takes.items() if len(own) > 1 and len(by_sex[own[0].sex]) > 1]
-    if not able:
+    eligible = [s for s, own in takes.items() if len(own) > 1 and len(by_sex[own[0].sex]) > 1]
+    if not eligible:
         raise InputError(
             "An XAB test needs a speaker with two recordings and another of the same sex, or a "
             "target."
         )
-    for number, at in enumerate(cycle(rng.permutation(len(able)))):
-        x = any_of(own := takes[able[at]])
-        later = [take for take in own if take.name != x.name]
-        match = any_of(later or [take for take in own if take is not x])
+    for number, at in enumerate(cycle(rng.permutation(len(eligible)))):
+        own = takes[eligible[at]]
+        x = any_of(own)
+        other_sessions = [take for take in own if take.name != x.name]
+        match = any_of(other_sessions or [take for take in own if take is not x])
         strangers = [speaker for speaker in by_sex[x.sex] if speaker != x.speaker]
         foil = any_of(takes[strangers[rng.integers(len(strangers))]])
         # In twos, so that it does not move in step with the swapping of odd trials.
@@ -130,8 +146,14 @@ def _speaker_triples(
 
 
 def _facts(material: Material, x: Clip, a: Clip, b: Clip) -> dict[str, str]:
+    """Return what a trial can be split by. Its truth is the one option by X's speaker, if any."""
     own = [o for o, clip in (("a", a), ("b", b)) if clip.session.speaker == x.session.speaker]
-    truth = "identical" if a == b else own[0] if len(own) == 1 else ""
+    if a == b:
+        truth = "identical"
+    elif len(own) == 1:
+        truth = own[0]
+    else:
+        truth = ""
     facts = {"truth": truth, "speaker_sex": x.session.sex}
     for option, session in (("x", x.session), ("a", a.session), ("b", b.session)):
         facts |= {f"speaker_{option}": session.speaker, f"path_{option}": session.sources[0].name}

@@ -1,5 +1,7 @@
 """Grouping a sequence of vectors, and the best path of groups through it."""
 
+import math
+
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
@@ -8,21 +10,28 @@ _ROWS_AT_ONCE = 400
 
 
 def average_linkage(vectors: Floats, threshold: float, *, fewest: int = 1, most: int) -> Integers:
-    """A group for each row, numbered from 0, by agglomeration on mean inner products.
+    """Group rows by agglomeration on their mean inner products, and number the groups from 0.
 
-    Groups merge while their mean product exceeds `threshold`, to leave from `fewest` to `most`.
-    Long sequences are grouped block by block first, so time grows with their length alone.
+    A long sequence is grouped block by block, and the blocks' groups are grouped in turn, so that
+    time and memory grow with its length alone. That needs linkage from groups of unequal size,
+    which SciPy lacks. On a single block, the result is SciPy's.
+
+    Args:
+        vectors: Shape (rows, dimensions).
+        threshold: Groups merge while their mean product exceeds this.
+        fewest: Merging stops at this many groups.
+        most: Merging goes on past the threshold until only this many are left.
     """
     groups: Integers = np.arange(len(vectors))
     sizes: Floats = np.ones(len(vectors))
     most = min(most, _ROWS_AT_ONCE // 2)
     while True:
-        blocks = np.array_split(np.arange(len(vectors)), -(-len(vectors) // _ROWS_AT_ONCE))
-        merged = renumbered(
-            np.concatenate(
-                [b[_agglomerated(vectors[b], sizes[b], threshold, fewest, most)] for b in blocks]
-            )
-        )
+        blocks = np.array_split(np.arange(len(vectors)), math.ceil(len(vectors) / _ROWS_AT_ONCE))
+        representatives = [
+            rows[_agglomerated(vectors[rows], sizes[rows], threshold, fewest, most)]
+            for rows in blocks
+        ]
+        merged = renumbered(np.concatenate(representatives))
         groups = merged[groups]
         if len(blocks) == 1:
             return groups
@@ -31,19 +40,19 @@ def average_linkage(vectors: Floats, threshold: float, *, fewest: int = 1, most:
 
 
 def group_sums(vectors: Floats, groups: Integers) -> Floats:
-    """The sum of each group's rows, for groups numbered from 0 without gaps."""
+    """Return the sum of each group's rows, for groups numbered from 0 without gaps."""
     order = np.argsort(groups, kind="stable")
     return np.add.reduceat(vectors[order], np.flatnonzero(np.diff(groups[order], prepend=-1)))
 
 
 def renumbered(groups: Integers) -> Integers:
-    """Numbered from 0, in the order of their first appearance."""
+    """Number the groups from 0, in the order of their first appearance."""
     _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse]
 
 
 def best_path(scores: Floats, penalties: Floats) -> Integers:
-    """The states (steps,) with the largest sum of `scores` (steps, states), by Viterbi's method.
+    """Return the states (steps,) with the largest sum of `scores` (steps, states), by Viterbi.
 
     Changing state on entering step t costs ``penalties[t]``.
     """
@@ -62,7 +71,7 @@ def best_path(scores: Floats, penalties: Floats) -> Integers:
 def _agglomerated(
     means: Floats, sizes: Floats, threshold: float, fewest: int, most: int
 ) -> Integers:
-    """For each row, the row that stands for its group."""
+    """Merge groups with these means and sizes. Return for each the row that stands for it."""
     links, sizes, groups = means @ means.T, sizes.copy(), np.arange(len(means))
     np.fill_diagonal(links, -np.inf)
     for left in range(len(means), fewest, -1):

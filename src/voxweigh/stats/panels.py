@@ -41,13 +41,15 @@ class Ratings:
 
     @cached_property
     def panel_sizes(self) -> Integers:
+        """The number of responses to each trial."""
         return np.bincount(self.trial)
 
     def mean(self, values: Floats) -> Floats:
-        """The mean over each trial of a value for each response."""
+        """Return the mean over each trial of a value for each response."""
         return np.bincount(self.trial, values) / self.panel_sizes
 
     def median(self) -> Floats:
+        """Return each trial's median rating."""
         ordered = self.value[np.lexsort((self.value, self.trial))]
         first, sizes = np.cumsum(self.panel_sizes) - self.panel_sizes, self.panel_sizes
         middle: Floats = (ordered[first + (sizes - 1) // 2] + ordered[first + sizes // 2]) / 2
@@ -55,22 +57,31 @@ class Ratings:
 
 
 def hull_of(scores: Floats, same: Mask) -> Hull:
-    """Means that differ only by rounding are ties, whatever the order of the responses."""
+    """Return the ROC convex hull. Scores that differ only by rounding error count as ties."""
     return convex_hull(*split_by_label(np.round(scores, 9), same))
 
 
 def trial_folds(same: Mask, groups: Integers | None = None) -> Integers:
-    """A fold for each trial. Groups stay whole if there are enough; else classes are dealt out."""
+    """Return a fold for each trial.
+
+    Trials of one group stay together if there are enough groups. Otherwise each class is spread
+    evenly over the folds.
+    """
     rng = np.random.default_rng(0)
-    if groups is not None and len(named := np.unique(groups)) >= 2 * FOLDS:
-        return np.asarray(rng.permutation(len(named))[np.searchsorted(named, groups)] % FOLDS)
+    if groups is not None:
+        distinct, numbers = np.unique(groups, return_inverse=True)
+        if len(distinct) >= 2 * FOLDS:
+            return np.asarray(rng.permutation(len(distinct))[numbers] % FOLDS)
     folds = np.empty(len(same), int)
     folds[np.lexsort((rng.random(len(same)), same))] = np.arange(len(same)) % FOLDS
     return folds
 
 
 def panel_scores(ratings: Ratings, folds: Integers) -> dict[str, Floats]:
-    """Each method's score for each trial. Those named ``_in_sample`` have seen the answers."""
+    """Return each method's score for each trial. Those named `_in_sample` have seen the answers.
+
+    The other calibrated methods score each fold with values that were learnt on the rest.
+    """
     scores = {
         "mean": ratings.mean(ratings.value),
         "median": ratings.median(),
@@ -81,10 +92,10 @@ def panel_scores(ratings: Ratings, folds: Integers) -> dict[str, Floats]:
     truth = ratings.same[ratings.trial].astype(int)
     cells = np.ravel_multi_index((truth, ratings.listener, level), shape)
 
-    def counted(used: Integers) -> Floats:
+    def count_ratings(used: Integers) -> Floats:
         return np.bincount(used, minlength=np.prod(shape)).reshape(shape).astype(float)
 
-    counts = counted(cells)
+    counts = count_ratings(cells)
     methods: dict[str, Callable[[Floats], Floats]] = {
         "minimum_variance": lambda shares: (shares[1] - shares[0]) / shares.sum(axis=0),
         "log_likelihood": lambda shares: np.log(shares[1] / shares[0]),
@@ -94,7 +105,7 @@ def panel_scores(ratings: Ratings, folds: Integers) -> dict[str, Floats]:
     fold_of_rating = folds[ratings.trial]
     for fold in range(FOLDS):
         rows = np.flatnonzero(fold_of_rating == fold)
-        shares = _shares(counts - counted(cells[rows]), _PRIOR_RATINGS)
+        shares = _shares(counts - count_ratings(cells[rows]), _PRIOR_RATINGS)
         for name, method in methods.items():
             held_out[name][rows] = method(shares)[ratings.listener[rows], level[rows]]
     shares = _shares(counts, _PRIOR_RATINGS_IN_SAMPLE)
@@ -105,7 +116,7 @@ def panel_scores(ratings: Ratings, folds: Integers) -> dict[str, Floats]:
 
 
 def eer_by_panel_size(ratings: Ratings) -> dict[int, float]:
-    """The EER of the mean of n different listeners, averaged over random panels.
+    """Return for each n the EER of the mean of n listeners, averaged over random panels.
 
     Every size is measured on the same trials: those heard by the largest panel that at least half
     of the trials of each class had.
@@ -127,11 +138,12 @@ def eer_by_panel_size(ratings: Ratings) -> dict[int, float]:
 
 
 def fused(scores: Floats, same: Mask, folds: Integers) -> Floats | None:
-    """Cross-validated ln LRs from the columns of `scores`; None if a fold takes a whole class."""
+    """Fuse the columns of `scores` into held-out ln LRs; None if a fold has a whole class."""
     return held_out_ln_lr(scores, same, folds[:, None], regularisation=_REGULARISATION)
 
 
 def _z_scores(ratings: Ratings) -> Floats:
+    """Return each rating in standard deviations from its listener's mean."""
     counts = np.bincount(ratings.listener)
     centred = (
         ratings.value - (np.bincount(ratings.listener, ratings.value) / counts)[ratings.listener]
@@ -142,7 +154,7 @@ def _z_scores(ratings: Ratings) -> Floats:
 
 
 def _levels(values: Floats) -> tuple[Integers, Floats]:
-    """Each rating's step on the scale, and each step's mean in standard units."""
+    """Return each rating's step on the scale, and each step's mean in standard units."""
     steps, level = np.unique(values, return_inverse=True)
     if len(steps) > _MOST_LEVELS:
         edges = np.quantile(values, np.arange(1, _MOST_LEVELS) / _MOST_LEVELS)
@@ -152,7 +164,7 @@ def _levels(values: Floats) -> tuple[Integers, Floats]:
 
 
 def _shares(counts: Floats, prior_ratings: float) -> Floats:
-    """P(rating | class, listener) from counts of shape (classes, listeners, levels)."""
+    """Return P(rating | class, listener) from counts of shape (classes, listeners, levels)."""
     everyone = counts.sum(axis=1, keepdims=True) + 0.5
     smoothed = counts + prior_ratings * everyone / everyone.sum(axis=2, keepdims=True)
     shares: Floats = smoothed / smoothed.sum(axis=2, keepdims=True)
@@ -160,19 +172,24 @@ def _shares(counts: Floats, prior_ratings: float) -> Floats:
 
 
 def _logistic_values(shares: Floats, centres: Floats) -> Floats:
-    """A class-balanced logistic fit for every listener at once, by Newton's method."""
+    """Return ln LRs (listeners, levels) from a class-balanced logistic fit for each listener.
+
+    All listeners are fitted at once, by Newton's method.
+    """
     powers = np.vander(centres, 3, increasing=True)
     ln_lr, total = np.zeros(shares.shape[1:]), shares.sum(axis=0)
     active = np.arange(len(ln_lr))
     for _ in range(30):
         probability = sigmoid(ln_lr[active])
         expected = total[active] * probability
+        # Each listener's gradient, and the distinct entries of their 2 by 2 Hessian.
         g0, g1 = ((expected - shares[1, active]) @ powers[:, :2]).T
         h0, h1, h2 = ((expected * (1 - probability) + 1e-9) @ powers).T
         step = np.column_stack([h2 * g0 - h1 * g1, h0 * g1 - h1 * g0])
         change = step @ powers[:, :2].T / np.maximum(h0 * h2 - h1**2, 1e-30)[:, None]
         size = np.abs(change).max(axis=1)
         ln_lr[active] -= change / np.maximum(size / 4, 1)[:, None]
-        if not len(active := active[size > 1e-6]):
+        active = active[size > 1e-6]
+        if not len(active):
             break
     return ln_lr

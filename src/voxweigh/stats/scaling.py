@@ -3,20 +3,26 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 from scipy.optimize import isotonic_regression
 from scipy.spatial.distance import pdist, squareform
 
-from voxweigh.arrays import Floats, Integers, Mask
+from voxweigh.arrays import Floats, Integers, Mask, numbered
 
-_DIMENSIONS, _PERMUTATIONS = 3, 999
+_DIMENSIONS = 3
+_MOST_ITERATIONS = 500
+_PERMUTATIONS = 999
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """`second` turned and scaled to fit `first`, and their correlation in each dimension.
+    """How far two scalings of the same objects agree.
 
-    Turning alone raises the correlations, so each of the permutations behind the `p_values` is
-    turned too.
+    Attributes:
+        second: The second scaling's points, rotated and scaled to fit the first's.
+        correlations: Pearson's r between the two in each dimension.
+        p_values: From permutations of the objects. Rotation alone raises the correlations, so each
+            permutation is rotated too.
     """
 
     second: Floats
@@ -25,48 +31,67 @@ class Agreement:
 
 
 def scale(distances: Floats) -> tuple[Floats, float]:
-    """Points on their principal axes whose distances keep this matrix's order, and stress-1."""
-    count = len(distances)
+    """Place objects in three dimensions so that their distances keep the order of a matrix's.
+
+    This is SMACOF (de Leeuw 1977) from a classical start. scikit-learn's gives the same points, but
+    takes twenty times as long.
+
+    Args:
+        distances: A symmetric matrix, shape (objects, objects).
+
+    Returns:
+        The points on their principal axes, shape (objects, 3), and Kruskal's stress-1.
+    """
     given = squareform(distances, checks=False)
-    centring = np.eye(count) - 1 / count
-    values, vectors = np.linalg.eigh(-0.5 * centring @ squareform(given**2) @ centring)
-    points = (vectors * np.sqrt(np.maximum(values, 1e-9)))[:, ::-1][:, :_DIMENSIONS]
+    points = _classical_scaling(given)
     # Tied distances share one fitted value; coarse ratings would otherwise fit almost anything.
-    tie = np.unique(given.round(9), return_inverse=True)[1]
-    ties, stress = np.bincount(tie), np.inf
-    for _ in range(500):
-        apart = np.maximum(pdist(points), 1e-12)
-        fitted = isotonic_regression(np.bincount(tie, apart) / ties, weights=ties).x[tie]
-        before, stress = stress, float(np.linalg.norm(apart - fitted) / np.linalg.norm(apart))
-        if abs(before - stress) < 1e-7:
+    ranks = numbered(given.round(9))
+    ties, stress = np.bincount(ranks), np.inf
+    for _ in range(_MOST_ITERATIONS):
+        actual = np.maximum(pdist(points), 1e-12)
+        disparities = isotonic_regression(np.bincount(ranks, actual) / ties, weights=ties).x[ranks]
+        previous_stress = stress
+        stress = float(np.linalg.norm(actual - disparities) / np.linalg.norm(actual))
+        if abs(previous_stress - stress) < 1e-7:
             break
-        pull = squareform(fitted / np.sqrt(np.mean(fitted**2)) / apart)
-        points = (pull.sum(axis=1)[:, None] * points - pull @ points) / count
+        # The Guttman transform.
+        ratios = squareform(disparities / np.sqrt(np.mean(disparities**2)) / actual)
+        points = (ratios.sum(axis=1)[:, None] * points - ratios @ points) / len(points)
     return points @ np.linalg.svd(points, full_matrices=False)[2].T, stress
 
 
 def agreement(first: Floats, second: Floats) -> Agreement:
-    """Both are centred points of shape (objects, dimensions)."""
+    """Fit `second` to `first` by a Procrustes rotation. Both are centred, shape (objects, 3)."""
     rng = np.random.default_rng(0)
-    versions = np.stack([second, *(rng.permutation(second) for _ in range(_PERMUTATIONS))])
-    left, _, right = np.linalg.svd(versions.mT @ first)
-    turned = versions @ left @ right
-    lengths = np.linalg.norm(turned, axis=1) * np.linalg.norm(first, axis=0)
-    correlations = (turned * first).sum(axis=1) / np.maximum(lengths, 1e-30)
+    versions = [second] + [rng.permutation(second) for _ in range(_PERMUTATIONS)]
+    rotated = np.stack([each @ orthogonal_procrustes(each, first)[0] for each in versions])
+    lengths = np.linalg.norm(rotated, axis=1) * np.linalg.norm(first, axis=0)
+    correlations = (rotated * first).sum(axis=1) / np.maximum(lengths, 1e-30)
     return Agreement(
-        turned[0] * np.linalg.norm(first) / np.linalg.norm(second),
+        rotated[0] * np.linalg.norm(first) / np.linalg.norm(second),
         correlations[0].tolist(),
         (correlations >= correlations[0]).mean(axis=0).tolist(),
     )
 
 
 def complete_subset(linked: Mask) -> Integers:
-    """A large set of objects of which every pair is linked, found greedily."""
+    """Greedily find a large set of objects in which the matrix `linked` joins every pair."""
     best: list[int] = []
     for start in np.argsort(-linked.sum(axis=1), kind="stable")[:30]:
-        chosen, open_ = [int(start)], np.flatnonzero(linked[start])
-        while len(open_):
-            chosen.append(int(open_[linked[np.ix_(open_, open_)].sum(axis=1).argmax()]))
-            open_ = open_[linked[chosen[-1], open_]]
+        chosen, candidates = [int(start)], np.flatnonzero(linked[start])
+        while len(candidates):
+            chosen.append(
+                int(candidates[linked[np.ix_(candidates, candidates)].sum(axis=1).argmax()])
+            )
+            candidates = candidates[linked[chosen[-1], candidates]]
         best = max(best, chosen, key=len)
     return np.sort(best)
+
+
+def _classical_scaling(distances: Floats) -> Floats:
+    """Return starting points for distances in SciPy's condensed form (Torgerson 1952)."""
+    squared = squareform(distances**2)
+    centring = np.eye(len(squared)) - 1 / len(squared)
+    values, vectors = np.linalg.eigh(-0.5 * centring @ squared @ centring)
+    points: Floats = vectors * np.sqrt(np.maximum(values, 1e-9))
+    return points[:, ::-1][:, :_DIMENSIONS]

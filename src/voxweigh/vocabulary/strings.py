@@ -24,36 +24,38 @@ class Take:
     text: str
 
     def item(self) -> Item:
+        """Return the take with its text, ready for feature extraction."""
         return Item(read_audio((self.samples, RATE_HZ)), Annotation(self.text))
 
     def examples(self, speaker: str, sex: str) -> list[Example]:
-        """One for each speed, the true one first; none without speech."""
+        """Return an example at each speed, the true one first; none without speech."""
         item = self.item()
-        speeds = SPEEDS if item.speech_s else ()
-        return [Example(utterance_of(item, speed), speaker, sex) for speed in speeds]
+        if not item.speech_s:
+            return []
+        return [Example(utterance_of(item, speed), speaker, sex) for speed in SPEEDS]
 
 
 @dataclass(frozen=True)
 class SessionStrings:
     """One speaker's strings from a session, or from half of one.
 
-    Strings of one `occasion` are never compared with each other.
+    Strings of one `session` are never compared with each other.
     """
 
     speaker: str
     sex: str
-    occasion: str
+    session: str
     strings: Sequence[Utterance]
 
 
 def halves(takes: Iterable[Take]) -> tuple[list[Take], list[Take]]:
-    """Two sets that share the repetitions of each text."""
+    """Divide takes into two sets that share the repetitions of each text."""
     ordered = sorted(takes, key=lambda take: words_of(take.text))
     return ordered[::2], ordered[1::2]
 
 
 def strings(takes: Sequence[Take]) -> Iterator[Take]:
-    """Shuffled, and joined until each has four words. Every text comes before any is repeated."""
+    """Shuffle takes and join them until each has four words. Every text comes before any recurs."""
     groups: list[list[Take]] = [[]]
     for take in (takes[row] for row in dealt([take.text for take in takes])):
         if sum(len(words_of(each.text)) for each in groups[-1]) >= WORDS_IN_A_STRING:

@@ -38,9 +38,13 @@ def train_vocabulary(
     *,
     overwrite: bool = False,
 ) -> Profile:
-    """Word models from a manifest with `text`, calibrated and validated on its speakers.
+    """Train word models on a manifest with `text`, and calibrate and validate on its speakers.
 
-    The lexicon has a line for each word: the word, then its phones in any alphabet.
+    Args:
+        manifest: Recordings with `path`, `speaker`, `session` and the `text` that each says.
+        lexicon: A text file with a line for each word: the word, then its phones in any alphabet.
+        output: Where to save the profile, if anywhere.
+        overwrite: Replace `output` even if it is no earlier result.
     """
     listed, phones = as_population(manifest), read_lexicon(lexicon)
     if listed != Population(listed.manifest, where=listed.where, description=listed.description):
@@ -55,13 +59,13 @@ def train_vocabulary(
         output = claim_output(
             output, [*table_inputs(listed.manifest), lexicon, *sources], overwrite=overwrite
         )
-    examples, occasions, within_session = _material(sessions)
+    examples, for_validation, within_session = _material(sessions)
     base, filler = load_profile("classic"), english_digits().filler
 
     def train_without(speakers: set[str]) -> Vocabulary:
         return train_words([e for e in examples if e.speaker not in speakers], phones, filler)
 
-    names = sorted({each.speaker for each in occasions})
+    names = sorted({each.speaker for each in for_validation})
     if len(names) < FEWEST_SPEAKERS:
         raise UnsuitableError(
             f"{listed.manifest}: holds speech of only {len(names)} speakers, and word models "
@@ -71,7 +75,7 @@ def train_vocabulary(
     vocabulary = train_without(set())
     fusion = word_fusion(
         train_without,
-        [each for each in occasions if each.speaker in validated],
+        [each for each in for_validation if each.speaker in validated],
         f"strings from a vocabulary of {len(vocabulary.words)} words, as recorded",
         base.retention[FALLBACK_PRIMARY] if within_session else None,
     )
@@ -98,6 +102,7 @@ def train_vocabulary(
 def _check_words(
     sessions: Sequence[Session], phones: Lexicon, manifest: TableLike, lexicon: PathLike
 ) -> None:
+    """Refuse a manifest whose texts are missing, unknown to the lexicon or past a limit."""
     said = Counter[str]()
     for session in sessions:
         for source in session.sources:
@@ -120,7 +125,10 @@ def _check_words(
 
 
 def _material(sessions: Sequence[Session]) -> tuple[list[Example], list[SessionStrings], bool]:
-    """What trains, what validates, and whether too few speakers return so sessions are halved."""
+    """Return the training examples, the validation strings, and whether sessions were halved.
+
+    They are halved where too few speakers have two.
+    """
     session_names = defaultdict(set)
     for session in sessions:
         session_names[session.speaker].add(session.name)
@@ -131,7 +139,8 @@ def _material(sessions: Sequence[Session]) -> tuple[list[Example], list[SessionS
         found = []
         for source in session.sources:
             recording = read_audio(source)
-            if seen.setdefault(recording.identity, source) is not source:
+            first_listed = seen.setdefault(recording.identity, source)
+            if first_listed is not source:
                 raise InputError(f"{source.name}: its audio is listed twice. List it once.")
             if sum(end - start for start, end in recording.spans) > MOST_SPEECH_S:
                 raise InputError(f"{source.name}: is over {MOST_SPEECH_S} s, the limit. Cut it.")
@@ -139,16 +148,18 @@ def _material(sessions: Sequence[Session]) -> tuple[list[Example], list[SessionS
         return found
 
     def parts(session: Session) -> list[list[Example]]:
+        spoken = takes(session)
+        groups = halves(spoken) if within_session else (spoken,)
         return [
-            [e for string in strings(part) for e in string.examples(session.speaker, session.sex)]
-            for part in (halves(takes(session)) if within_session else [takes(session)])
+            [e for string in strings(group) for e in string.examples(session.speaker, session.sex)]
+            for group in groups
         ]
 
-    examples, occasions = [], []
+    examples, for_validation = [], []
     for session, own in zip(sessions, map_parallel(parts, sessions, progress="words"), strict=True):
         for half, part in enumerate(filter(None, own)):
             examples += part
             spoken = [each.utterance for each in part[:: len(SPEEDS)]]
             label = f"{session.name}/{half}"
-            occasions.append(SessionStrings(session.speaker, session.sex, label, spoken))
-    return examples, occasions, within_session
+            for_validation.append(SessionStrings(session.speaker, session.sex, label, spoken))
+    return examples, for_validation, within_session
