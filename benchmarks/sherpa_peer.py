@@ -14,28 +14,6 @@ import sherpa_onnx
 import soundfile
 
 
-def export_model(path: Path) -> None:
-    import onnx
-    import torch
-
-    from training.reference_encoder import torch_encoder
-
-    axes = {"x": {0: "batch", 1: "frames"}, "embedding": {0: "batch"}}
-    names = {"input_names": ["x"], "output_names": ["embedding"], "dynamic_axes": axes}
-    torch.onnx.export(torch_encoder(), torch.zeros(1, 345, 80), path, dynamo=False, **names)
-    model = onnx.load(path)
-    properties = {
-        "framework": "3d-speaker",
-        "language": "Chinese-English",
-        "sample_rate": "16000",
-        "output_dim": "192",
-        "normalize_samples": "1",
-        "feature_normalize_type": "global-mean",
-    }
-    onnx.helper.set_model_props(model, properties)
-    onnx.save(model, path)
-
-
 @cache
 def _extractor() -> sherpa_onnx.SpeakerEmbeddingExtractor:
     settings = sherpa_onnx.SpeakerEmbeddingExtractorConfig(sys.argv[1], int(sys.argv[3]))

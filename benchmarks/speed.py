@@ -14,7 +14,6 @@ import soundfile
 
 import voxweigh
 from benchmarks.common import (
-    CACHE,
     CONDITIONS,
     SHARED,
     VOXWEIGH,
@@ -23,6 +22,7 @@ from benchmarks.common import (
     timed,
     trials_folder,
 )
+from training.reference_encoder import onnx_export
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.encoders.catalogue import find_model
 from voxweigh.stats.metrics import measure
@@ -35,11 +35,7 @@ ELUB = (
 
 
 def sherpa(processes: int, threads: int, *inputs: Path) -> list[object]:
-    model = CACHE / "campplus.onnx"
-    if not model.exists():
-        from benchmarks.sherpa_peer import export_model
-
-        export_model(model)
+    model = onnx_export()
     return [sys.executable, "-m", "benchmarks.sherpa_peer", model, processes, threads, *inputs]
 
 
