@@ -21,6 +21,9 @@ PAGES = {
 NOT_RUN = {
     "models download": "reaches the network",
     "voxweigh serve": "never ends",
+    ".onnx": "needs another network, and has tests of its own",
+    "resnet34.profile": "needs another network",
+    "--embeddings": "needs another engine's vectors, and has tests of its own",
     "--scheduler": "needs a cluster",
     "--recognisers": "needs other languages' models",
     "words.profile": "trains a vocabulary, which has a test of its own",

@@ -5,6 +5,7 @@ recording, and on speech windows of 3 to 5 s separate speakers as well as whole 
 """
 
 import hashlib
+import math
 import threading
 from collections import deque
 from collections.abc import Iterable
@@ -30,7 +31,7 @@ from voxweigh.storage import read_archive, write_archive
 SHORT, LONG = WINDOW_FRAMES = (300, 500)
 FINE = 200  # for following a conversation: a window this short seldom holds two voices
 
-_MOMENT_RADIUS_FRAMES = 70
+_CELL_RADIUS_FRAMES = 70
 _CACHE_FORMAT = ("voxweigh compiled encoder", 1)
 _LOADED: dict[tuple[int, str], "_Network"] = {}
 _CORE_LOCK = threading.Lock()
@@ -38,33 +39,45 @@ _LOCKS = {frames: threading.Lock() for frames in (*WINDOW_FRAMES, FINE)}
 
 
 def plan_windows(count: int) -> list[Integers]:
-    """Windows of frame numbers that cover `count` frames with the least overlap."""
+    """Return windows of frame numbers that cover `count` frames with the least overlap.
+
+    Speech that is shorter than the shortest window is repeated to fill it.
+    """
     if count <= SHORT:
         return [np.arange(SHORT) % count]
-    plans = [[LONG] * -(-max(0, count - SHORT * n) // LONG) + [SHORT] * n for n in range(5)]
-    sizes = np.array(min((plan for plan in plans if plan[0] <= count), key=sum))
+    plans = []
+    for short_windows in range(5):  # five short ones are as long as three long ones
+        long_windows = math.ceil(max(0, count - SHORT * short_windows) / LONG)
+        plan = [LONG] * long_windows + [SHORT] * short_windows
+        if plan[0] <= count:
+            plans.append(plan)
+    sizes = np.array(min(plans, key=sum))
     overlaps = np.linspace(0, sizes.sum() - count, len(sizes)).astype(int)
     starts = np.cumsum(sizes) - sizes - overlaps
     return [np.arange(start, start + size) for start, size in zip(starts, sizes, strict=True)]
 
 
 def encode(
-    windows: Iterable[Floats], *, exact: bool, moments: list[Floats] | None = None
+    windows: Iterable[Floats], *, exact: bool, track: list[Floats] | None = None
 ) -> tuple[Floats, Floats]:
-    """The embedding (192,) of mean-removed log-mel windows, and the statistics (1024,) behind it.
+    """Return the embedding (192,) of some windows, and the pooled statistics (1024,) behind it.
 
-    Without `exact`, it computes in bfloat16 where the processor has that. `moments` receives, for
-    each window, an embedding of the second or so around every `CELL_FRAMES`: shape (cells, 192).
+    Args:
+        windows: Log-mel frames without their mean, each of shape (frames, 80).
+        exact: Compute in float32, even where the processor has bfloat16.
+        track: If given, it receives an array (cells, 192) for each window: an embedding of the
+            second or so around every `CELL_FRAMES`.
     """
     running: deque[tuple[_Network, Any]] = deque()
     totals, count = np.zeros((2, graph.CHANNELS)), 0
     for window in windows:
         if len(running) == cores():
-            totals += _Network.finish(*running.popleft(), moments)
+            oldest, request = running.popleft()
+            totals += oldest.finish(request, track)
         network = load_network(len(window), exact=exact)
         running.append((network, network.start(window)))
         count += len(window) // graph.FRAMES_PER_OUTPUT
-    totals += sum(_Network.finish(*started, moments) for started in running)
+    totals += sum(started.finish(request, track) for started, request in running)
     mean = totals[0] / count
     deviation = np.sqrt(np.maximum(totals[1] - count * mean**2, 0) / (count - 1))
     pooled = np.concatenate([mean, deviation]).astype(np.float32)
@@ -83,15 +96,24 @@ def preload(*, exact: bool, bulk: bool) -> None:
 
 
 def load_network(frames: int, *, exact: bool, bulk: bool | None = None) -> "_Network":
-    """For `bulk` work each core gets its own copy, which runs faster but takes longer to load."""
+    """Return the network for windows of this length, and compile it if need be.
+
+    Args:
+        bulk: With True each core gets a stream of its own, which runs faster but takes longer to
+            load. With None, whichever is loaded will do.
+    """
     with _CORE_LOCK:
-        key = frames, _precision(exact)
+        precision = _precision(exact)
     with _LOCKS[frames]:
-        if key not in _LOADED or (bulk and _LOADED[key].streams < cores()):
-            # Beside a faster precision, float32 only settles the rare close call.
-            rare = bulk is None and exact and (frames, "bf16") in _LOADED
-            _LOADED[key] = _network(*key, streams=1 if bulk is False or rare else cores())
-        return _LOADED[key]
+        loaded = _LOADED.get((frames, precision))
+        if loaded is None or (bulk and loaded.streams < cores()):
+            if bulk is None:
+                # Beside a faster precision, float32 only settles the rare close call.
+                bulk = not (exact and (frames, "bf16") in _LOADED)
+            loaded = _LOADED[frames, precision] = _network(
+                frames, precision, cores() if bulk else 1
+            )
+        return loaded
 
 
 class _Network:
@@ -113,25 +135,25 @@ class _Network:
         request.start_async()
         return request
 
-    def finish(self, request: Any, moments: list[Floats] | None) -> Floats:
-        """The sum and the sum of squares of each channel's outputs."""
+    def finish(self, request: Any, track: list[Floats] | None) -> Floats:
+        """Wait for a window, and return the sum and the sum of squares of each channel."""
         request.wait()
         outputs = request.get_output_tensor().data[0, 0]
-        weights = _moment_weights(len(outputs))
-        first, second = weights @ outputs, weights @ np.square(outputs)
-        if moments is not None:
-            deviation = np.sqrt(np.maximum(second[:-1] - first[:-1] ** 2, 0))
-            moments.append(np.hstack([first[:-1], deviation]) @ self.projection + self.offset)
+        weights = _pooling_weights(len(outputs))
+        means, squares = weights @ outputs, weights @ np.square(outputs)
+        if track is not None:
+            deviation = np.sqrt(np.maximum(squares[:-1] - means[:-1] ** 2, 0))
+            track.append(np.hstack([means[:-1], deviation]) @ self.projection + self.offset)
         self._idle.put(request)
-        return np.stack([first[-1], second[-1]])
+        return np.stack([means[-1], squares[-1]])
 
 
 @cache
-def _moment_weights(outputs: int) -> Floats:
+def _pooling_weights(outputs: int) -> Floats:
     """A raised cosine about the middle of each cell, then a row of ones: (cells + 1, outputs)."""
     frames = (np.arange(outputs) + 0.5) * graph.FRAMES_PER_OUTPUT
     middles = np.arange(CELL_FRAMES / 2, frames[-1], CELL_FRAMES)[:, None]
-    weights = 1 + np.cos(np.pi * np.minimum(abs(frames - middles) / _MOMENT_RADIUS_FRAMES, 1))
+    weights = 1 + np.cos(np.pi * np.minimum(abs(frames - middles) / _CELL_RADIUS_FRAMES, 1))
     return np.vstack([weights / weights.sum(axis=1, keepdims=True), np.ones(outputs)], dtype="f4")
 
 

@@ -94,7 +94,7 @@ class CamPlusPlus:
         speech = item.speech_indices
         windows = shown((voice[speech[window]] for window in plan), progress, len(plan))
         window_tracks: list[Floats] = []
-        embedding, pooled = encode(windows, exact=exact, moments=window_tracks)
+        embedding, pooled = encode(windows, exact=exact, track=window_tracks)
         track = np.zeros((max(1, len(speech) // CELL_FRAMES), len(embedding)), np.float32)
         for window, vectors in zip(plan, window_tracks, strict=True):
             covered = track[window[0] // CELL_FRAMES :][: len(vectors)]

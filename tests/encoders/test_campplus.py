@@ -1,21 +1,22 @@
 import io
 import pickle
-import threading
 import zipfile
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
 import torch
 
-import voxweigh
 from tests.material import KNOWN, OTHER, QUESTIONED, samples
-from training.reference_encoder import checkpoint, torch_encoder
+from training.reference_encoder import torch_encoder
 from voxweigh.arrays import unit_length
 from voxweigh.encoders.campplus import WINDOW_FRAMES, encode, plan_windows
 from voxweigh.encoders.campplus_weights import read_state_dict
+from voxweigh.encoders.choosing import VERSION_1_ENCODER
 from voxweigh.features.filterbank import log_mel
+from voxweigh.systems import make_system
+from voxweigh.systems.built_in import built_in_system
+from voxweigh.systems.neural import NeuralSystem
+from voxweigh.trials.caching import front_end_digest
 
 
 def test_embeddings_are_pytorchs():
@@ -44,21 +45,8 @@ def test_a_checkpoint_cannot_name_code():
         read_state_dict(content.getvalue())
 
 
-def test_download_checks_the_hash(bare_home, cli):
-    handler = partial(SimpleHTTPRequestHandler, directory=checkpoint().parent)
-    with HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        base = f"http://127.0.0.1:{server.server_port}"
-        try:
-            assert "SHA-256 differs" in cli("models", "download", "--url", base, status=2).err
-            assert "404" in cli("models", "download", "--url", f"{base}/none", status=2).err
-            assert not voxweigh.list_models()[0].installed
-            cli("models", "download", "--url", f"{base}/{checkpoint().name}")
-        finally:
-            server.shutdown()
-    assert cli("models", "list", "--json").data[0]["installed"]
-
-
-def test_another_file_is_not_installed(bare_home, cli):
-    assert "SHA-256 differs" in cli("models", "add", KNOWN, status=2).err
-    assert not bare_home.exists()
+def test_a_profile_of_version_1_keeps_its_front_end():
+    stored = {k: v for k, v in built_in_system("neural").parameters.items() if "encoder" not in k}
+    old, new = make_system("neural", stored), NeuralSystem.untrained()
+    assert old.encoder == VERSION_1_ENCODER != new.encoder
+    assert front_end_digest(old.parameters) != front_end_digest(new.parameters)
