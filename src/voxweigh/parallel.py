@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from voxweigh.errors import InputError
+from voxweigh.errors import InputError, VoxweighError
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -182,7 +182,13 @@ def in_process(work: Callable[..., _Result], *arguments: object) -> _Result:
     is_alone = threading.current_thread() is threading.main_thread()
     if is_alone or multiprocessing.current_process().daemon:
         return work(*arguments)
-    from loky import get_reusable_executor
+    from loky import BrokenProcessPool, get_reusable_executor
 
-    result: _Result = get_reusable_executor(cores()).submit(work, *arguments).result()
+    try:
+        result: _Result = get_reusable_executor(cores()).submit(work, *arguments).result()
+    except BrokenProcessPool as error:
+        raise VoxweighError(
+            "A helper process was killed, which usually means that memory ran out. Close other "
+            "programs, or choose shorter stretches."
+        ) from error
     return result

@@ -7,10 +7,11 @@ import logging
 import os
 import re
 import shutil
+import sys
 import threading
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -197,6 +198,7 @@ def check_new_folder(folder: PathLike) -> None:
     folder = Path(folder)
     check_output(folder / ".new", ())
     _remove_partials(folder, ".voxweigh-")
+    _remove_partials(folder.resolve().parent, _partial_prefix(folder.resolve()))
     if folder.exists() and not (os.access(folder, os.R_OK) and not any(folder.iterdir())):
         raise InputError(f"{folder}: exists and is not an empty folder. Name a new one.")
 
@@ -227,6 +229,21 @@ def atomic_write(path: PathLike, *, private: bool = False) -> Iterator[IO[bytes]
         ) from error
 
 
+def create_private(path: PathLike) -> None:
+    """Make an empty file that only its owner can read, unless another process has just made it."""
+    target = Path(os.path.realpath(path))
+    check_output(path, ())
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if sys.platform == "win32":  # where a rename never replaces
+            with _partial_file(target, private=True) as partial, suppress(FileExistsError):
+                partial.rename(target)
+        else:
+            target.touch(0o600)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be made ({error.strerror}).") from error
+
+
 @contextmanager
 def _partial_file(target: Path, private: bool) -> Iterator[Path]:
     """An empty file in a hidden folder beside `target`, which is removed afterwards.
@@ -234,7 +251,7 @@ def _partial_file(target: Path, private: bool) -> Iterator[Path]:
     Windows ignores a file's mode. But Python gives a folder of mode 0o700 an access list for its
     owner, and a file that is made in that folder keeps the list when it is moved out.
     """
-    folder = target.with_name(f"{_partial_prefix(target)}{os.urandom(4).hex()}{_PARTIAL}")
+    folder = partial_path(target)
     try:
         folder.mkdir(0o700 if private else 0o777)
         partial = folder / "file"
@@ -244,6 +261,11 @@ def _partial_file(target: Path, private: bool) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def partial_path(target: Path) -> Path:
+    """Return a new hidden name beside `target`. The next run clears it if this one is killed."""
+    return target.parent / f"{_partial_prefix(target)}{os.urandom(4).hex()}{_PARTIAL}"
+
+
 def _partial_prefix(target: Path) -> str:
     return f".voxweigh-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:8]}"
 
@@ -251,7 +273,11 @@ def _partial_prefix(target: Path) -> str:
 def _remove_partials(folder: Path, prefix: str) -> None:
     """Remove what a run that was killed had begun to write."""
     for partial in folder.glob(f"{prefix}*{_PARTIAL}"):
-        shutil.rmtree(partial, ignore_errors=True)
+        with suppress(OSError):
+            if partial.is_dir():
+                shutil.rmtree(partial)
+            else:
+                partial.unlink()
 
 
 def write_archive(
@@ -263,18 +289,31 @@ def write_archive(
     *,
     private: bool = False,
 ) -> None:
-    """A zip of `header.json` and `.npy` files; equal content gives equal bytes."""
+    """Write `archive_bytes` to a file."""
+    with atomic_write(path, private=private) as file:
+        file.write(archive_bytes(kind, version, header, arrays))
+
+
+def archive_bytes(kind: str, version: int, header: Mapping[str, Any], arrays: Arrays) -> bytes:
+    """Return a zip of `header.json` and `.npy` files; equal content gives equal bytes."""
     header = {"format": kind, "version": version, **header, "members": len(arrays)}
-    with atomic_write(path, private=private) as file, zipfile.ZipFile(file, "w") as archive:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1, allow_nan=False))
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
                 np.save(member, array, allow_pickle=False)
+    return content.getvalue()
 
 
-def read_archive(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], Arrays]:
-    """Return the header and arrays of an archive of this `format`, at `version` or before."""
-    with open_input(path) as file:
+def read_archive(
+    path: PathLike, kind: str, version: int, content: bytes | None = None
+) -> tuple[dict[str, Any], Arrays]:
+    """Return the header and arrays of an archive of this `format`, at `version` or before.
+
+    With `content`, that is read, and `path` only names it in messages.
+    """
+    with open_input(path) if content is None else io.BytesIO(content) as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 # A damaged length can hide later members in a comment. None is ever compressed.

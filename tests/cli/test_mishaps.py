@@ -20,8 +20,9 @@ COMMAND = [sys.executable, "-B", "-m", "voxweigh"]  # a size limit would cut byt
 def test_a_full_disk_keeps_the_earlier_result(tmp_path):
     output = tmp_path / "scores.csv"
     output.write_bytes(earlier := b"questioned,known,log10_lr,refused\r\n")
+    arguments = "score", ROOT / "examples" / "trials.csv", "-o", output, "--overwrite"
     found = subprocess.run(
-        [*COMMAND, "score", ROOT / "examples" / "trials.csv", "-o", output, "--profile", "classic"],
+        [*COMMAND, *arguments, "--profile", "classic"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20)),
         capture_output=True,
         text=True,
@@ -58,6 +59,40 @@ def test_ctrl_c_stops_without_a_traceback_or_a_partial_file(tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.stderr.read() == "Interrupted.\n" and process.wait() == 130
     assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+
+
+def stopped_while_exporting(folder, number):
+    """Run `compare --export`, which sends itself a signal with a file half written."""
+    program = (
+        "import os, signal; from voxweigh import cli; sync = os.fsync\n"
+        f"os.fsync = lambda file: (signal.raise_signal({int(number)}), sync(file))\n"
+        "cli.run()"
+    )
+    arguments = ["compare", QUESTIONED, KNOWN, "--profile", "classic", "--export", folder]
+    return subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True)
+
+
+def test_sigterm_leaves_no_partial_file(tmp_path):
+    found = stopped_while_exporting(tmp_path, signal.SIGTERM)
+    assert found.returncode == 143 and found.stderr.endswith(b"Interrupted.\n")
+    assert not list(tmp_path.iterdir())
+
+
+def test_what_a_kill_leaves_is_private_and_does_not_stop_the_next_run(cli, tmp_path):
+    assert stopped_while_exporting(tmp_path, signal.SIGKILL).returncode == -signal.SIGKILL
+    assert [path.stat().st_mode & 0o077 for path in tmp_path.iterdir()] == [0]
+    cli("compare", QUESTIONED, KNOWN, "--profile", "classic", "--export", tmp_path)
+    assert not list(tmp_path.glob(".*"))
+    assert {path.stat().st_mode & 0o077 for path in tmp_path.iterdir()} == {0}
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("std::bad_alloc")], ids=repr)
+def test_running_out_of_memory_is_not_a_difference(cli, monkeypatch, error):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr(voxweigh, "reproduce", fail)
+    assert cli("reproduce", "case.json", status=2).err.startswith("Memory ran out.")
 
 
 @pytest.mark.parametrize("place", [0.0001, 0.5, 0.9999])

@@ -5,7 +5,10 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 
+import numpy as np
+import psutil
 import pytest
 from distributed import LocalCluster
 
@@ -20,21 +23,29 @@ from voxweigh.trials import batches
 
 @pytest.fixture(scope="module")
 def workers(tmp_path_factory):
-    """The scheduler's address and the workers, which have another folder and another home."""
+    """The scheduler's address and the workers, as the manual starts them, in another home."""
     folder = tmp_path_factory.mktemp("workers")
     local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=0, processes=False, scheduler_port=0, **local) as cluster:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
-        command += ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
+        command += ["--host", "127.0.0.1", "--nworkers", "1", "--nthreads", "1", "--no-dashboard"]
         options = {"cwd": folder, "env": os.environ | {"VOXWEIGH_HOME": str(folder)}}
-        processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) for _ in "ab"]
+        nannies = [subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) for _ in "ab"]
         try:
             cluster.wait_for_workers(2, timeout=120)
-            yield cluster.scheduler_address, processes
+            yield cluster.scheduler_address, nannies
         finally:
-            for process in processes:
+            for nanny in nannies:
+                kill_with_children(nanny)
+
+
+def kill_with_children(nanny):
+    if nanny.poll() is None:
+        children = psutil.Process(nanny.pid).children(recursive=True)
+        for process in (nanny, *children):
+            with suppress(psutil.NoSuchProcess):
                 process.kill()
-                process.wait()
+    nanny.wait()
 
 
 @pytest.fixture
@@ -71,10 +82,23 @@ def test_enrolment_identification_and_populations_equal_the_local_run(workers, a
     assert remote == run("local.db")
 
 
+def test_the_phonetic_systems_run_in_a_worker_that_may_have_no_children(workers, archive):
+    systems = voxweigh.load_profile(None, "segmental,phonetic,formants,prosody").active
+
+    def features():
+        (exhibit,) = batches.examine_each(systems, archive[:1], exact=True)
+        return dict(exhibit.voice.sample.features)
+
+    with voxweigh.cluster(workers[0]):
+        remote = features()
+    assert set(remote) >= {"segmental", "phonetic", "formants", "prosody"}
+    np.testing.assert_equal(remote, features())
+
+
 def test_scores_survive_the_death_of_a_worker(cli, workers, archive, tmp_path):
     address, (victim, _) = workers
     command = "score", "trials.csv", "--profile", "classic", "-o"
-    watch_progress(lambda name, done, total: done == 2 and victim.kill())
+    watch_progress(lambda name, done, total: done == 2 and kill_with_children(victim))
     try:
         cli(*command, "remote.csv", "--scheduler", address)
     finally:

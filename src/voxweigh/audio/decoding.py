@@ -302,6 +302,8 @@ def _frames(
         for packet in container.demux(stream):
             try:
                 frames = packet.decode()
+            except MemoryError:  # PyAV's is also an FFmpegError, but is no damage to the file
+                raise
             except av.FFmpegError:
                 length_s = float((packet.duration or 0) * (packet.time_base or 0))
                 # AMR marks pauses with tiny frames that FFmpeg cannot decode: no damage.
@@ -321,6 +323,8 @@ def _frames(
                         yield gap_s
                     expected_s = start_s + frame.samples / frame.sample_rate
                 yield frame
+    except MemoryError:
+        raise
     except av.FFmpegError:
         found.truncated = True
 

@@ -1,7 +1,6 @@
 """Making a study's folder from a manifest."""
 
 import hashlib
-import os
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -19,7 +18,7 @@ from voxweigh.listening.session import CONSENT
 from voxweigh.listening.store import AUDIO, TRIALS, write_store
 from voxweigh.listening.verification import Verification
 from voxweigh.listening.xab import Xab
-from voxweigh.storage import PathLike, check_new_folder
+from voxweigh.storage import PathLike, check_new_folder, partial_path
 from voxweigh.tables import TableLike, write_table
 
 MAX_LISTENERS, MAX_STEPS, MAX_REST_S = 5000, 2_000_000, 3600
@@ -109,7 +108,7 @@ def create_study(
 
 def _write(folder: Path, material: Material, plan: Plan, settings: dict[str, object]) -> None:
     """Write the study's folder, which appears only when it is whole."""
-    partial = folder.resolve().parent / f".voxweigh-{os.urandom(6).hex()}.part"
+    partial = partial_path(folder.resolve())
     width = len(str(len(plan.sessions)))
     sessions = {f"L{n:0{width}}": steps for n, steps in enumerate(plan.sessions, 1)}
     # Every study numbers its trials from 1, so only this tells whose scores a table holds.

@@ -24,11 +24,12 @@ from voxweigh.stats.fusion import PopulationCalibration
 from voxweigh.storage import (
     DATA_FOLDER,
     PathLike,
+    archive_bytes,
+    atomic_write,
     nested,
     read_archive,
     sha256,
     under,
-    write_archive,
 )
 from voxweigh.systems import SYSTEMS, make_system
 from voxweigh.systems.adapted import AdaptedSystem
@@ -125,6 +126,11 @@ def built_in(name: str, whole: Profile) -> Profile:
 
 
 def save_profile(profile: Profile, path: PathLike) -> None:
+    with atomic_write(path, private=True) as file:  # it holds features of its population's voices
+        file.write(profile_bytes(profile))
+
+
+def profile_bytes(profile: Profile) -> bytes:
     arrays: Arrays = {}
     for name, system in profile.systems.items():
         arrays |= nested(f"systems/{name}", system.parameters)
@@ -153,12 +159,12 @@ def save_profile(profile: Profile, path: PathLike) -> None:
         k for k, v in arrays.items() if v.dtype == np.float32 and v.size > _HALF_PRECISION_ABOVE
     ]
     arrays |= {name: arrays[name].astype("f2") for name in large}
-    # It holds the features of its population's voices.
-    write_archive(path, *PROFILE_FORMAT, header, arrays, private=True)
+    return archive_bytes(*PROFILE_FORMAT, header, arrays)
 
 
-def read_profile(path: PathLike) -> Profile:
-    header, stored = read_archive(path, *PROFILE_FORMAT)
+def read_profile(path: PathLike, content: bytes | None = None) -> Profile:
+    """Read a profile's file, or else `content`, which `path` then only names."""
+    header, stored = read_archive(path, *PROFILE_FORMAT, content)
     arrays = {k: v.astype(np.float32) if v.dtype == np.float16 else v for k, v in stored.items()}
     try:
         record = header["match"] and _record(header["match"], under("match", arrays))
@@ -177,7 +183,7 @@ def read_profile(path: PathLike) -> Profile:
             chosen=tuple(header["chosen"]),
             retention={k: [*map(float, v)] for k, v in header["retention"].items()},
             record=record,
-            sha256=sha256(path),
+            sha256=sha256(path) if content is None else hashlib.sha256(content).hexdigest(),
             path=str(path),
             limits=_limits(header.get("limits", {})),
         )

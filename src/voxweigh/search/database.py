@@ -1,13 +1,12 @@
 """A gallery's SQLite file: its schema and transactions. docs/how-to/archives.md describes it."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, check_output, open_input
+from voxweigh.storage import PathLike, create_private, open_input
 
 APPLICATION_ID = 0x56585747  # "VXWG"
 
@@ -65,20 +64,15 @@ class Database:
     def __init__(self, path: PathLike, *, create: bool) -> None:
         self.path = Path(path)
         if create and not self.path.exists():
-            check_output(path, ())
-            try:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-            except OSError as error:
-                raise InputError(f"{path}: cannot be made ({error.strerror}).") from error
+            create_private(path)
         # Closing any handle on the file would drop the locks that other threads hold on it.
         if not self.path.is_file():
             with open_input(path):
                 pass
         with self.explained():
-            address = f"{self.path.absolute().as_uri()}?mode=rw"
+            # Not as a URI: SQLite refuses one that names a server, as a Windows share's does.
             self.connection = sqlite3.connect(
-                address, timeout=_LOCK_WAIT_S, uri=True, isolation_level=None
+                self.path.absolute(), timeout=_LOCK_WAIT_S, isolation_level=None
             )
             for setting in _SETTINGS:
                 self.connection.execute(f"PRAGMA {setting}")

@@ -9,7 +9,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +19,7 @@ from voxweigh.audio.recording import Recording
 from voxweigh.audio.source import Source
 from voxweigh.errors import InputError
 from voxweigh.features.fingerprint import Fingerprint
-from voxweigh.profiles.files import read_profile, save_profile
+from voxweigh.profiles.files import profile_bytes, read_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.search import stored_recordings as stored
 from voxweigh.search.database import Database
@@ -113,14 +112,8 @@ class Gallery:
 
     @cached_property
     def profile(self) -> Profile:
-        with TemporaryDirectory() as folder:
-            copy = Path(folder, "profile")
-            with atomic_write(copy) as file:
-                file.write(self._rows("SELECT archive FROM profile")[0][0])
-            try:
-                return read_profile(copy)
-            except InputError as error:
-                raise InputError(str(error).replace(str(copy), f"{self.path}'s profile")) from error
+        ((content,),) = self._rows("SELECT archive FROM profile")
+        return read_profile(f"{self.path}'s profile", content)
 
     def voices(
         self, *, containing: str = "", skip: int = 0, most: int | None = None
@@ -389,9 +382,7 @@ def name_key(name: str) -> str:
 
 def _initialise(connection: sqlite3.Connection, profile: Profile) -> None:
     profile.calibrate_ahead()
-    with TemporaryDirectory() as folder:
-        save_profile(profile, copy := Path(folder, "profile"))
-        about = profile.name, ",".join(profile.chosen), copy.read_bytes()
+    about = profile.name, ",".join(profile.chosen), profile_bytes(profile)
     connection.execute("INSERT INTO profile VALUES (?, ?, ?)", about)
 
 
