@@ -7,7 +7,7 @@ DEBIAN := ffmpeg sox libsox-fmt-all libvo-amrwbenc0 asterisk-moh-opsound-wav pop
 	chromium flite procps
 WEIGHTS := .cache/senko/fetched
 
-.PHONY: demo test lint docs tools weights profiles benchmarks
+.PHONY: demo test lint docs wheels tools weights profiles benchmarks
 
 demo: .venv/installed
 	$(BIN)/voxweigh compare examples/questioned.m4a examples/known.wav
@@ -25,6 +25,9 @@ lint: .venv/installed-test
 
 docs: .venv/installed-test
 	$(BIN)/mkdocs build --strict
+
+wheels: .venv/installed-test
+	$(BIN)/python .ci/wheels.py
 
 tools:
 	@if command -v apt-get >/dev/null && ! dpkg -s $(DEBIAN) >/dev/null 2>&1; then \

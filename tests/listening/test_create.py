@@ -1,5 +1,6 @@
 import io
 import shutil
+import sqlite3
 from collections import Counter
 from contextlib import closing
 from itertools import combinations, groupby
@@ -132,6 +133,21 @@ def test_a_listener_who_withdraws_leaves_no_trace(cli, study, tmp_path):
         assert cli("listen", "withdraw", copy, "L1", "--json").data["erased"] == 2
         stored = b"".join(file.read_bytes() for file in copy.glob("study.sqlite*"))
     assert b"Sorbian" in stored and b"Frisian" not in stored
+
+
+def test_nothing_is_called_erased_while_a_reader_keeps_it(study, tmp_path):
+    copy = shutil.copytree(study, tmp_path / "copy")
+    with closing(Store(copy, write=True)) as running:
+        Sessions(running).answer("L1", 0, "yes", None)
+        Sessions(running).answer("L1", 1, {"language": "Frisian"}, None)
+        running._rows("PRAGMA busy_timeout = 0")
+        with closing(sqlite3.connect(running.file)) as reader:
+            reader.execute("BEGIN")
+            reader.execute("SELECT * FROM answers").fetchall()
+            with pytest.raises(InputError, match="still in its files"):
+                running.erase("L1")
+        running.erase("L1")
+        assert b"Frisian" not in b"".join(file.read_bytes() for file in copy.glob("study.sqlite*"))
 
 
 def test_an_xab_study_is_balanced_scored_and_analysed(cli, tmp_path):

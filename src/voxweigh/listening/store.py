@@ -166,7 +166,12 @@ class Store:
         count = self.position(listener)
         self._rows("DELETE FROM answers WHERE listener = ?", listener)
         self._rows("VACUUM")
-        self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        if self._one("PRAGMA wal_checkpoint(TRUNCATE)"):  # a reader holds on to the old pages
+            raise StoreError(
+                f"{self.file}: another program is reading it, so the answers of {listener} are "
+                "withdrawn but their text is still in its files. Close that program, and withdraw "
+                "the listener again."
+            )
         return count
 
     def trials(self) -> dict[str, dict[str, str]]:
