@@ -13,7 +13,7 @@ from tests.listening.simulated import sessions_of, take
 from tests.material import corpus, read_rows, write_rows
 from voxweigh.listening.create import create_study
 from voxweigh.listening.session import Sessions
-from voxweigh.listening.store import Store
+from voxweigh.listening.store import Store, StoreError
 from voxweigh.listening.verification import Verification
 from voxweigh.listening.xab import Xab
 
@@ -144,7 +144,7 @@ def test_nothing_is_called_erased_while_a_reader_keeps_it(study, tmp_path):
         with closing(sqlite3.connect(running.file)) as reader:
             reader.execute("BEGIN")
             reader.execute("SELECT * FROM answers").fetchall()
-            with pytest.raises(InputError, match="still in its files"):
+            with pytest.raises(StoreError, match="still in its files"):
                 running.erase("L1")
         running.erase("L1")
         assert b"Frisian" not in b"".join(file.read_bytes() for file in copy.glob("study.sqlite*"))
