@@ -13,5 +13,5 @@ def test_compare_flags_a_vocoded_recording_and_still_gives_its_lr(cli, man, tmp_
     assert found["questioned"]["spoof"]["flagged"] and not found["known"][0]["spoof"]["flagged"]
     assert found["log10_lr"] is not None
     text = pdf_text(tmp_path / "r.pdf")
-    for words in ("resembles converted or synthetic", "assumes natural speech", "No flag does not"):
+    for words in ("resembles converted or synthetic", "genuine was not examined"):
         assert words in text

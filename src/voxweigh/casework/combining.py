@@ -73,7 +73,7 @@ class Combined:
             return None
         if self.alternative is None:
             same = f"{self.known} is the one voice in the pooled recordings"
-            different = self.comparisons[0].tested_propositions[1]
+            different = self.comparisons[0].method.tested_propositions[1]
         else:
             same, different = (f"the speaker is {n}" for n in (self.known, self.alternative))
         return verbal_scale.statement(self.log10_lr, same, different)
@@ -150,7 +150,7 @@ def _validation_trials(comparisons: Sequence[Comparison]) -> list[ValidationTria
                 "Give a population."
             )
         if record:  # a speaker who is unusable in one pair of conditions has no number there
-            numbers = np.searchsorted(names, [speaker for speaker, _ in record.sessions])
-            trials = replace(trials, speakers=numbers[record.trials])
+            numbers = np.searchsorted(names, sorted({speaker for speaker, _ in record.sessions}))
+            trials = replace(trials, speakers=numbers[trials.speakers])
         found.append(trials.scored())
     return found

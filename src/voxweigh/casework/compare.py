@@ -80,13 +80,6 @@ class Comparison:
         return refusal(self.findings)
 
     @property
-    def tested_propositions(self) -> tuple[str, str]:
-        """The same-speaker and the different-speaker proposition that the method models."""
-        if self.method.rests_on == "built-in":
-            return verbal_scale.SAME, verbal_scale.DIFFERENT
-        return verbal_scale.SAME, verbal_scale.DIFFERENT_IN_POPULATION
-
-    @property
     def verbal(self) -> str | None:
         if self.log10_lr is None:
             return None
@@ -97,11 +90,17 @@ class Comparison:
         """The result in one sentence, which names the propositions that were tested."""
         if self.log10_lr is None:
             return None
-        return verbal_scale.statement(self.log10_lr, *self.tested_propositions)
+        return verbal_scale.statement(self.log10_lr, *self.method.tested_propositions)
 
     @property
     def at_bound(self) -> bool:
         return self.bounds is not None and self.log10_lr in self.bounds
+
+    @property
+    def conditions_simulated(self) -> bool:
+        """Whether the validation's recordings were put through a simulated channel."""
+        record = self.profile.record
+        return not record or not all(each.endswith("as recorded") for each in record.bins)
 
     @property
     def same_speaker_scores_lowered(self) -> bool:
@@ -131,7 +130,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         record = self.profile.record
-        same, different = self.tested_propositions
+        same, different = self.method.tested_propositions
         return {
             "log10_lr": self.log10_lr,
             "bounds": self.bounds and list(self.bounds),

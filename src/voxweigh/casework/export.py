@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from voxweigh.arrays import numbered
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.casework.combining import Combined
 from voxweigh.casework.compare import Comparison, scored_trial
@@ -124,8 +125,10 @@ def _trial_columns(answer: Comparison | Combined) -> Columns:
         return {"log10_lr": log10_lr, "same_speaker": same.astype(int)}
     columns = _columns(trials.scored())
     if profile.record:
-        sessions = profile.record.trials[np.isfinite(trials.unbounded)]
-        names = np.array(profile.record.sessions)
+        names, sessions = np.array(profile.record.sessions), profile.record.trials
+        # The record has both sexes' trials, and the validation perhaps only the case's.
+        own = np.isin(numbered(names[:, 0])[sessions[:, 1]], trials.speakers[:, 1])
+        sessions = sessions[own][np.isfinite(trials.unbounded)]
         for place, side in enumerate(_SIDES):
             columns[f"{side}_speaker"], columns[f"{side}_session"] = names[sessions[:, place]].T
     return columns

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from voxweigh.audio.source import SourceLike
+from voxweigh.casework import verbal_scale
 from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import InputError
 from voxweigh.parallel import map_parallel
@@ -54,6 +55,13 @@ class Method:
         if self.population or self.profile.path or self.profile.record:
             return "population"
         return "built-in"
+
+    @property
+    def tested_propositions(self) -> tuple[str, str]:
+        """The same-speaker and the different-speaker proposition that the method models."""
+        if self.rests_on == "built-in":
+            return verbal_scale.SAME, verbal_scale.DIFFERENT
+        return verbal_scale.SAME, verbal_scale.DIFFERENT_IN_POPULATION
 
     def basis(self) -> Basis:
         """Return what turns scores into likelihood ratios, in the precision of casework."""

@@ -22,6 +22,8 @@ from voxweigh.storage import PathLike
 from voxweigh.tables import Columns, TableLike, Tabular, columns_of, read_table
 from voxweigh.trials.exhibit import Exhibit
 
+UNNAMED_SPEAKER = "the known speaker"  # of a single comparison
+
 
 @dataclass(frozen=True, kw_only=True)
 class CaseComparison:
@@ -79,7 +81,7 @@ class CaseResult(Tabular):
         """Return a comparison as a case of one pair, and a case as it is."""
         if isinstance(result, CaseResult):
             return result
-        speaker = "the known speaker"
+        speaker = UNNAMED_SPEAKER
         rows = [CaseRow(result.questioned.recording.source, "questioned")]
         rows += [CaseRow(each.recording.source, "known", speaker=speaker) for each in result.known]
         only = CaseComparison(
@@ -103,6 +105,16 @@ class CaseResult(Tabular):
         return [
             each.comparison for each in self.comparisons if each.comparison and not each.refused
         ]
+
+    @property
+    def combined(self) -> list[Combined]:
+        """The pooled results, and then the named alternatives."""
+        return [*self.pooled, *self.alternatives]
+
+    @property
+    def given(self) -> list[Comparison | Combined]:
+        """Every result that has a likelihood ratio."""
+        return [*self.weighed, *(each for each in self.combined if not each.refused)]
 
     def files(self) -> Iterator[PathLike]:
         """Yield every file that was read, which no output may replace."""

@@ -52,7 +52,7 @@ def case(found: CaseResult) -> None:
     rows = [("Profile", f"{found.method.profile.name} ({', '.join(found.method.profile.chosen)})")]
     if found.weighed:
         rows.append(("Population", found.weighed[0].profile.population))
-        rows.append(("Alternative", found.weighed[0].tested_propositions[1]))
+        rows.append(("Alternative", found.method.tested_propositions[1]))
     show.facts(rows + _wording_rows(found.case))
     results = [
         [each.questioned, each.known, *phrases.result_cells(each.comparison)]
@@ -69,7 +69,7 @@ def case(found: CaseResult) -> None:
     show.table([["Questioned", "Known", "LR", "In words"], *results])
     print()
     refusals = [each.refused for each in found.comparisons]
-    refusals += [each.refused for each in (*found.pooled, *found.alternatives)]
+    refusals += [each.refused for each in found.combined]
     notes = [note for each in found.weighed for note in each.notes]
     remarks = [("Agreement", text) for text in phrases.agreement_sentences(found.agreement)]
     remarks += [("Refused", text) for text in dict.fromkeys(refusals) if text]

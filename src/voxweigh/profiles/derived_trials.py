@@ -71,8 +71,8 @@ def pooled_calibration(
         )
     )
     title = (
-        f"{len(members)} pooled recordings, simulated by typically {samples} stretches "
-        f"from {sessions} of a speaker's sessions"
+        f"a pool of {len(members)} recordings; the usual trial has {samples} stretch(es) from "
+        f"{sessions} session(s)"
     )
     pooled = replace(
         members[0],

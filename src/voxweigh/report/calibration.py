@@ -20,7 +20,7 @@ from voxweigh.report.document import (
     Paragraph,
     Table,
 )
-from voxweigh.report.performance import performance_blocks
+from voxweigh.report.performance import Plotted, performance_blocks
 from voxweigh.scores.calibrate import Calibrated
 from voxweigh.stats.metrics import LN10
 
@@ -34,7 +34,7 @@ _DIFFERENT = "they are of two speakers, like those on whom the method was calibr
 def calibration_document(result: Calibrated) -> Document:
     metrics, values = result.metrics, result.log10_lr
     blocks: list[Block] = [Facts([("Calibrated on", result.source)])]
-    marked = None
+    marked: list[float] = []
     if result.applied:
         blocks = [
             Facts([("Scores", result.rows.table.path.name), ("Calibrated on", result.source)])
@@ -62,7 +62,8 @@ def calibration_document(result: Calibrated) -> Document:
         Facts(rows),
         Heading("Performance"),
         *performance_blocks(
-            metrics, metrics.ln_lr / LN10, metrics.same, marked[0] if marked else None
+            metrics,
+            Plotted(metrics.ln_lr / LN10, metrics.same, bounds=result.bounds, marked=marked),
         ),
     ]
     title = "Likelihood ratios from scores" if result.applied else "Calibration of scores"

@@ -35,8 +35,11 @@ class Facts:
 
 @dataclass(frozen=True)
 class Table:
+    """`widths` are the columns' shares of a printed page. By default the first fits its text."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    widths: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -85,9 +88,17 @@ def _release() -> str:
 
 @dataclass(frozen=True)
 class Document:
+    """A PDF fits the blocks before the first `PageBreak` on one page, where smaller type can.
+
+    Attributes:
+        reference: Stands at the foot of each page.
+        letterhead: A laboratory's name, then the further lines that go above the title.
+    """
+
     title: str
     blocks: Sequence[Block]
     reference: str = field(default_factory=_release)
+    letterhead: Sequence[str] = ()
 
 
 def as_data(part: Any, clean: Callable[[str], str]) -> Any:
@@ -96,7 +107,7 @@ def as_data(part: Any, clean: Callable[[str], str]) -> Any:
         return clean(part)
     if isinstance(part, Sequence):
         return [as_data(each, clean) for each in part]
-    if isinstance(part, int):
+    if isinstance(part, int | float):
         return part
     fields = {name: v if name == "svg" else as_data(v, clean) for name, v in vars(part).items()}
     return {"kind": type(part).__name__, **fields}

@@ -39,11 +39,17 @@ _probit = np.vectorize(NormalDist().inv_cdf)
 
 
 @styled
-def tippett(log10_lr: Floats, same: Mask, case: float | None = None) -> str:
+def tippett(
+    log10_lr: Floats,
+    same: Mask,
+    marked: Sequence[float] = (),
+    bounds: Sequence[float] | None = None,
+) -> str:
+    """`marked` are a case's log10 LRs. What lies beyond the `bounds` is shaded."""
     axes = half_width("log10 likelihood ratio", "Share of trials")
     targets, others = split_by_label(log10_lr, same)
-    reach = max(abs(np.array([targets[0], targets[-1], others[0], others[-1], case or 0]))) + 0.3
-    grid = np.linspace(-reach, reach, 2 * _POINTS)
+    shown = [targets[0], targets[-1], others[0], others[-1], 0, *marked]
+    grid = np.linspace(min(shown) - 0.3, max(shown) + 0.3, 2 * _POINTS)
     axes.plot(
         grid, 1 - np.searchsorted(others, grid) / len(others), DIFFERENT, label="Different speakers"
     )
@@ -51,11 +57,17 @@ def tippett(log10_lr: Floats, same: Mask, case: float | None = None) -> str:
         grid, np.searchsorted(targets, grid, "right") / len(targets), SAME, label="Same speaker"
     )
     axes.axvline(0, color=GREY, linewidth=0.5)
-    return finish(axes, case)
+    _mark(axes, marked, bounds)
+    return finish(axes)
 
 
 @styled
-def distributions(log10_lr: Floats, same: Mask, case: float | None = None) -> str:
+def distributions(
+    log10_lr: Floats,
+    same: Mask,
+    marked: Sequence[float] = (),
+    bounds: Sequence[float] | None = None,
+) -> str:
     axes = half_width("log10 likelihood ratio", "Share of trials (%)")
     edges = np.histogram_bin_edges(log10_lr, 30)
     for kind, colour, label in (
@@ -64,7 +76,20 @@ def distributions(log10_lr: Floats, same: Mask, case: float | None = None) -> st
     ):
         shares = 100 * np.histogram(log10_lr[kind], edges)[0] / kind.sum()
         axes.stairs(shares, edges, fill=True, alpha=0.55, color=colour, label=label)
-    return finish(axes, case)
+    _mark(axes, marked, bounds)
+    return finish(axes)
+
+
+def _mark(axes: Axes, marked: Sequence[float], bounds: Sequence[float] | None) -> None:
+    for number, log10_lr in enumerate(marked):
+        label = None if number else "This case"
+        axes.axvline(log10_lr, color="black", linestyle="--", linewidth=1, label=label)
+    if bounds:
+        left, right = axes.get_xlim()
+        left, right = min(left, bounds[0]), max(right, bounds[1])
+        for beyond in ((left, bounds[0]), (bounds[1], right)):
+            axes.axvspan(*beyond, color="#e4e4e4", linewidth=0, zorder=0)
+        axes.set_xlim(left, right)
 
 
 @styled
@@ -85,7 +110,9 @@ def det(log10_lr: Floats, same: Mask) -> str:
 
 def det_axes(highest_eer: float) -> Axes:
     axes = half_width("False acceptance (%)", "False rejection (%)")
-    ticks = np.array([0.1, 0.5, 2, 5, 10, 20, 40] + [60] * (highest_eer > 0.25))
+    ticks = np.array([0.1, 0.5, 2, 5, 10, 20, 40])
+    if highest_eer > 0.25:
+        ticks = np.append(ticks, 60)
     limits = _probit([0.0005, ticks[-1] / 100 + 0.1])
     axes.plot(limits, limits, color=GREY, linewidth=0.5)
     labels = [f"{tick:g}" for tick in ticks]
@@ -194,7 +221,8 @@ def parts(weighed: Sequence[Part], whole: float, bounds: tuple[float, float]) ->
             marker="|",
             markeredgecolor="white",
         )
-    axes.set_ylim(bounds[0] - 0.4, bounds[1] + 0.4)
+    values = [*bounds, *(part.log10_lr for part in weighed if part.log10_lr is not None)]
+    axes.set_ylim(min(values) - 0.4, max(values) + 0.4)
     return finish(axes)
 
 
@@ -274,9 +302,7 @@ def half_width(across: str, up: str) -> Axes:
     return Figure(figsize=(3.2, 2.35)).add_axes((0.16, 0.17, 0.81, 0.72), xlabel=across, ylabel=up)
 
 
-def finish(axes: Axes, case: float | None = None) -> str:
-    if case is not None:
-        axes.axvline(case, color="black", linestyle="--", linewidth=1, label="This case")
+def finish(axes: Axes) -> str:
     axes.legend(
         loc="lower right",
         bbox_to_anchor=(1.02, 1),

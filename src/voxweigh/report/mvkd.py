@@ -19,7 +19,7 @@ from voxweigh.report.document import (
     Paragraph,
     Table,
 )
-from voxweigh.report.performance import performance_blocks
+from voxweigh.report.performance import Plotted, performance_blocks
 
 _MOST_DRAWN_SAMPLES, _MOST_DRAWN_FEATURES, _MOST_DRAWN_SOURCES = 4, 12, 500
 _MARKERS = "o^sD"
@@ -69,10 +69,9 @@ def mvkd_document(result: MvkdResult) -> Document:
                 ]
             ),
         ]
-        marked = values[np.isfinite(values)].tolist() if len(values) <= MOST_MARKED else None
-        blocks += performance_blocks(
-            checked.metrics, checked.log10_lr, checked.same, marked[0] if marked else None
-        )
+        marked = values[np.isfinite(values)].tolist() if len(values) <= MOST_MARKED else []
+        trials = Plotted(checked.log10_lr, checked.same, bounds=checked.bounds, marked=marked)
+        blocks += performance_blocks(checked.metrics, trials)
     return Document("Likelihood ratios from measurements", blocks)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from voxweigh.arrays import Span
@@ -10,19 +11,23 @@ from voxweigh.casework import verbal_scale
 from voxweigh.features.conditions import Conditions
 from voxweigh.findings import clock
 from voxweigh.profiles.validation import Validation
+from voxweigh.report.document import Table
 from voxweigh.stats.identification import IdentificationRates
 from voxweigh.stats.metrics import Metrics
+from voxweigh.trials.software import versions
 
 if TYPE_CHECKING:
     from voxweigh.casework.agreement import Agreement
     from voxweigh.casework.combining import Combined
     from voxweigh.casework.compare import Comparison
     from voxweigh.population.validate import Validated
+    from voxweigh.profiles.profile import Profile
     from voxweigh.scores.evaluate import Evaluation
 
 MISSING = "–"
 
 _MOST_SPANS = 12
+_FAINT_NOISE_SNR_DB = 22  # fainter noise cannot be told apart
 _VERDICTS = {
     "agree": "sound like one speaker",
     "disagree": "sound like different speakers",
@@ -79,33 +84,77 @@ def channels_text(recording: Recording) -> str:
 
 
 def spans_text(spans: Sequence[Span]) -> str:
-    more = f", and {len(spans) - _MOST_SPANS} more" * (len(spans) > _MOST_SPANS)
-    return ", ".join(f"{clock(start)}-{clock(end)}" for start, end in spans[:_MOST_SPANS]) + more
+    """Return the first few stretches, in minutes and seconds."""
+    text = ", ".join(f"{clock(start)}-{clock(end)}" for start, end in spans[:_MOST_SPANS])
+    if len(spans) > _MOST_SPANS:
+        text += f", and {len(spans) - _MOST_SPANS} more"
+    return text
+
+
+def exact_spans_text(spans: Sequence[Span]) -> str:
+    """Return every stretch, in seconds to the hundredth."""
+    return ", ".join(f"{start:.2f}-{end:.2f}" for start, end in spans) + " s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def condition_rows(conditions: Conditions) -> dict[str, str]:
-    noise = "babble" if conditions.babble > 0.5 else "steady"
-    coding = (
-        "like GSM"
-        if conditions.gsm > 0.5
-        else "like low-rate CELP"
-        if conditions.celp > 0.8
-        else ""
-    )
+    noise = f"{conditions.snr_db:.0f} dB"
+    if conditions.snr_db < _FAINT_NOISE_SNR_DB:
+        noise += ", babble" if conditions.babble > 0.5 else ", steady"
+    reverberation = "slight"
+    if conditions.rt60_s:
+        reverberation = f"{conditions.rt60_s:.1f} s, C50 {conditions.clarity_db:.0f} dB"
+    coding = "none found"
+    if conditions.gsm > 0.5:
+        coding = "like GSM"
+    elif conditions.celp > 0.8:
+        coding = "like low-rate CELP"
     return {
         "Net speech": f"{conditions.speech_s:.1f} s",
         "Band": f"{conditions.low_hz:.0f} to {conditions.bandwidth_hz:,.0f} Hz",
         "Spectral tilt": f"{round(conditions.tilt_db):+} dB an octave",
-        "Speech over noise": f"{conditions.snr_db:.0f} dB"
-        + f", {noise}" * (conditions.snr_db < 22),
-        "Reverberation": (
-            f"{conditions.rt60_s:.1f} s, C50 {conditions.clarity_db:.0f} dB"
-            if conditions.rt60_s
-            else "slight"
-        ),
-        "Audible coding": coding or "none found",
+        "Speech over noise": noise,
+        "Reverberation": reverberation,
+        "Audible coding": coding,
         "Clipping": f"{conditions.clipped:.1%}",
     }
+
+
+def conditions_table(titled: Sequence[tuple[str, Conditions]]) -> Table:
+    """Return a row for each title, and a column for each measured condition."""
+    rows = [[title, *condition_rows(conditions).values()] for title, conditions in titled]
+    header = ["", *condition_rows(titled[0][1])]
+    widths = [
+        0.5 + 0.06 * max(len(title) for title, _ in titled),
+        0.8,
+        1.6,
+        1.5,
+        1.3,
+        1.5,
+        1.15,
+        0.95,
+    ]
+    return Table(header, rows, widths)
+
+
+def profile_rows(profile: "Profile") -> list[tuple[str, str]]:
+    """Return what identifies a profile and its encoder."""
+    rows = [("Profile", profile.name), ("Systems", ", ".join(profile.chosen))]
+    if profile.sha256:
+        rows.append(("Profile SHA-256", profile.sha256))
+    if encoder := profile.encoder:
+        settings = (f"{name} {value}" for name, value in asdict(encoder.front_end).items())
+        rows.append(("Encoder", f"{encoder.description}; front end: {', '.join(settings)}"))
+        if encoder.sha256:
+            rows.append(("Weights SHA-256", encoder.sha256))
+    return rows
+
+
+def software_text() -> str:
+    return ", ".join(f"{name} {release}" for name, release in versions().items())
 
 
 def number(value: float | None, style: str) -> str:
@@ -130,16 +179,22 @@ def basis_rows(found: "Validated") -> list[tuple[str, str]]:
 
 
 def performance_rows(found: Validation | Metrics) -> list[tuple[str, str]]:
-    cllr, trials = f"{found.cllr:.3f}", f"{found.same_trials:,} same-speaker"
+    cllr = f"{found.cllr:.3f}"
+    same, different = (
+        f"{found.same_trials:,} same-speaker",
+        f"{found.different_trials:,} different-speaker",
+    )
     if isinstance(found, Validation):
         cllr = cllr_text(found.cllr, found.cllr_interval)
-        trials += f" from {found.speakers} speakers"
+        same += f" from {found.speakers:,} speakers"
+        if found.people:
+            different += f" from {found.speaker_pairs:,} pairs of {found.people:,} people"
     rows = [
         ("Cllr", cllr),
         ("Cllr-min", f"{found.cllr_min:.3f}"),
         ("Equal error rate", f"{found.eer:.2%}"),
         ("Misleading LRs", misleading_text(found)),
-        ("Trials", f"{trials}, {found.different_trials:,} different-speaker"),
+        ("Trials", f"{same}, {different}"),
     ]
     if isinstance(found, Metrics):
         costs = f"{found.min_dcf:.4f} at best, {found.act_dcf:.4f} actual (prior {found.prior:g})"

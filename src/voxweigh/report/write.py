@@ -4,6 +4,7 @@ from voxweigh.audit.imitation import Imitation
 from voxweigh.audit.vulnerability import Audit
 from voxweigh.casework.case_files import claim_for_case
 from voxweigh.casework.compare import Comparison
+from voxweigh.casework.whole_case import CaseResult
 from voxweigh.errors import InputError
 from voxweigh.listening.agreement import XabAnalysis
 from voxweigh.listening.analyse import ListeningAnalysis
@@ -27,6 +28,7 @@ from voxweigh.storage import PathLike, claim_output
 
 def write_report(
     result: Comparison
+    | CaseResult
     | Validated
     | Audit
     | Imitation
@@ -47,7 +49,7 @@ def write_report(
     """
     inputs: list[Input] = []
     about: list[str] = []
-    if isinstance(result, Comparison):
+    if isinstance(result, Comparison | CaseResult):
         path = claim_for_case(result, path, overwrite=overwrite)
         document = case_document(result)
     elif isinstance(result, Inspection | Series):
