@@ -38,6 +38,7 @@ def test_tables_read_alike_however_they_were_saved(tmp_path, kind):
         ("name,points\na,1\n", "needs a column named score"),
         ("name,score,Score\na,1,2\n", "2 columns named"),
         ("name,score\n", "no rows"),
+        ("", "is empty"),
         ("name,score\na,1e999\n", "finite"),
         ("name,score\na,1_0\n", "plain"),
         ("name;score\na;987\nb;1.534\n", "line 3: .* decimals or thousands"),

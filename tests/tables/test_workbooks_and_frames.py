@@ -1,3 +1,4 @@
+from datetime import time
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from voxweigh.errors import InputError
 from voxweigh.tables import Tabular, read_table
+from voxweigh.trials.selections import read_sources
 
 
 def workbook(path, **sheets):
@@ -31,6 +33,18 @@ def test_the_sheet_with_the_columns_is_read_as_it_is_shown(tmp_path):
     assert table.column("name") == ["Zoë", "7"] and table.column("score")[0] == "1.5"
     with pytest.raises(InputError, match="row 5: score is 'x y'"):
         table.numbers("score")
+
+
+def test_times_that_a_spreadsheet_took_for_hours_are_refused(tmp_path):
+    def spans(start, end):
+        path = workbook(tmp_path / "t.xlsx", a=[["path", "start", "end"], ["a.wav", start, end]])
+        return read_sources(read_table(path, ["path"]))[0][0].spans()
+
+    assert spans(time(0, 1, 5), time(0, 2, 0)) == spans(65, "1.2E+02") == [(65, 120)]
+    with pytest.raises(InputError, match="row 2: the time 00:30:00 may have been typed as minutes"):
+        spans(time(0, 5), time(0, 30))
+    with pytest.raises(InputError, match="the start is '#REF!'"):
+        spans("#REF!", 30)
 
 
 def test_a_workbook_that_leaves_a_doubt_is_refused(tmp_path):

@@ -47,6 +47,8 @@ def read_table(given: TableLike, required: Sequence[Title], most_rows: int = MAX
         table = read_kaldi_folder(source)
     elif is_workbook(source):
         table = _read_workbook(source, required, most_rows)
+    elif not Path(source).stat().st_size:
+        raise InputError(f"{source}: is empty. Give a table with a header and rows.")
     else:
         text, line_count = read_lines(source)
         table = _read_text(source, text, line_count, required, most_rows)

@@ -64,6 +64,10 @@ class Table:
         return len(self.lines)
 
     @property
+    def is_workbook(self) -> bool:
+        return self.row_word == "row" and bool(self.files)
+
+    @property
     def rows(self) -> list[list[str]]:
         return [list(row) for row in zip(*self.columns, strict=True)]
 

@@ -40,7 +40,7 @@ def sheets_as_csv(path: PathLike) -> Iterator[tuple[str, str]]:
             is_worksheet = about.typ == calamine.SheetTypeEnum.WorkSheet
             if is_worksheet and about.visible == calamine.SheetVisibleEnum.Visible:
                 sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
-                if rows := sheet.to_python(skip_empty_area=False):
+                if rows := sheet.to_python(skip_empty_area=False, preserve_errors=True):
                     text = io.StringIO()
                     csv.writer(text).writerows(map(_text, row) for row in rows)
                     yield about.name, text.getvalue()
@@ -54,4 +54,5 @@ def _text(cell: Any) -> str:
     """Return a cell as the spreadsheet shows it: a whole number has no decimals."""
     if isinstance(cell, float) and cell.is_integer():
         return f"{cell:.0f}" if abs(cell) < _LARGEST_EXACT else f"{cell:.14E}"
-    return " ".join(str(cell).splitlines())
+    shown = getattr(cell, "value", cell)  # an error has one, such as #DIV/0!
+    return " ".join(str(shown).splitlines())

@@ -9,7 +9,8 @@ from voxweigh.tables import Table, name_key
 from voxweigh.trials.near_misses import check_near_misses
 
 _SELECTION_COLUMNS = (*SETTINGS, "start", "end")
-_TIME = re.compile(r"\d{1,9}(:[0-5]?\d){0,2}([.,]\d*)?|\d(\.\d+)?[eE]-\d+")
+_TIME = re.compile(r"\d{1,9}(:[0-5]?\d){0,2}([.,]\d*)?|\d([.,]\d+)?[eE](-\d+|\+?0*\d)")
+_WHOLE_MINUTES = re.compile(r"\d\d:\d\d:00")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -75,6 +76,13 @@ def _row_sources(table: Table, row: int, cell: str, cells: Mapping[str, str]) ->
 
 def _time_range(table: Table, row: int, start: str, end: str) -> str:
     """Return `start` and `end` as one range of `times`. With no end, it runs to the file's."""
+    stated = [text for text in (start, end) if text not in ("", "0")]
+    if table.is_workbook and stated and all(map(_WHOLE_MINUTES.fullmatch, stated)):
+        raise table.error(
+            row,
+            f"the time {stated[-1]} may have been typed as minutes and seconds, which a "
+            "spreadsheet takes for hours and minutes. Write the start and the end in seconds.",
+        )
     times = _time(table, row, "start", start) + "-"
     if end:
         times += _time(table, row, "end", end)
@@ -93,9 +101,8 @@ def _time(table: Table, row: int, name: str, text: str) -> str:
         )
     if table.separator == "," and _THOUSANDS.fullmatch(text):
         raise table.ambiguous_mark(row, text)
-    if "e" in text.lower():
-        return f"{float(text):f}"
-    return text.replace(",", ".").removesuffix(".")
+    text = text.replace(",", ".").removesuffix(".")
+    return f"{float(text):f}" if "e" in text.lower() else text
 
 
 def _setting(table: Table, row: int, name: str, value: str) -> object:
