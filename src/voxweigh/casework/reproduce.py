@@ -24,6 +24,7 @@ from voxweigh.errors import InputError
 from voxweigh.population.basis import Population
 from voxweigh.profiles.files import BUILT_IN
 from voxweigh.storage import PathLike
+from voxweigh.tables import Columns, Records, Tabular
 
 TOLERANCE = 0.01  # in log10 LR
 
@@ -40,7 +41,7 @@ class Repeated:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reproduction:
+class Reproduction(Tabular):
     """The outcome of `reproduce`.
 
     Attributes:
@@ -70,6 +71,15 @@ class Reproduction:
     @property
     def _is_single(self) -> bool:
         return isinstance(self.comparison, Comparison)
+
+    def columns(self) -> Columns:
+        """Return a row for each likelihood ratio, then and now."""
+        return Records(self.results).columns()
+
+    def _facts(self) -> list[tuple[str, str]]:
+        facts = [("Reproduced", "yes" if self.reproduced else "no")]
+        facts += [("Differs", text) for text in self.differences]
+        return facts + [("Changed", text) for text in self.changes]
 
     def to_dict(self) -> dict[str, Any]:
         return {

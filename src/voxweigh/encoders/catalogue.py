@@ -7,6 +7,7 @@ from pathlib import Path
 from voxweigh.errors import InputError, MissingModelError
 from voxweigh.home import models_folder
 from voxweigh.storage import open_input
+from voxweigh.tables import Records
 
 HOW_TO_INSTALL = "`voxweigh models download` or `voxweigh models add FILE`"
 
@@ -82,9 +83,9 @@ _CATALOGUE = (
 )
 
 
-def list_models() -> list[Model]:
+def list_models() -> Records[Model]:
     """Return every model of the catalogue, with whether it is installed."""
-    models = []
+    models = Records[Model]()
     for model in _CATALOGUE:
         path = models_folder() / model.path
         models.append(replace(model, path=str(path), installed=path.is_file()))

@@ -18,6 +18,7 @@ from voxweigh.features.pitch import PitchRange, checked_pitch_range
 from voxweigh.features.quartertones import QUARTERTONES
 from voxweigh.parallel import map_parallel
 from voxweigh.stats.patterns import band_similarity, shifted, similarity
+from voxweigh.tables import Columns, Tabular, columns_of, facts_html
 from voxweigh.trials.exhibit import Exhibit, examine
 
 MAX_SERIES = 100
@@ -40,6 +41,20 @@ class Inspection(Exhibit):
             )
             kept["acoustics"] = acoustics_of(Item(self.recording, annotation))
         return kept.get("acoustics")
+
+    def _repr_html_(self) -> str:
+        found = self.recording.format
+        facts: list[tuple[str, object]] = [
+            ("Recording", self.recording.name),
+            ("Format", f"{found.container}, {found.codec}, {found.rate_hz:,} Hz"),
+            ("Speech", f"{self.speech_s:.1f} s of {found.duration_s:.1f} s"),
+        ]
+        if self.conditions:
+            band = f"{self.conditions.low_hz:,.0f} to {self.conditions.bandwidth_hz:,.0f} Hz"
+            facts += [("Band", band), ("Speech over noise", f"{self.conditions.snr_db:.0f} dB")]
+        for finding in self.findings:
+            facts.append(("Refused" if finding.refuses else "Note", finding.message))
+        return facts_html(facts)
 
     def to_dict(self) -> dict[str, Any]:
         unmeasured = {"analysed_s": 0.0} | dict.fromkeys(("f0", "formants", "prosody", "pattern"))
@@ -76,12 +91,20 @@ class Likeness:
 
 
 @dataclass(frozen=True)
-class Series:
+class Series(Tabular):
     """Each recording's likeness to the first and to the one before; None without two patterns."""
 
     recordings: Sequence[Inspection]
     to_first: Sequence[Likeness | None]
     to_previous: Sequence[Likeness | None]
+
+    def columns(self) -> Columns:
+        """Return a row for each recording, with the similarity of its pattern to two others."""
+        rows = []
+        for each, *others in zip(self.recordings, self.to_first, self.to_previous, strict=True):
+            similarities = [None if other is None else other.similarity for other in others]
+            rows.append([each.recording.name, each.speech_s, *similarities])
+        return columns_of(["path", "speech_s", "to_first", "to_previous"], rows)
 
     def to_list(self) -> list[dict[str, Any]]:
         rows = zip(self.recordings, self.to_first, self.to_previous, strict=True)

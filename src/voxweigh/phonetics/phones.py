@@ -13,10 +13,11 @@ from voxweigh.features.phones import origin_of_phones, phones
 from voxweigh.features.tokens import tokens
 from voxweigh.storage import PathLike, atomic_write, claim_output
 from voxweigh.systems.segmental import sounds_named
+from voxweigh.tables import Columns, Tabular, columns_of
 
 
 @dataclass(frozen=True)
-class Segmentation:
+class Segmentation(Tabular):
     """Intervals in seconds of the file: `phones`, and the steady part of each sound's `tokens`.
 
     `origin` is "labelled", "aligned" or "recognised".
@@ -26,6 +27,11 @@ class Segmentation:
     phones: list[Interval]
     tokens: dict[str, list[Interval]]
     notes: list[str]
+
+    def columns(self) -> Columns:
+        """Return a row for each phone."""
+        rows = ([each.start_s, each.end_s, each.label] for each in self.phones)
+        return columns_of(["start_s", "end_s", "phone"], rows)
 
     def to_dict(self) -> dict[str, Any]:
         counts = {sound: len(found) for sound, found in self.tokens.items()}

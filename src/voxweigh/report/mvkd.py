@@ -95,7 +95,7 @@ def _measurements(result: MvkdResult) -> list[Block]:
     centre, spread = data.background_means.mean(axis=0), data.background_means.std(axis=0, ddof=1)
     header = ["Feature", "Background's mean", "Deviation between sources"]
     header += [
-        f"{number}: {result.samples[at]} ({data.tokens[at]:,.0f} tokens)"
+        f"{number}: {result.samples[at]} (n = {data.tokens[at]:,.0f})"
         for number, at in enumerate(shown, 1)
     ]
     rows = []

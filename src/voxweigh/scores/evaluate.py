@@ -11,8 +11,7 @@ from voxweigh.errors import InputError
 from voxweigh.scores.files import given_scores
 from voxweigh.stats.metrics import LN10, Metrics, measure
 from voxweigh.stats.strays import sentinels
-from voxweigh.tables import Columns, TableLike, Tabular
-from voxweigh.tables.frames import facts_html
+from voxweigh.tables import Columns, TableLike, Tabular, facts_html
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from voxweigh.tables.frames import (
     Tabular,
     as_table,
     columns_of,
+    facts_html,
     typed_columns,
 )
 from voxweigh.tables.names import (
@@ -37,6 +38,7 @@ __all__ = [
     "as_table",
     "column_key",
     "columns_of",
+    "facts_html",
     "first_spellings",
     "is_table",
     "label_key",
