@@ -63,8 +63,8 @@ def cli(capsys):
 def readings(tmp_path_factory):
     """Manifest rows of read speech: LibriSpeech's test speakers, or generated ones without it.
 
-    This fixture and those built on it never skip. A test that holds only of real speech calls
-    `need_shared`.
+    This fixture and those built on it never skip. A test that holds only of real speech is
+    marked `@real_speech`.
     """
     if SHARED.is_dir():
         return corpus("librispeech", "test")

@@ -18,6 +18,11 @@ QUESTIONED, KNOWN, OTHER = (
 )
 
 
+real_speech = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="holds only of real speech, from the corpora in ../shared"
+)
+
+
 def need_shared():
     if not SHARED.is_dir():
         pytest.skip("needs the corpora and reference data in ../shared")

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 import voxweigh
+from tests.digits import FIRST, spoken
 from tests.listening.simulated import take
 from tests.material import (
     KNOWN,
     OTHER,
     QUESTIONED,
-    corpus,
     read_rows,
     reference,
     samples,
@@ -94,12 +94,7 @@ def measured(table):
 
 
 def digits(text, takes):
-    def make(path):
-        files = {row["path"].stem: row["path"] for row in corpus("fsdd", "test")}
-        speaker = min(name.split("_")[1] for name in files)
-        joined(*(files[f"{digit}_{speaker}_{n:02}"] for n in takes for digit in text))(path)
-
-    return make
+    return lambda path: write_audio(path, np.concatenate([spoken(FIRST, text, n) for n in takes]))
 
 
 def rating(step, facts):

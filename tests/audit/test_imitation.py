@@ -4,7 +4,7 @@ from scipy.stats import pearsonr
 
 import voxweigh
 from benchmarks.moved_speech import moved
-from tests.material import pdf_text, read_rows, samples, write_audio, write_rows
+from tests.material import pdf_text, read_rows, real_speech, samples, write_audio, write_rows
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audit.imitation import imitation
 from voxweigh.audit.vowels import mel
@@ -33,6 +33,7 @@ def result(study):
     return imitation(study, vowels_out=study.parent / "vowels.csv")
 
 
+@real_speech
 def test_known_movements_are_recovered(result):
     _, natural, *attempts = result.stages
     for each in attempts:
@@ -45,6 +46,7 @@ def test_known_movements_are_recovered(result):
     assert natural.score < attempts[0].score < attempts[1].score
 
 
+@real_speech
 def test_the_correlation_is_pearsons(result):
     pairs = [(each.deviation_mel["f3"], each.score) for each in result.recordings]
     expected, found = pearsonr(*np.transpose(pairs)), result.correlations["f3"]
@@ -103,6 +105,7 @@ def test_the_report_has_the_papers_parts(result, tmp_path):
     assert all(words in text for words in ("Mean F0", "F1–F2 plane", "F4 deviation against"))
 
 
+@real_speech
 def test_a_gallery_gives_the_closest_and_the_median_target(study, tmp_path, cli):
     voice = samples(study.parent / "target.wav")
     for name, share in {"far": -0.7, "near": 0.9, "middle": 0.4}.items():

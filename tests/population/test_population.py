@@ -1,11 +1,12 @@
 import shutil
+import zipfile
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import voxweigh
-from tests.material import read_rows, samples, write_audio, write_rows
+from tests.material import read_rows, real_speech, samples, write_audio, write_rows
 from voxweigh import Population, RefusedError, Source
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.population import excerpts
@@ -13,6 +14,8 @@ from voxweigh.population.basis import make_basis
 from voxweigh.population.fidelity import missed_conditions
 from voxweigh.population.manifest import read_population
 from voxweigh.profiles.weighing import weigh
+from voxweigh.storage import read_archive
+from voxweigh.trials import caching
 from voxweigh.trials.exhibit import examine
 
 
@@ -58,11 +61,26 @@ def test_score_agrees_with_compare_from_the_cache(tmp_path, case, people, result
     assert scored.log10_lr[0] == pytest.approx(result.log10_lr, abs=1e-6)
 
 
-def test_a_damaged_cache_is_made_again(case, people, result, home):
-    for path in sorted((home / "cache" / "population").rglob("*.zip"))[:4]:
-        path.write_bytes(path.read_bytes()[:100])
+def test_a_damaged_cache_is_made_again(case, people, result, monkeypatch):
+    damaged = []
+
+    def read_after_damage(path, *kind):
+        """Cut short the first few entries that this very comparison asks for."""
+        if len(damaged) < 4 and path.exists() and path not in damaged:
+            path.write_bytes(path.read_bytes()[:100])
+            damaged.append(path)
+        return read_archive(path, *kind)
+
+    monkeypatch.setattr(caching, "read_archive", read_after_damage)
     again = voxweigh.compare(*case, population=people)
+    assert len(damaged) >= 4 and all(zipfile.is_zipfile(path) for path in damaged)
     assert again.validation.cllr == pytest.approx(result.validation.cllr, abs=1e-4)
+
+
+def test_a_man_is_refused_by_a_population_of_women(case, people, result, tmp_path):
+    women = changed(people, tmp_path, lambda rows: [row | {"sex": "f"} for row in rows])
+    with pytest.raises(RefusedError, match="sounds male, and the population has fewer than 8"):
+        voxweigh.compare(*case, population=women)
 
 
 def changed(people, tmp_path, change):
@@ -100,12 +118,14 @@ def test_a_session_that_is_listed_twice_is_refused(case, people, result, tmp_pat
         voxweigh.compare(*case, population=changed(people, tmp_path, again))
 
 
+@real_speech
 def test_the_known_speaker_is_found_in_the_population(case, people, result, man, tmp_path):
     row = {"path": man[1][1], "speaker": "him", "session": "1", "sex": "m", "times": "0-7"}
     with pytest.raises(RefusedError, match="speaker!=him"):
         voxweigh.compare(*case, population=changed(people, tmp_path, lambda rows: [*rows, row]))
 
 
+@real_speech
 def test_someone_listed_twice_is_named(case, people, result, tmp_path):
     def split(rows):
         return [
@@ -134,6 +154,7 @@ def test_single_sessions_are_allowed_for(case, people, tmp_path):
     assert found.validation.cllr > 0.05 and found.log10_lr > 0
 
 
+@real_speech
 def test_what_is_made_with_case_noise_stays_in_the_case_folder(case, people, home, tmp_path):
     population = Population(people, case_noise=tmp_path / "case")
     voxweigh.compare(*case, population=replace(population, case_noise=None), profile="classic")
@@ -142,6 +163,7 @@ def test_what_is_made_with_case_noise_stays_in_the_case_folder(case, people, hom
     assert set(home.rglob("*")) == before and len(list(tmp_path.rglob("*.zip"))) >= 52
 
 
+@real_speech
 def test_a_file_without_pauses_for_case_noise_refuses_only_its_rows(case, people, man, tmp_path):
     unbroken = write_audio(tmp_path / "unbroken.wav", samples(case[0], 3.2))
     quiet = write_audio(tmp_path / "quiet.wav", samples(man[0][1], 6))
@@ -200,6 +222,10 @@ def test_validate_breaks_down_by_column_and_duration(people, cli, tmp_path):
     found = cli("validate", people, "--by", "sex", "--report", tmp_path / "v.html", "--json").data
     assert found["cllr"] < 0.6 and found["speakers"] == 26
     assert set(found["breakdown"]["sex"]) == {"f", "m"} and found["breakdown"]["duration"]
+
+
+@real_speech
+def test_the_built_in_profile_can_be_validated_as_it_is(people, cli):
     assert cli("validate", people, "--no-adapt", "--json").data["cllr"] < 0.4
 
 

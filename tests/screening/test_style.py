@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxweigh
-from tests.material import corpus, samples
+from tests.material import corpus, real_speech, samples
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.item import Item
@@ -25,6 +25,7 @@ def acted(manner, speaker="emo03"):
     return np.concatenate([samples(path) for path in paths[:4]])
 
 
+@real_speech
 def test_f0_agrees_with_praat_and_a_telephone_band_fakes_no_mismatch(voices):
     rng = np.random.default_rng(0)
     for sessions in list(voices.values())[::8]:

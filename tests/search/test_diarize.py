@@ -6,7 +6,7 @@ import pytest
 
 import voxweigh
 from benchmarks.diarization import error_rate
-from tests.material import read_rows, samples, write_audio, write_rows
+from tests.material import read_rows, real_speech, samples, write_audio, write_rows
 from training.conversations import splice
 from training.corpora import Talk
 from voxweigh import Source
@@ -24,6 +24,7 @@ def meeting(cast, tmp_path_factory):
     return write_audio(tmp_path_factory.mktemp("meeting") / "a talk.wav", made.samples), made.turns
 
 
+@real_speech
 def test_turns_are_found_named_and_written(cli, meeting, enrolled, cast, tmp_path):
     path, truth = meeting
     outputs = [tmp_path / f"out.{kind}" for kind in ("rttm", "TextGrid", "svg", "png")]
@@ -89,6 +90,7 @@ def test_silence_has_no_speakers_and_a_moment_has_one(cli, meeting, tmp_path):
     assert "must end in" in cli("diarize", meeting[0], "-o", tmp_path / "a.txt", status=2).err
 
 
+@real_speech
 def test_compare_refuses_several_voices_until_one_is_picked(cli, meeting, cast):
     (path, truth), name = meeting, next(iter(cast))
     command = "compare", path, cast[name][0][0], "--known-times", "0-10", "--json"

@@ -13,12 +13,13 @@ from tests.material import (
     KNOWN,
     OTHER,
     QUESTIONED,
-    corpus,
     read_rows,
+    real_speech,
     samples,
     write_audio,
     write_rows,
 )
+from tests.voices import record
 from voxweigh import Gallery, InputError, Source
 from voxweigh.arrays import unit_length
 from voxweigh.audio.codecs import transcode
@@ -52,9 +53,9 @@ def is_sound(path):
 
 
 def strangers(path, part):
-    first = {row["speaker"]: row for row in corpus("librispeech-background")}
-    rows = [{"path": r["path"], "speaker": name, "times": "0-4"} for name, r in first.items()]
-    return write_rows(path, rows[part])
+    speakers = [f"m{number}" for number in range(60)][part]
+    rows = [{"path": record(path.parent, name, seconds=4), "speaker": name} for name in speakers]
+    return write_rows(path, rows)
 
 
 def enrolling(gallery, manifest, **options):
@@ -109,6 +110,7 @@ def test_a_removed_voice_leaves_no_byte(gallery, cast):
     assert list(gallery.parent.iterdir()) == [gallery] and is_sound(gallery)
 
 
+@real_speech
 def test_bad_files_and_wrong_names_are_refused_one_by_one(gallery, cast, tmp_path):
     (name, own), (other_name, other) = list(cast.items())[:2]
     files = [
@@ -136,6 +138,7 @@ def test_no_audio_is_enrolled_twice(gallery, cast, tmp_path):
         assert "same audio" in reason and f"enrolled as '{name}'" in reason
 
 
+@real_speech
 def test_one_voice_under_two_names_is_told_of_and_is_no_stranger(gallery, cast):
     name, sessions = next(iter(cast.items()))
     assert not voxweigh.enroll(

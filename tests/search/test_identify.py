@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 import voxweigh
-from tests.material import read_rows, samples, write_audio
+from tests.material import read_rows, real_speech, samples, write_audio
 from voxweigh import Source
 from voxweigh.profiles import files as profile_files
 
 
+@real_speech
 def test_the_enrolled_are_named_and_strangers_are_not(cli, enrolled, cast, tmp_path):
     files = [sessions[1][0] for sessions in cast.values()]
     options = "--times", "0-10", "--top", 3, "-o", tmp_path / "out.csv", "--json"

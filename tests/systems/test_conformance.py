@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.material import corpus, samples
+from tests.digits import FIRST, SECOND, spoken
 from voxweigh import Source, load_profile
 from voxweigh.storage import read_archive, write_archive
 from voxweigh.systems import SYSTEMS, make_system
@@ -25,13 +25,10 @@ def reading(systems, man, other_man):
 
 @pytest.fixture(scope="module")
 def digits(systems):
-    rows = corpus("fsdd", "test")
     found = []
-    for speaker in sorted({row["speaker"] for row in rows}):
+    for speaker in (FIRST, SECOND):
         for take in (0, 1):
-            words = [row for row in rows if row["speaker"] == speaker][take::20][:4]
-            audio = np.concatenate([np.pad(samples(row["path"]), 1600) for row in words])
-            said = Source(audio, rate=16_000, text=" ".join(row["text"] for row in words))
+            said = Source(spoken(speaker, "0123", take, pause=1600), rate=16_000, text="0123")
             found.append(examine(said, {"hmm": systems["hmm"]}).voice.sample)
     return found
 

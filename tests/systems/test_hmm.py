@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from tests.digits import FIRST, SECOND, spoken
 from tests.material import corpus, samples
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.annotation import Annotation
@@ -17,15 +18,6 @@ from voxweigh.systems.protocol import Sample
 from voxweigh.vocabulary.strings import Take
 
 SYSTEM = HmmSystem({})
-
-
-@cache
-def fsdd():
-    return {row["path"].stem: row["path"] for row in corpus("fsdd", "test")}
-
-
-def spoken(speaker, digits, take):
-    return np.concatenate([samples(fsdd()[f"{digit}_{speaker}_{take:02}"]) for digit in digits])
 
 
 def sample(audio, text="", verbatim=True):
@@ -63,13 +55,13 @@ def test_words_lose_case_and_punctuation():
 
 @pytest.mark.parametrize("text", ["seven six eight nine", "7689", ""])
 def test_the_right_speaker_scores_above_another(text):
-    questioned = sample(spoken("theo", "7689", 10), text)
-    assert outcome(questioned, model("theo")) > 0.5
-    assert outcome(questioned, model("yweweler", "0123456789")) < 0.3
+    questioned = sample(spoken(FIRST, "7689", 10), text)
+    assert outcome(questioned, model(FIRST)) > 0.5
+    assert outcome(questioned, model(SECOND, "0123456789")) < 0.3
 
 
 def test_the_word_loop_hears_the_digits():
-    probe = SYSTEM.probe(sample(spoken("theo", "4071", 11), "nonsense", verbatim=False))
+    probe = SYSTEM.probe(sample(spoken(FIRST, "4071", 11), "nonsense", verbatim=False))
     assert [SYSTEM.vocabulary.words[w] for w in probe["words"]] == ["four", "zero", "seven", "one"]
 
 
@@ -85,23 +77,23 @@ def test_the_word_loop_hears_the_digits():
     ids=range(5),
 )
 def test_wrong_words_from_the_right_speaker_get_no_score(text, reason):
-    assert reason in outcome(sample(spoken("theo", "7689", 10), text), model("theo"))
+    assert reason in outcome(sample(spoken(FIRST, "7689", 10), text), model(FIRST))
 
 
 def test_words_that_the_known_speaker_never_said_get_no_score():
-    found = outcome(sample(spoken("theo", "1239", 10), "1239"), model("theo", "1234"))
+    found = outcome(sample(spoken(FIRST, "1239", 10), "1239"), model(FIRST, "1234"))
     assert found == "the known speaker was not heard to say 'nine'"
 
 
 def test_other_speech_gets_no_score_on_either_side(man):
-    prose, digits = sample(samples(man[0][0], 5)), sample(spoken("theo", "7689", 10), "7689")
-    assert "questioned speech does not seem to consist" in outcome(prose, model("theo"))
+    prose, digits = sample(samples(man[0][0], 5)), sample(spoken(FIRST, "7689", 10), "7689")
+    assert "questioned speech does not seem to consist" in outcome(prose, model(FIRST))
     assert "known speech does not seem to consist" in outcome(digits, SYSTEM.enrol([prose]))
 
 
 def test_a_score_does_not_depend_on_the_batch():
-    probes = [SYSTEM.probe(sample(spoken("theo", d, 12), d)) for d in ("7689", "99012")]
-    models = [model("theo"), model("theo", "1234"), model("yweweler", "0123456789")]
+    probes = [SYSTEM.probe(sample(spoken(FIRST, d, 12), d)) for d in ("7689", "99012")]
+    models = [model(FIRST), model(FIRST, "1234"), model(SECOND, "0123456789")]
     alone = [[SYSTEM.score([p], [m])["hmm"].item() for m in models] for p in probes]
     np.testing.assert_allclose(SYSTEM.score(probes, models)["hmm"], alone, atol=1e-4)
 
