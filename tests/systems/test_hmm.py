@@ -102,7 +102,9 @@ def test_the_background_follows_the_speakers_sex():
     vocabulary, right = SYSTEM.vocabulary, []
     for row in corpus("an4", "test"):
         if set(words_of(row["text"])) <= set(vocabulary.words) and len(right) < 30:
-            heard = vocabulary.hear(utterance_of(Take(samples(row["path"]), row["text"]).item()))
+            heard = vocabulary.recognise(
+                utterance_of(Take(samples(row["path"]), row["text"]).item())
+            )
             chosen = vocabulary.background_for(heard.frames, heard.states)
             right.append(chosen is vocabulary.backgrounds["fm".index(row["sex"])])
     assert np.mean(right) > 0.85

@@ -10,7 +10,7 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 def background_bigram(sequences: Sequence[Integers], size: int) -> Floats:
-    """P(next | previous) of all the sequences, backed off to the unigram: shape (size, size)."""
+    """Return P(next | previous) of all sequences, backed off to the unigram: (size, size)."""
     pairs = np.concatenate([_pairs(each, size) for each in sequences])
     counts = np.bincount(pairs, minlength=size**2).reshape(size, size)
     unigram = (counts.sum(axis=0) + 1) / (counts.sum() + size)
@@ -20,9 +20,10 @@ def background_bigram(sequences: Sequence[Integers], size: int) -> Floats:
 def log_perplexity_gains(
     probes: Sequence[Integers], speakers: Sequence[Integers], background: Floats, relevance: float
 ) -> Floats:
-    """ln perplexity of each probe under the background, less that under each speaker's bigram.
+    """Return each probe's ln perplexity under the background, less that under each speaker.
 
     A speaker's counts are interpolated with `relevance` tokens of the background in each context.
+    The result has shape (probes, speakers).
     """
     size = len(background)
     step = max(1, _CELLS_AT_ONCE // size**2)
@@ -38,15 +39,18 @@ def log_perplexity_gains(
 
 
 def _pairs(sequence: Integers, size: int) -> Integers:
+    """Return one number for each pair of neighbouring tokens."""
     pairs: Integers = sequence[:-1].astype(int) * size + sequence[1:]
     return pairs
 
 
 def _counts(sequences: Sequence[Integers], size: int) -> Floats:
+    """Return each sequence's bigram counts, shape (sequences, size, size)."""
     rows = [np.bincount(_pairs(each, size), minlength=size**2) for each in sequences]
     return np.array(rows, np.float32).reshape(-1, size, size)
 
 
 def _interpolated(counts: Floats | Integers, prior: Floats, weight: float) -> Floats:
+    """Return probabilities from counts to which `weight` tokens of the `prior` are added."""
     shares: Floats = (counts + weight * prior) / (counts.sum(axis=-1, keepdims=True) + weight)
     return shares

@@ -17,6 +17,7 @@ _VARIANCE_FLOOR = 0.05  # of the variance of all frames
 _FRAMES_PER_COMPONENT = 40
 _NEGLIGIBLE_WEIGHT = 1e-4
 _CELLS_AT_ONCE = 2_000_000
+_FLOAT_FIELDS = ("stay", "weights", "means", "variances")
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,18 @@ class Hmms:
 
     @classmethod
     def of(cls, stored: Arrays) -> Self:
-        floats = (stored[name].astype(np.float32) for name in [*cls.__annotations__][1:])
-        return cls(stored["lengths"], *floats)
+        """Make models from the arrays of `stored`."""
+        floats = {name: stored[name].astype(np.float32) for name in _FLOAT_FIELDS}
+        return cls(lengths=stored["lengths"], **floats)
 
     def stored(self) -> Arrays:
-        floats = [*Hmms.__annotations__][1:]
-        return {"lengths": self.lengths} | {k: getattr(self, k).astype(np.float16) for k in floats}
+        """Return the models as named arrays, in half precision."""
+        floats = {name: getattr(self, name).astype(np.float16) for name in _FLOAT_FIELDS}
+        return {"lengths": self.lengths} | floats
 
     @cached_property
     def firsts(self) -> Integers:
+        """The first state of each model."""
         return np.cumsum(self.lengths) - self.lengths
 
     @cached_property
@@ -55,15 +59,21 @@ class Hmms:
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
     def states_of(self, model: int) -> Integers:
+        """Return the numbers of one model's states."""
         return np.arange(self.firsts[model], self.firsts[model] + self.lengths[model])
 
     def chain(self, states: Integers) -> "Hmms":
-        """One model, made of these states."""
-        parts = (self.stay, self.weights, self.means, self.variances)
-        return Hmms(np.array([len(states)]), *(part[states] for part in parts))
+        """Return a single model that is made of these states."""
+        return Hmms(
+            lengths=np.array([len(states)]),
+            stay=self.stay[states],
+            weights=self.weights[states],
+            means=self.means[states],
+            variances=self.variances[states],
+        )
 
     def log_densities(self, frames: Floats) -> Floats:
-        """ln of each state's density, shape (frames, states)."""
+        """Return ln of each state's density, shape (frames, states)."""
         parts = self._components(frames)
         if parts.shape[1] == 1:
             return parts[:, 0]
@@ -73,37 +83,50 @@ class Hmms:
         return densities
 
     def adapted(self, frames: Floats, states: Integers, relevance: float, floor: float) -> "Hmms":
-        """MAP adaptation to aligned frames. Each new variance is at least `floor` times the old
-        (Melin et al. 1998)."""
+        """Return the models after MAP adaptation to aligned frames.
+
+        Args:
+            frames: Shape (frames, features).
+            states: The state of each frame.
+            relevance: How many frames the present parameters count as.
+            floor: Each new variance is at least this times the old (Melin et al. 1998).
+        """
         means, variances = self.means.copy(), self.variances.copy()
         for state in np.unique(states).tolist():
             own = frames[states == state]
             mixture = Mixture(self.weights[state], self.means[state], self.variances[state])
             densities = mixture.log_densities(own)
-            shares = np.exp(np.maximum(densities - densities.max(axis=1, keepdims=True), -30))
-            shares /= shares.sum(axis=1, keepdims=True)
-            counts = shares.sum(axis=0)[:, None] + relevance
-            means[state] = (shares.T @ own + relevance * mixture.means) / counts
-            squares = shares.T @ own**2 + relevance * (mixture.variances + mixture.means**2)
+            posteriors = np.exp(np.maximum(densities - densities.max(axis=1, keepdims=True), -30))
+            posteriors /= posteriors.sum(axis=1, keepdims=True)
+            counts = posteriors.sum(axis=0)[:, None] + relevance
+            means[state] = (posteriors.T @ own + relevance * mixture.means) / counts
+            squares = posteriors.T @ own**2 + relevance * (mixture.variances + mixture.means**2)
             variances[state] = squares / counts - means[state] ** 2
         return replace(self, means=means, variances=np.maximum(variances, floor * self.variances))
 
     def _components(self, frames: Floats) -> Floats:
+        """Return each component's weighted ln density, shape (frames, components, states)."""
         return self._mixture.log_densities(frames).reshape(len(frames), *self.weights.T.shape)
 
     @cached_property
     def _mixture(self) -> Mixture:
-        parts = (self.means, self.variances)
-        flat = (part.swapaxes(0, 1).reshape(self.weights.size, -1) for part in parts)
-        return Mixture(self.weights.T.ravel(), *flat)
+        """All components of all states as one mixture, so that one product scores them."""
+        means = self.means.swapaxes(0, 1).reshape(self.weights.size, -1)
+        variances = self.variances.swapaxes(0, 1).reshape(self.weights.size, -1)
+        return Mixture(self.weights.T.ravel(), means, variances)
 
 
 def estimate(
     lengths: Integers, frames: Floats, states: Integers, components: int = 1, pooling: float = 0
 ) -> Hmms:
-    """Models from frames in order of time, and the state to which each is aligned.
+    """Estimate models from aligned frames.
 
-    `pooling` moves each variance that far toward the one that all the states share.
+    Args:
+        lengths: The number of states in each model.
+        frames: In order of time, shape (frames, features).
+        states: The state to which each frame is aligned.
+        components: The most Gaussians in a state.
+        pooling: Moves each variance this share of the way to the one that all states share.
     """
     count, spread = int(lengths.sum()), frames.var(axis=0) + 1e-6
     weights = np.full((count, components), _NEGLIGIBLE_WEIGHT, np.float32)
@@ -111,7 +134,8 @@ def estimate(
     variances = np.empty_like(means)
     for state in range(count):
         own = frames[states == state]
-        own = own if len(own) > 2 else frames
+        if len(own) <= 2:
+            own = frames
         used = min(components, max(1, len(own) // _FRAMES_PER_COMPONENT))
         mixture = train_mixture(own, used, iterations=4)
         weights[state, :used] = np.maximum(mixture.weights, _NEGLIGIBLE_WEIGHT)
@@ -126,26 +150,33 @@ def estimate(
 
 
 def align(densities: Floats, stay: Floats, optional: Mask) -> tuple[float, Integers]:
-    """ln likelihood and states of the best path through one chain, from densities (frames, states).
+    """Return the ln likelihood and the states of the best path through one chain.
 
-    `optional` states, no two of them adjacent, may be skipped. With too few frames for any path,
-    the likelihood is -inf.
+    With too few frames for any path, the ln likelihood is -inf.
+
+    Args:
+        densities: ln densities, shape (frames, states).
+        stay: Each state's probability of staying.
+        optional: States that may be skipped. No two of them may be adjacent.
     """
     leaving, entering = _trellis(densities.T, stay, optional)
     path, end, state = np.zeros(len(densities), int), len(densities), len(stay)
     score = -np.inf
-    while end and state:
+    while end > 0 and state > 0:  # back from the last frame, one state at a time
         skip = state > 1 and optional[state - 1] and leaving[state - 1][end] > leaving[state][end]
-        state -= 1 + skip
-        score = max(score, leaving[state + 1][end]) if end == len(densities) else score
+        state -= 2 if skip else 1
+        if end == len(densities):
+            score = max(score, leaving[state + 1][end])
         start = int(entering[state][:end].argmax())
         path[start:end], end = state, start
     return float(score), path
 
 
 def best_path_scores(models: Hmms, segments: Sequence[Floats]) -> Floats:
-    """ln likelihood of each segment's best path through each of several equally long models,
-    shape (segments, models)."""
+    """Return the ln likelihood of each segment's best path in each model: (segments, models).
+
+    The models must all have the same number of states.
+    """
     count, length = len(models.lengths), int(models.lengths[0])
     sizes = np.array([len(segment) for segment in segments])
     stay = models.stay.reshape(count, length).T[..., None, None]
@@ -160,7 +191,7 @@ def best_path_scores(models: Hmms, segments: Sequence[Floats]) -> Floats:
 
 
 def decode(models: Hmms, densities: Sequence[Floats], penalty: float) -> list[Integers]:
-    """The best path through a loop of all the models, for each array of (frames, states).
+    """Return the best path through a loop of all models, for each array of (frames, states).
 
     Entering a model costs `penalty` in ln likelihood. A path may be cut off while in any state.
     """
@@ -174,13 +205,13 @@ def decode(models: Hmms, densities: Sequence[Floats], penalty: float) -> list[In
 
 
 def entries(models: Hmms, path: Integers) -> Integers:
-    """The frames at which a path enters a model."""
+    """Return the frames at which a path enters a model."""
     changes = np.flatnonzero(np.diff(path, prepend=-1))
     return changes.compress(path[changes] == models.firsts[models.owners[path[changes]]])
 
 
 def _trellis(densities: Floats, stay: Floats, optional: Mask) -> tuple[list[Floats], list[Floats]]:
-    """Viterbi's recursion for densities (states, ..., frames), one state at a time.
+    """Run Viterbi's recursion on densities (states, ..., frames), one state at a time.
 
     Less its state's running sum of densities, a path's score is fixed when it enters the state. So
     the best entry so far is a running maximum, and no loop over frames is needed.
@@ -203,7 +234,7 @@ def _trellis(densities: Floats, stay: Floats, optional: Mask) -> tuple[list[Floa
 
 
 def _decode_batch(models: Hmms, densities: Floats, sizes: Integers, penalty: float) -> Integers:
-    """From densities (frames, sequences, states) to paths (sequences, frames)."""
+    """Decode padded densities (frames, sequences, states) into paths (sequences, frames)."""
     firsts, lasts = models.firsts, models.firsts + models.lengths - 1
     densities = densities + np.log(models.stay, dtype=np.float32)
     leave = np.log(1 / models.stay - 1, dtype=np.float32)
@@ -211,6 +242,7 @@ def _decode_batch(models: Hmms, densities: Floats, sizes: Integers, penalty: flo
     moved, came_from = np.zeros(densities.shape, bool), np.zeros(densities.shape[:2], int)
     scores = np.full(densities.shape[1:], -np.inf, np.float32)
     scores[:, firsts] = 0
+    # Two views of one buffer, a place apart: what leaves a state arrives in the next.
     shifted = np.empty(scores.size + 1, np.float32)
     leaving, arriving = shifted[1:].reshape(scores.shape), shifted[:-1].reshape(scores.shape)
     states, ends = np.zeros(len(sizes), int), set((sizes - 1).tolist())
@@ -235,7 +267,7 @@ def _decode_batch(models: Hmms, densities: Floats, sizes: Integers, penalty: flo
 
 
 def _batches(sizes: Integers, width: int) -> list[list[int]]:
-    """Sequences of like length, few enough at a time to bound memory."""
+    """Group sequences of like length, few enough at a time to bound memory."""
     batches: list[list[int]] = []
     for index in np.argsort(-sizes, kind="stable").tolist():
         if not batches or (len(batches[-1]) + 1) * sizes[batches[-1][0]] * width > _CELLS_AT_ONCE:
@@ -245,7 +277,7 @@ def _batches(sizes: Integers, width: int) -> list[list[int]]:
 
 
 def _padding(sizes: Integers) -> Integers:
-    """Indices into joined sequences, one row each, which repeat the last frame of short ones."""
+    """Return a row of indices for each of some joined sequences. Short ones repeat their end."""
     ends = np.cumsum(sizes)[:, None]
     indices: Integers = np.minimum(ends - sizes[:, None] + np.arange(sizes.max()), ends - 1)
     return indices

@@ -17,9 +17,14 @@ LN10 = math.log(10)
 
 @dataclass(frozen=True)
 class Metrics:
-    """Rates are fractions. Detection costs are at `prior`, divided by the cost of guessing.
+    """How well some trials were scored. Rates are fractions.
 
     Attributes:
+        eer: The equal error rate, on the ROC's convex hull.
+        cllr: The mean cost of the LRs in bits: 0 is perfect, and 1 is the cost of giving no answer.
+        cllr_min: The Cllr that a perfect calibration would leave.
+        min_dcf: The lowest detection cost at `prior`, over the cost of guessing.
+        act_dcf: That cost at the threshold which the LRs themselves imply.
         misleading_same: Same-speaker trials with an LR below 1.
         misleading_different: Different-speaker trials with an LR above 1.
     """
@@ -45,17 +50,19 @@ class Hull:
 
     @property
     def eer(self) -> float:
+        """The rate at which the hull has as many misses as false alarms."""
         return float(np.interp(0, self.miss - self.false_alarm, self.miss))
 
     @property
     def cllr_min(self) -> float:
+        """The Cllr in bits after the best monotonic calibration."""
         shares = np.stack([np.diff(self.miss), -np.diff(self.false_alarm)])
         shares = shares[:, shares.all(axis=0)]
         return float(np.sum(shares * np.log2(shares.sum(axis=0) / shares)) / 2)
 
 
 def split_by_label(scores: Floats, same: Mask) -> tuple[Floats, Floats]:
-    """The sorted scores of same-speaker and of different-speaker trials."""
+    """Return the sorted scores of the same-speaker and of the different-speaker trials."""
     scores, same = np.asarray(scores, float), np.asarray(same, bool)
     if scores.ndim != 1 or scores.shape != same.shape:
         raise InputError("Scores and labels must be two lists of one length.")
@@ -70,7 +77,7 @@ def split_by_label(scores: Floats, same: Mask) -> tuple[Floats, Floats]:
 
 
 def convex_hull(same: Floats, different: Floats) -> Hull:
-    """From sorted scores, by pooling adjacent violators. Tied scores share one threshold."""
+    """Return the hull of sorted scores, by pooling adjacent violators. Ties share a threshold."""
     from scipy.optimize import isotonic_regression
 
     # A corner can lie only just below a same-speaker score that follows a different-speaker one.
@@ -84,7 +91,7 @@ def convex_hull(same: Floats, different: Floats) -> Hull:
 
 
 def log_cost(ln_lr: Floats) -> Floats:
-    """Each trial's cost in bits if it is a different-speaker one; negate for same-speaker."""
+    """Return each trial's cost in bits as a different-speaker trial. Negate for same-speaker."""
     cost: Floats = np.log1p(np.exp(-np.abs(ln_lr)))
     cost += np.maximum(ln_lr, 0)
     cost /= math.log(2)
@@ -92,12 +99,12 @@ def log_cost(ln_lr: Floats) -> Floats:
 
 
 def cllr(same: Floats, different: Floats) -> float:
-    """The log-likelihood-ratio cost: 0 is perfect, and 1 is what always saying LR 1 costs."""
+    """Return the Cllr of each class's ln LRs: 0 is perfect, and 1 is the cost of no answer."""
     return (_mean_cost(same, -1) + _mean_cost(different, 1)) / 2
 
 
 def measure(ln_lr: Floats, same: Mask, *, prior: float = 0.01) -> Metrics:
-    """Every metric of a set of trials; `prior` is the same-speaker prior of the detection cost."""
+    """Return every metric of some trials. `prior` is the detection cost's same-speaker prior."""
     if not 0 < prior < 1:
         raise InputError(f"The prior must lie between 0 and 1, not {prior}.")
     targets, others = split_by_label(ln_lr, same)

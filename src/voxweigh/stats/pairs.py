@@ -10,7 +10,7 @@ _PROBES_AT_ONCE = 256
 
 
 def paired_scores(matrix: Callable[[Integers, Integers], Floats], pairs: Integers) -> Floats:
-    """A row for each pair, from ``matrix(probes, models)`` of shape (probes, models, ...).
+    """Return a row for each pair, from `matrix(probes, models)` of shape (probes, models, ...).
 
     It goes block by block, so a list over many files never needs their whole matrix.
     """
@@ -22,6 +22,6 @@ def paired_scores(matrix: Callable[[Integers, Integers], Floats], pairs: Integer
 
 
 def in_use(pairs: Integers) -> tuple[Integers, Integers, Integers]:
-    """The probes and the models that occur in `pairs`, and the pairs as places among those."""
+    """Return the probes and the models that occur in `pairs`, and the pairs as places in those."""
     (probes, rows), (models, columns) = (np.unique(side, return_inverse=True) for side in pairs.T)
     return probes, models, np.column_stack([rows, columns])

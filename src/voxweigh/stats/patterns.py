@@ -13,29 +13,39 @@ _NARROWEST = 1e-3
 
 
 def shifted(patterns: Floats, bands: int) -> Floats:
-    """Moved up in frequency by this many bands."""
+    """Move patterns up in frequency by this many bands. The bands left empty become NaN."""
     moved = np.roll(patterns, bands, axis=-1)
-    moved[..., slice(bands) if bands >= 0 else slice(bands, None)] = np.nan
+    if bands >= 0:
+        moved[..., :bands] = np.nan
+    else:
+        moved[..., bands:] = np.nan
     return moved
 
 
 def band_similarity(first: Floats, second: Floats) -> Floats:
-    """Overlap over union in each band, from 0 to 1, for patterns that broadcast together."""
-    (low, high), (other_low, other_high) = (np.moveaxis(each, -2, 0) for each in (first, second))
+    """Return overlap over union in each band, from 0 to 1. The patterns broadcast together."""
+    low, high = np.moveaxis(first, -2, 0)
+    other_low, other_high = np.moveaxis(second, -2, 0)
     overlap = np.maximum(np.minimum(high, other_high) - np.maximum(low, other_low), 0)
-    similarity: Floats = overlap / np.maximum(
-        (high - low) + (other_high - other_low) - overlap, _NARROWEST
-    )
+    union = (high - low) + (other_high - other_low) - overlap
+    similarity: Floats = overlap / np.maximum(union, _NARROWEST)
     return similarity
 
 
 def similarity(
     probes: Floats, models: Floats, weights: Floats, shift: int = 1
 ) -> tuple[Floats, Integers]:
-    """The best weighted mean of `band_similarity` over tonal shifts, and the shift of the probe.
+    """Return the best weighted mean of `band_similarity` over tonal shifts, and that shift.
 
-    Both have shape (probes, models). The mean is over the bands that both sides carry, and is NaN
-    where there are none.
+    Args:
+        probes: Patterns, shape (probes, 2, bands).
+        models: Patterns, shape (models, 2, bands).
+        weights: One for each band.
+        shift: The most bands by which a probe is moved either way.
+
+    Returns:
+        Two arrays of shape (probes, models). The mean is over the bands that both sides carry, and
+            is NaN where there are none.
     """
     shifts = np.array(sorted(range(-shift, shift + 1), key=abs))
     means = np.stack([_mean_similarity(shifted(probes, s), models, weights) for s in shifts])
@@ -46,10 +56,7 @@ def _mean_similarity(probes: Floats, models: Floats, weights: Floats) -> Floats:
     first, second = (np.isfinite(side[:, 0]).astype(float) for side in (probes, models))
     shared = (first * weights) @ second.T
     # A band of no width overlaps nothing, so a missing one adds nothing to the sum.
-    probes, models = (
-        np.moveaxis(np.ascontiguousarray(np.moveaxis(np.nan_to_num(side), 1, 0)), 0, 1)
-        for side in (probes, models)
-    )
+    probes, models = _bound_by_bound(np.nan_to_num(probes)), _bound_by_bound(np.nan_to_num(models))
     total = np.empty(shared.shape)
     step = max(1, _PAIRS_AT_ONCE // len(models))
     for start in range(0, len(probes), step):
@@ -57,3 +64,8 @@ def _mean_similarity(probes: Floats, models: Floats, weights: Floats) -> Floats:
         # Unlike a matrix product, this sums each pair in the same order whatever the batch.
         total[start : start + step] = np.einsum("pmb,b->pm", bands, weights.astype(bands.dtype))
     return total / np.where(shared > 0, shared, np.nan)
+
+
+def _bound_by_bound(patterns: Floats) -> Floats:
+    """Return the same values with all lower bounds together in memory, which is faster."""
+    return np.moveaxis(np.ascontiguousarray(np.moveaxis(patterns, 1, 0)), 0, 1)

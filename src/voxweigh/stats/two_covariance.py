@@ -18,10 +18,14 @@ _PAIRS_AT_ONCE = 8192
 
 @dataclass(frozen=True)
 class TwoCovariance:
-    """Along `axes`, speakers have the variances `between`, and a recording of one about 1.
+    """A fitted model.
 
-    `centres` and `noise` give a recording's expected measures and variances from the terms of its
-    conditions.
+    Attributes:
+        centres: From the terms of a recording's conditions to its expected measures.
+        scales: Each measure's standard deviation.
+        axes: Along these, one speaker's recordings have a variance of about 1.
+        between: The variance between speakers along each axis.
+        noise: From the terms of a recording's conditions to its further variance along each axis.
     """
 
     centres: Floats
@@ -34,9 +38,13 @@ class TwoCovariance:
     def fit(
         cls, measures: Floats, terms: Floats, speakers: Integers, repeated: Mask
     ) -> "TwoCovariance":
-        """From measures (recordings, measures), which may be NaN, and `terms` that start with 1.
+        """Fit the model to a population.
 
-        Speakers are numbered from 0. Only the `repeated` rows show how one speaker varies.
+        Args:
+            measures: Shape (recordings, measures); NaN where one is missing.
+            terms: Each recording's conditions, as regressors that start with 1.
+            speakers: Each recording's speaker, numbered from 0.
+            repeated: The recordings that show how one speaker varies.
         """
         known = np.isfinite(measures)
         counts = np.maximum(known.sum(axis=0), 1)
@@ -51,15 +59,15 @@ class TwoCovariance:
         residuals = within_groups(values, speakers)
         residuals = (residuals * np.sqrt(sizes / np.maximum(sizes - 1, 1))[:, None])[repeated]
         # As if a few more speakers had varied from day to day as much as from each other.
-        regularisation = _SHRINKAGE_SPEAKERS / (_SHRINKAGE_SPEAKERS + len(residuals))
+        shrinkage = _SHRINKAGE_SPEAKERS / (_SHRINKAGE_SPEAKERS + len(residuals))
         within = residuals.T @ residuals / max(len(residuals), 1)
-        within = (1 - regularisation) * within + regularisation * np.eye(len(within))
+        within = (1 - shrinkage) * within + shrinkage * np.eye(len(within))
         totals, axes = diagonalised(within, values.T @ values / len(values))
         noise = ridge(terms[repeated], (residuals @ axes) ** 2 - 1, penalty=30)
         return cls(centres, scales, axes, np.maximum(totals - 1, _LEAST_BETWEEN), noise)
 
     def summary(self, measures: Floats, terms: Floats) -> Floats:
-        """What one speaker's recordings show: a position and its variance, shape (2, axes)."""
+        """Return the position of one speaker's recordings and its variance, shape (2, axes)."""
         values = _standardised(measures, terms @ self.centres, self.scales) @ self.axes
         precisions = 1 / np.maximum(1 + terms @ self.noise, _LEAST_VARIANCE)
         total = precisions.sum(axis=0)
@@ -67,23 +75,25 @@ class TwoCovariance:
         return np.stack([(values * precisions).sum(axis=0) / total, len(values) ** 0.5 / total])
 
     def ln_lr(self, probes: Floats, models: Floats) -> Floats:
-        """One speaker against two, for stacks of summaries: shape (probes, models)."""
+        """Return ln LRs of one speaker against two, shape (probes, models), from summaries."""
         shrunk = self.between / (self.between + models[:, 1])
-        expected, regularisation = shrunk * models[:, 0], shrunk * models[:, 1]
+        posterior_mean, posterior_variance = shrunk * models[:, 0], shrunk * models[:, 1]
         pieces = []
         for part in np.array_split(probes, 1 + len(probes) * len(models) // _PAIRS_AT_ONCE):
             value, variance = part[:, None, 0], part[:, None, 1]
-            same = _deviance(value - expected, variance + regularisation)
+            same = _deviance(value - posterior_mean, variance + posterior_variance)
             pieces.append((_deviance(value, variance + self.between) - same) / 2)
         return np.concatenate(pieces)
 
 
 def _standardised(measures: Floats, centres: Floats, scales: Floats) -> Floats:
+    """Return z-scores that level off at `_OUTLYING`. A missing measure becomes 0."""
     deviations = np.where(np.isfinite(measures), measures - centres, 0) / scales
     softened: Floats = _OUTLYING * np.tanh(deviations / _OUTLYING)
     return softened
 
 
 def _deviance(errors: Floats, variances: Floats) -> Floats:
+    """Return -2 ln of a diagonal normal density, less its constant."""
     total: Floats = (errors**2 / variances + np.log(variances)).sum(axis=-1)
     return total

@@ -20,7 +20,9 @@ _FEWEST_IN_A_COHORT = 10
 
 
 class CohortSystem(ABC):
-    """Parameters named ``background...`` are those on which `extract` depends; `fit` keeps them.
+    """A `System` whose raw scores get adaptive S-norm against a cohort.
+
+    Parameters named `background...` are those on which `extract` depends, and `fit` keeps them.
 
     Attributes:
         defaults: The settings that an examiner can change, as text.
@@ -42,23 +44,24 @@ class CohortSystem(ABC):
 
     @abstractmethod
     def learn(self, population: Sequence[Member]) -> Arrays:
-        """The parameters that `enrol` and `raw_scores` need. Cross-validation calls it often."""
+        """Return the parameters for `enrol` and `raw_scores`. Cross-validation calls it often."""
 
     @abstractmethod
     def enrol(self, samples: Sequence[Sample]) -> Arrays:
-        """Small arrays, which always have the same names and differ only in their first axis."""
+        """Return small arrays, which always have the same names and differ only in length."""
 
     @abstractmethod
     def raw_scores(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
-        """Always the same streams, with NaN where it abstains."""
+        """Return the same streams every time, unnormalised, with NaN where it abstains."""
 
     @abstractmethod
     def abstention(self, probe: Arrays, model: Arrays) -> str: ...
 
     def warm_up(self, *, exact: bool, bulk: bool) -> None:  # noqa: B027
-        """Most need only their parameters."""
+        """Load nothing: most systems need only their parameters."""
 
     def setting(self, name: str) -> str:
+        """Return the examiner's setting of this name, or else its default."""
         return str(self.parameters.get(f"background_settings/{name}", self.defaults[name]))
 
     def configured(self, settings: Mapping[str, str]) -> Self:
@@ -75,7 +78,9 @@ class CohortSystem(ABC):
             return system
         probes = [system.probe(each) for each in self._cohort_of(population, "questioned")]
         cohorts = nested("cohort/probes", _packed(probes))
-        if any(member.role for member in population) or type(self).probe is not CohortSystem.probe:
+        has_two_sides = any(member.role for member in population)
+        probes_differ_from_models = type(self).probe is not CohortSystem.probe
+        if has_two_sides or probes_differ_from_models:
             models = [system.enrol([each]) for each in self._cohort_of(population, "known")]
             cohorts |= nested("cohort/models", _packed(models))
         return type(self)(system.parameters | cohorts)
@@ -84,28 +89,34 @@ class CohortSystem(ABC):
         raw = self.raw_scores(probes, models)
         if not self.cohort_size:
             return raw
-        by_probe = self.raw_scores(probes, self._cohorts[1])
-        by_model = self.raw_scores(self._cohorts[0], models)
-        return {
-            name: scores
-            if name in self.unnormalised
-            else s_norm(scores, _statistics(by_probe[name]), _statistics(by_model[name].T))
-            for name, scores in raw.items()
-        }
+        cohort_probes, cohort_models = self._cohorts
+        by_probe = self.raw_scores(probes, cohort_models)
+        by_model = self.raw_scores(cohort_probes, models)
+        normalised = dict(raw)
+        for name, scores in raw.items():
+            if name not in self.unnormalised:
+                normalised[name] = s_norm(
+                    scores, _statistics(by_probe[name]), _statistics(by_model[name].T)
+                )
+        return normalised
 
     @cached_property
     def _cohorts(self) -> tuple[list[Arrays], list[Arrays]]:
-        probes, models = (under(f"cohort/{side}", self.parameters) for side in ("probes", "models"))
-        return _unpacked(probes), _unpacked(models or probes)
+        """The cohort as probes and as models. One set may serve as both."""
+        probes = _unpacked(under("cohort/probes", self.parameters))
+        models = under("cohort/models", self.parameters)
+        return probes, _unpacked(models) if models else probes
 
     def _cohort_of(self, population: Sequence[Member], role: str) -> list[Sample]:
-        """As many different speakers as there can be."""
-        keys = [(member.speaker, member.role in ("", role)) for member in population]
-        return [population[row].sample for row in dealt(keys) if keys[row][1]][: self.cohort_size]
+        """Return the cohort for one side, with as many different speakers as possible."""
+        has_role = [member.role in ("", role) for member in population]
+        speakers = [member.speaker for member in population]
+        order = dealt(list(zip(speakers, has_role, strict=True)))
+        return [population[row].sample for row in order if has_role[row]][: self.cohort_size]
 
 
 def _statistics(cohort_scores: Floats) -> Floats:
-    """Of each row's nearest half; NaN where too few of the cohort could be scored."""
+    """Return the mean and deviation of each row's higher half; NaN where too few were scored."""
     counts = np.isfinite(cohort_scores).sum(axis=1)
     filled = np.nan_to_num(cohort_scores, nan=-np.inf)
     statistics = np.full((len(counts), 2), np.nan)
@@ -116,6 +127,7 @@ def _statistics(cohort_scores: Floats) -> Floats:
 
 
 def _packed(prepared: Sequence[Arrays]) -> Arrays:
+    """Join several probes or models into one array for each name, to be stored."""
     packed: Arrays = {}
     for name in prepared[0]:
         packed[f"values/{name}"] = np.concatenate([each[name] for each in prepared])
@@ -124,6 +136,7 @@ def _packed(prepared: Sequence[Arrays]) -> Arrays:
 
 
 def _unpacked(packed: Arrays) -> list[Arrays]:
+    """Undo `_packed`."""
     ends = under("ends", packed)
     columns = [np.split(packed[f"values/{name}"], ends[name][:-1]) for name in ends]
     return [dict(zip(ends, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -13,9 +13,9 @@ _FEWEST_RETURNING = 8
 
 
 def numbered_speakers(members: Sequence[Member]) -> tuple[Integers, Mask]:
-    """Each member's speaker, from 0, and whether that speaker was recorded in several sessions.
+    """Return each member's speaker, from 0, and whether that speaker has several sessions.
 
-    Where few were, any speaker with several recordings counts.
+    Where few speakers do, any speaker with several recordings counts.
     """
     names, speakers = np.unique([member.speaker for member in members], return_inverse=True)
     sessions = Counter(speaker for speaker, _ in {(m.speaker, m.session) for m in members})
@@ -26,7 +26,7 @@ def numbered_speakers(members: Sequence[Member]) -> tuple[Integers, Mask]:
 
 
 def channel_terms(samples: Sequence[Sample]) -> Floats:
-    """A row for each sample, which starts with 1.
+    """Return regressors that describe each sample's channel, shape (samples, 10). The first is 1.
 
     The lowest frequency is left out: in a wide band it is the voice's own F0.
     """

@@ -11,7 +11,12 @@ from voxweigh.features.pitch import pitch
 from voxweigh.features.sounds import VOWELS
 from voxweigh.features.tokens import tokens
 from voxweigh.storage import nested
-from voxweigh.systems.measures import Measure, MeasuringSystem, long_term, measured
+from voxweigh.systems.measures import (
+    Measure,
+    MeasuringSystem,
+    summarise_long_term,
+    summarise_tokens,
+)
 
 _FRAMES = 1200
 _FEWEST_FRAMES = 20
@@ -26,6 +31,8 @@ _MEASURES = tuple(
 
 
 class FormantsSystem(MeasuringSystem):
+    """Compares formants in octaves, over the wide band where both sides have it."""
+
     name = "formants"
     description = "Long-term formant distributions and each vowel's F1 to F3, measured by Praat"
     needs = "voicing"
@@ -45,9 +52,12 @@ class FormantsSystem(MeasuringSystem):
                 octaves = np.log2(item.feature(track) / 1000)
             frames = octaves[voiced & item.speech[: len(voiced)]]
             frames = frames[np.isfinite(frames).all(axis=1)]
-            frames = frames if len(frames) >= _FEWEST_FRAMES else frames[:0]
-            features |= nested(f"{band}:long-term", long_term(frames, _FRAMES))
-            sound = voiced & np.isfinite(octaves[:, 2])
-            vowels = [token for token in found if sound[token.frames].all()]
-            features |= nested(f"{band}:vowels", measured(octaves[:, :3], vowels, len(VOWELS), 0))
+            if len(frames) < _FEWEST_FRAMES:
+                frames = frames[:0]
+            features |= nested(f"{band}:long-term", summarise_long_term(frames, _FRAMES))
+            tracked = voiced & np.isfinite(octaves[:, 2])
+            vowels = [token for token in found if tracked[token.frames].all()]
+            features |= nested(
+                f"{band}:vowels", summarise_tokens(octaves[:, :3], vowels, len(VOWELS), 0)
+            )
         return features

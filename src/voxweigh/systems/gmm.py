@@ -41,7 +41,11 @@ class GmmSystem(VectorSystem):
     @classmethod
     def with_background(cls, frames: Floats) -> Self:
         """The system with a universal background model, from rows of `gmm_frames`."""
-        return cls(nested("background", train_mixture(frames, COMPONENTS, say=_ALIGNING).arrays()))
+        return cls(
+            nested(
+                "background", train_mixture(frames, COMPONENTS, feature_weights=_ALIGNING).arrays()
+            )
+        )
 
     def extract(self, item: Item, *, exact: bool) -> Arrays:
         background = self._background
@@ -55,7 +59,9 @@ class GmmSystem(VectorSystem):
 
     @cached_property
     def _background(self) -> Mixture:
-        return Mixture(**under("background", self.parameters), say=_SOFTNESS * _ALIGNING)
+        return Mixture(
+            **under("background", self.parameters), feature_weights=_SOFTNESS * _ALIGNING
+        )
 
 
 def gmm_frames(item: Item) -> Iterator[Floats]:

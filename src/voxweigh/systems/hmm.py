@@ -17,7 +17,7 @@ from voxweigh.features.utterance import Utterance, utterance_of
 from voxweigh.stats.hmm import Hmms, best_path_scores, entries
 from voxweigh.storage import DATA_FOLDER, nested, read_archive, under
 from voxweigh.systems.cohort import CohortSystem
-from voxweigh.systems.hmm_words import GRAVE_DOUBT, Heard, Vocabulary, unheard
+from voxweigh.systems.hmm_words import IMPLAUSIBLE_MARGIN, Recognition, Vocabulary, unrecognised
 from voxweigh.systems.protocol import Member, Sample, Scores
 
 DIGITS_FILE = DATA_FOLDER / "digit-models.zip"
@@ -29,7 +29,7 @@ _MODELS_AT_ONCE = 64
 
 
 class HmmSystem(CohortSystem):
-    """Without word models among its parameters, it has the English digits."""
+    """Compares words. Without word models among its parameters, it has the English digits."""
 
     name = "hmm"
     description = "Text-dependent hidden Markov models of words (Zetterholm et al. 2004)"
@@ -37,6 +37,7 @@ class HmmSystem(CohortSystem):
 
     @classmethod
     def with_vocabulary(cls, vocabulary: Vocabulary) -> Self:
+        """Return the system with these word models."""
         return cls(nested("background", vocabulary.stored()))
 
     @cached_property
@@ -46,17 +47,18 @@ class HmmSystem(CohortSystem):
 
     def extract(self, item: Item, *, exact: bool) -> Arrays:
         if item.speech_s > MOST_SPEECH_S:
-            return _stored(unheard(f"is longer than {MOST_SPEECH_S} s, the limit"))
+            return _stored(unrecognised(f"is longer than {MOST_SPEECH_S} s, the limit"))
         utterance = utterance_of(item)
         if not utterance.speech.any():
-            return _stored(unheard(f"lies beyond the first {LONGEST_ANALYSED_S} s, the limit"))
+            return _stored(unrecognised(f"lies beyond the first {LONGEST_ANALYSED_S} s, the limit"))
         return self.features(utterance)
 
     def features(self, utterance: Utterance) -> Arrays:
-        return _stored(self.vocabulary.hear(utterance))
+        """Recognise an utterance's words, and return their frames and states."""
+        return _stored(self.vocabulary.recognise(utterance))
 
     def learn(self, population: Sequence[Member]) -> Arrays:
-        """A population calibrates the word models, and does not change them."""
+        """Learn nothing: a population calibrates the word models, and does not change them."""
         return {}
 
     def probe(self, sample: Sample) -> Arrays:
@@ -66,6 +68,7 @@ class HmmSystem(CohortSystem):
         return self.model_of([sample.features[self.name] for sample in samples])
 
     def probe_of(self, features: Arrays) -> Arrays:
+        """Add each word's number, first frame and ln likelihood under the background."""
         frames, states = features["frames"].astype(np.float32), features["states"]
         background = self.vocabulary.background_for(frames, states)
         starts = entries(background, states)
@@ -77,13 +80,13 @@ class HmmSystem(CohortSystem):
         return features | {"words": words, "starts": starts, "background": np.array(scores)}
 
     def model_of(self, features: Sequence[Arrays]) -> Arrays:
-        """Recordings with a problem add nothing, and nor do words in grave doubt."""
-        frames, states, doubts, problems = (
-            np.concatenate([each[name] for each in features])
-            for name in ("frames", "states", "doubts", "problem")
-        )
+        """Adapt the background to one speaker's words, leaving out implausible ones."""
+        frames = np.concatenate([each["frames"] for each in features])
+        states = np.concatenate([each["states"] for each in features])
+        margins = np.concatenate([each["doubts"] for each in features])
+        problems = np.concatenate([each["problem"] for each in features])
         sizes = np.diff(entries(self.vocabulary.recogniser, states), append=len(states))
-        kept = np.repeat(doubts <= GRAVE_DOUBT, sizes)
+        kept = np.repeat(margins <= IMPLAUSIBLE_MARGIN, sizes)
         frames, states = frames[kept].astype(np.float32), states[kept]
         background = self.vocabulary.background_for(frames, states)
         client = background.adapted(frames, states, RELEVANCE, VARIANCE_FLOOR)
@@ -91,13 +94,15 @@ class HmmSystem(CohortSystem):
             "words": np.unique(background.owners[states]),
             "means": client.means,
             "variances": client.variances,
-            "problem": problems[: 0 if len(states) else 1],
+            # A recording's problem is the model's only if no other gave a word.
+            "problem": problems[:0] if len(states) else problems[:1],
         }
 
     def raw_scores(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
-        gains, believed = self._gains(probes, models)
-        frames = np.array([len(probe["frames"]) or np.nan for probe in probes])
-        return {self.name: np.where(believed, gains, np.nan) / frames[:, None]}
+        gains, accepted = self._gains(probes, models)
+        frames = np.array([len(probe["frames"]) for probe in probes], float)
+        frames[frames == 0] = np.nan
+        return {self.name: np.where(accepted, gains, np.nan) / frames[:, None]}
 
     def abstention(self, probe: Arrays, model: Arrays) -> str:
         for side, prepared in (("questioned", probe), ("known", model)):
@@ -105,33 +110,33 @@ class HmmSystem(CohortSystem):
                 return f"the {side} speech {prepared['problem'][0]}"
         if len(missing := np.setdiff1d(probe["words"], model["words"])):
             return f"the known speaker was not heard to say {self._named(missing)}"
-        doubted = self._named(np.unique(probe["words"][probe["doubts"] > 0]))
-        return f"the questioned speech may hold other words in the place of {doubted}"
+        uncertain = self._named(np.unique(probe["words"][probe["doubts"] > 0]))
+        return f"the questioned speech may hold other words in the place of {uncertain}"
 
     def _named(self, words: Integers) -> str:
         return ", ".join(repr(self.vocabulary.words[word]) for word in words)
 
     def _gains(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> tuple[Floats, Mask]:
-        """Each pair's ln likelihood ratio, and whether all of its words are believed."""
+        """Return each pair's ln likelihood ratio, and whether every word reached its margin."""
         tokens = defaultdict(list)
         for row, probe in enumerate(probes):
             segments = np.split(probe["frames"].astype(np.float32), probe["starts"][1:])
             parts = (probe["words"].tolist(), segments, probe["background"], probe["doubts"])
-            for word, *token in zip(*parts, strict=False):
-                tokens[word].append((row, *token))
+            for word, segment, background, margin in zip(*parts, strict=False):
+                tokens[word].append((row, segment, background, margin))
         totals = np.zeros((len(probes), len(models)))
-        believed = np.ones(totals.shape, bool)
+        accepted = np.ones(totals.shape, bool)
         for word, said in tokens.items():
-            rows, pieces, backgrounds, doubts = zip(*said, strict=True)
+            rows, pieces, backgrounds, margins = zip(*said, strict=True)
             gains = self._word_scores(word, pieces, models) - np.array(backgrounds)[:, None]
             np.add.at(totals, list(rows), gains)
-            np.logical_and.at(believed, list(rows), gains.clip(0) >= np.array(doubts)[:, None])
-        return totals, believed
+            np.logical_and.at(accepted, list(rows), gains.clip(0) >= np.array(margins)[:, None])
+        return totals, accepted
 
     def _word_scores(
         self, word: int, segments: Sequence[Floats], models: Sequence[Arrays]
     ) -> Floats:
-        """NaN under the models whose speakers never said the word."""
+        """Return ln likelihoods (segments, models); NaN where a speaker never said the word."""
         scores = np.full((len(segments), len(models)), np.nan)
         said = [column for column, model in enumerate(models) if word in model["words"]]
         states = self.vocabulary.recogniser.states_of(word)
@@ -150,14 +155,14 @@ class HmmSystem(CohortSystem):
 
 @cache
 def english_digits() -> Vocabulary:
-    """Zero to nine and oh, from `training/digits.py`."""
+    """Return the built-in models of zero to nine and oh, made by `training/digits.py`."""
     return Vocabulary.of(read_archive(DIGITS_FILE, *DIGITS_FORMAT)[1])
 
 
-def _stored(heard: Heard) -> Arrays:
+def _stored(recognition: Recognition) -> Arrays:
     return {
-        "frames": heard.frames.astype(np.float16),
-        "states": heard.states,
-        "doubts": heard.doubts,
-        "problem": np.array([heard.problem] if heard.problem else [], str),
+        "frames": recognition.frames.astype(np.float16),
+        "states": recognition.states,
+        "doubts": recognition.margins,  # the name under which galleries store them
+        "problem": np.array([recognition.problem] if recognition.problem else [], str),
     }

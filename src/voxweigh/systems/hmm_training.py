@@ -26,7 +26,7 @@ _SEX_RELEVANCE, _SEX_FLOOR = 30.0, 0.8
 
 @dataclass(frozen=True)
 class Example:
-    """`sex` is ``f``, ``m`` or empty."""
+    """An utterance with its prompt, to train on. `sex` is `f`, `m` or empty."""
 
     utterance: Utterance
     speaker: str
@@ -36,7 +36,14 @@ class Example:
 def train_words(
     examples: Sequence[Example], lexicon: Lexicon, filler: Hmms, *, keep: Sequence[str] = ()
 ) -> Vocabulary:
-    """Models of the words that the examples say; with `keep`, of only those among them."""
+    """Train a model of each word that the examples say, by Viterbi training from a flat start.
+
+    Args:
+        examples: The utterances.
+        lexicon: The phones of every word in their prompts.
+        filler: A model of speech in general.
+        keep: If given, only these words are kept in the result.
+    """
     words = sorted({word for each in examples for word in each.utterance.prompt})
     lengths = np.array([*(STATES_PER_PHONE * len(lexicon[word]) for word in words), 1])
     parts = [(p, part) for word in words for p in lexicon[word] for part in range(STATES_PER_PHONE)]
@@ -61,13 +68,18 @@ def train_words(
     sexes = np.repeat([each.sex for each in examples], [len(path) for path in paths])
     backgrounds = _by_sex(models, joined, states, sexes) if _has_both_sexes(examples) else [models]
     kept = [number for number, word in enumerate(words) if not keep or word in keep]
-    chosen = [_only(each, [*kept, len(words)]) for each in (models, *backgrounds)]
-    trained = Vocabulary(tuple(words[n] for n in kept), chosen[0], tuple(chosen[1:]), filler)
-    return Vocabulary.of(trained.stored())
+    kept_models = [*kept, len(words)]  # and the pause
+    trained = Vocabulary(
+        words=tuple(words[number] for number in kept),
+        recogniser=_only(models, kept_models),
+        backgrounds=tuple(_only(each, kept_models) for each in backgrounds),
+        filler=filler,
+    )
+    return Vocabulary.of(trained.stored())  # rounded as a file will round it
 
 
 def _even_path(utterance: Utterance, words: Sequence[int], lengths: Integers) -> Integers:
-    """The speech, shared evenly among the words' states."""
+    """Return a first alignment, which shares the speech evenly among the words' states."""
     ends = np.cumsum(lengths)
     chain = np.concatenate([np.arange(ends[word] - lengths[word], ends[word]) for word in words])
     path, count = np.full(len(utterance.frames), ends[-1] - 1), utterance.speech.sum()
@@ -81,6 +93,7 @@ def _has_both_sexes(examples: Sequence[Example]) -> bool:
 
 
 def _by_sex(models: Hmms, frames: Floats, states: Integers, sexes: Integers) -> list[Hmms]:
+    """Return the models adapted to the women's frames, and to the men's."""
     return [
         models.adapted(frames[sexes == sex], states[sexes == sex], _SEX_RELEVANCE, _SEX_FLOOR)
         for sex in "fm"
@@ -88,5 +101,6 @@ def _by_sex(models: Hmms, frames: Floats, states: Integers, sexes: Integers) -> 
 
 
 def _only(models: Hmms, numbers: Sequence[int]) -> Hmms:
+    """Return only the models with these numbers."""
     states = np.flatnonzero(np.isin(models.owners, numbers))
     return replace(models.chain(states), lengths=models.lengths[list(numbers)])

@@ -24,8 +24,9 @@ from voxweigh.systems.vectors import condition_terms
 FEWEST_SPEAKERS = 5
 
 _FRAMES_PER_COMPONENT = 250
+_MOST_BACKGROUND_RECORDINGS = 200
 _RELEVANCE = 16.0
-_PENALTY = 30.0
+_PENALTY = 30.0  # of the ridge regression on the conditions
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Measure:
         pooled: Whether its units, less their usual values, are one sound or are scored apart.
         half_weight: The number of tokens at which a recording counts half.
         components: Of its Gaussian mixture; 0 for none.
+        kernels: The most speakers that its MVKD model keeps.
         holds_channel: Whether its frames should lose the session's share of their mean.
     """
 
@@ -53,8 +55,17 @@ class Measure:
         return f"{self.band}:{self.name}"
 
 
-def measured(values: Floats, found: Sequence[Token], units: int, most_frames: int) -> Arrays:
-    """Each unit's mean token and number of tokens, and some frames, from a track without NaN."""
+def summarise_tokens(
+    values: Floats, found: Sequence[Token], units: int, most_frames: int
+) -> Arrays:
+    """Return each unit's mean token and number of tokens, and a sample of their frames.
+
+    Args:
+        values: A track without NaN, shape (frames, features).
+        found: The tokens, each of which belongs to one unit, such as a vowel.
+        units: The number of units.
+        most_frames: The size of the sample.
+    """
     sums, counts = np.zeros((units, values.shape[1])), np.zeros(units, np.float32)
     for token in found:
         sums[token.unit] += values[token.frames].mean(axis=0)
@@ -63,23 +74,27 @@ def measured(values: Floats, found: Sequence[Token], units: int, most_frames: in
     return _summary(sums / np.maximum(counts, 1)[:, None], counts, frames, most_frames)
 
 
-def long_term(frames: Floats, most_frames: int) -> Arrays:
-    """The mean of all the frames, counted as one token a second, and some of them."""
+def summarise_long_term(frames: Floats, most_frames: int) -> Arrays:
+    """Return the mean of all frames, counted as one token a second, and a sample of them."""
     mean = frames.sum(axis=0, dtype=float) / max(len(frames), 1)
     return _summary(mean[None], np.array([len(frames) / FRAMES_PER_S]), frames, most_frames)
 
 
 def _summary(means: Floats, counts: Floats, frames: Floats, most_frames: int) -> Arrays:
-    """A measure's features: `means` (units, features), `counts` (units,) and spread `frames`."""
+    """Return a measure's features: `means` (units, features), `counts` (units,) and `frames`."""
     return {
         "means": means.astype(np.float32),
         "counts": counts.astype(np.float32),
-        "frames": _spread(frames, most_frames).astype(np.float16),
+        "frames": _evenly_spaced(frames, most_frames).astype(np.float16),
     }
 
 
 class MeasuringSystem(CohortSystem):
-    """`extract` gives `measured` or `long_term` arrays, empty or not, under each measure's key."""
+    """A system whose `extract` gives a summary, empty or not, under each measure's key.
+
+    Attributes:
+        needs: What speech must hold to be measured at all, for the reason of an abstention.
+    """
 
     needs: ClassVar[str]
 
@@ -88,7 +103,7 @@ class MeasuringSystem(CohortSystem):
     def measures(self) -> Sequence[Measure]: ...
 
     def coefficients(self, count: int) -> Integers | None:
-        """The features to use, of `count`; None to choose them from the population."""
+        """Return which of `count` features to use, or None to let the population choose."""
         return np.arange(count)
 
     def learn(self, population: Sequence[Member]) -> Arrays:
@@ -111,14 +126,15 @@ class MeasuringSystem(CohortSystem):
     def raw_scores(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
         streams: dict[str, Floats] = {}
         for measure in self.measures:
-            for method in ("mvkd", "gmm")[: 1 + bool(measure.components)]:
+            methods = ("mvkd", "gmm") if measure.components else ("mvkd",)
+            for method in methods:
                 streams[f"{measure.key} {method}"] = np.full((len(probes), len(models)), np.nan)
         for back_end in self._back_ends:
             streams |= back_end.scores(probes, models)
         return streams
 
     def score(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
-        """Each band is normalised against its own cohort, and only then stands in for another."""
+        """Normalise each band against its own cohort, and give each pair the first band it has."""
         merged: dict[str, Floats] = {}
         for key, scores in super().score(probes, models).items():
             name = f"{self.name} {key.partition(':')[2]}"
@@ -146,42 +162,59 @@ class MeasuringSystem(CohortSystem):
     def _learn(
         self, measure: Measure, features: Sequence[Arrays], terms: Floats, speakers: Integers
     ) -> Arrays:
-        """Nothing, where too few of the population have the measure."""
+        """Fit one measure's models. Returns nothing where too few speakers have the measure.
+
+        The arrays are each unit's `usual` value, whether it was `seen`, the `units` that are
+        modelled, the `shifts` by which conditions move them, the `kept` features, and the models.
+        """
         means, counts = _stacked(measure, features)
         total = counts.sum(axis=0)
-        usual = np.einsum("nu,nuf->uf", counts, means) / np.maximum(total, 1)[:, None]
-        means, weights = _observations(measure, means - usual, counts * (total > 0))
-        heard = [len(np.unique(speakers[column > 0])) for column in weights.T]
-        units = np.flatnonzero(np.array(heard) >= FEWEST_SPEAKERS)
+        unit_means = np.einsum("nu,nuf->uf", counts, means) / np.maximum(total, 1)[:, None]
+        means, weights = _observations(measure, means - unit_means, counts)
+        speaker_counts = [len(np.unique(speakers[column > 0])) for column in weights.T]
+        units = np.flatnonzero(np.array(speaker_counts) >= FEWEST_SPEAKERS)
         if not len(units):
             return {}
         kept = self.coefficients(means.shape[2])
-        learnt: Arrays = {"usual": usual, "seen": total > 0, "units": units}
+        learnt: Arrays = {"usual": unit_means, "seen": total > 0, "units": units}
         shifts = []
         for unit in units.tolist():
             rows = weights[:, unit] > 0
-            values, worth = means[rows, unit], weights[rows, unit]
-            root = np.sqrt(worth)[:, None]
+            values, unit_weights = means[rows, unit], weights[rows, unit]
+            root = np.sqrt(unit_weights)[:, None]
             shifts.append(ridge(terms[rows] * root, values * root, _PENALTY))
             values = values - terms[rows] @ shifts[-1]
-            kept = choose_features(values, worth, speakers[rows]) if kept is None else kept
-            model = fit_recordings(values[:, kept], worth, speakers[rows], measure.kernels)
+            if kept is None:
+                kept = choose_features(values, unit_weights, speakers[rows])
+            model = fit_recordings(values[:, kept], unit_weights, speakers[rows], measure.kernels)
             for field in Mvkd.__annotations__:
                 learnt[f"mvkd{unit}/{field}"] = getattr(model, field).astype(np.float32)
         assert kept is not None
         learnt |= {"shifts": np.stack(shifts), "kept": kept}
         if measure.components:
-            chosen = _spread(np.flatnonzero(weights[:, 0]), 200)
-            each = _FRAMES_PER_COMPONENT * measure.components // len(chosen) + 1
-            frames = [_spread(features[at][f"{measure.key}/frames"], each) for at in chosen]
-            centres = np.repeat(terms[chosen] @ shifts[0], list(map(len, frames)), axis=0)
-            pooled = (np.concatenate(frames) - centres)[:, kept]
-            # Jitter keeps a variance above zero where every frame is alike.
-            pooled += 1e-3 * np.random.default_rng(0).standard_normal(pooled.shape, np.float32)
-            mixture = train_mixture(pooled, measure.components, iterations=3)
-            for field, values in mixture.arrays().items():
-                learnt[f"gmm/{field}"] = values.astype(np.float32)
+            present = np.flatnonzero(weights[:, 0])
+            learnt |= nested("gmm", _background(measure, features, present, terms, shifts[0], kept))
         return learnt
+
+
+def _background(
+    measure: Measure,
+    features: Sequence[Arrays],
+    recordings: Integers,
+    terms: Floats,
+    shifts: Floats,
+    kept: Integers,
+) -> Arrays:
+    """Train a measure's background mixture on these recordings, less their channels' shifts."""
+    chosen = _evenly_spaced(recordings, _MOST_BACKGROUND_RECORDINGS)
+    share = _FRAMES_PER_COMPONENT * measure.components // len(chosen) + 1
+    frames = [_evenly_spaced(features[at][f"{measure.key}/frames"], share) for at in chosen]
+    centres = np.repeat(terms[chosen] @ shifts, [len(each) for each in frames], axis=0)
+    pooled = (np.concatenate(frames) - centres)[:, kept]
+    # Jitter keeps a variance above zero where every frame is alike.
+    pooled += 1e-3 * np.random.default_rng(0).standard_normal(pooled.shape, np.float32)
+    mixture = train_mixture(pooled, measure.components, iterations=3)
+    return {name: values.astype(np.float32) for name, values in mixture.arrays().items()}
 
 
 class _BackEnd:
@@ -197,6 +230,7 @@ class _BackEnd:
         self.session = self.axes[0] / (1 + self.models[0].between) @ np.linalg.inv(self.axes[0])
 
     def enrol(self, features: Sequence[Arrays], terms: Floats) -> Arrays:
+        """Return one speaker's model from recordings' features and their conditions' terms."""
         key, units, kept = self.measure.key, self.learnt["units"], self.learnt["kept"]
         means, counts = _stacked(self.measure, features)
         means, weights = _observations(
@@ -204,10 +238,10 @@ class _BackEnd:
         )
         shifts = (terms @ self.learnt["shifts"]).swapaxes(0, 1)[:, :, kept]
         means, weights = means[:, units][:, :, kept] - shifts, weights[:, units]
-        worth = weights.sum(axis=0)
-        mean = (weights[:, :, None] * means).sum(axis=0) / np.maximum(worth, 1e-6)[:, None]
+        unit_weights = weights.sum(axis=0)
+        mean = (weights[:, :, None] * means).sum(axis=0) / np.maximum(unit_weights, 1e-6)[:, None]
         points = ((mean - self.centres)[:, None] @ self.axes)[:, 0]
-        model: Arrays = {f"{key}/points": points, f"{key}/weights": worth}
+        model: Arrays = {f"{key}/points": points, f"{key}/weights": unit_weights}
         if self.mixture is not None:
             if self.measure.holds_channel:
                 shifts = shifts + (means - self.centres) @ self.session
@@ -219,6 +253,7 @@ class _BackEnd:
         return model
 
     def scores(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> dict[str, Floats]:
+        """Return the MVKD stream, and the mixture's if there is one; NaN without a shared unit."""
         key, count = self.measure.key, len(probes)
 
         def stacked(part: str) -> Floats:
@@ -229,24 +264,29 @@ class _BackEnd:
         total = np.zeros((count, len(models)))
         for unit, model in enumerate(self.models):
             rows, columns = np.nonzero(present[:count, None, unit] & present[count:, unit])
-            worth = np.maximum(weights[:, unit], 1e-3)
-            total[rows, columns] += model.ln_lr(points[:, unit], worth, rows, count + columns)
+            unit_weights = np.maximum(weights[:, unit], 1e-3)
+            total[rows, columns] += model.ln_lr(
+                points[:, unit], unit_weights, rows, count + columns
+            )
         shared = present[:count].astype(np.float32) @ present[count:].T
         shared[shared == 0] = np.nan
         streams: dict[str, Floats] = {f"{key} mvkd": total / np.sqrt(shared)}
         if self.mixture is not None:
             vectors = unit_length(stacked("vector"))
-            streams[f"{key} gmm"] = vectors[:count] @ vectors[count:].T + 0 * shared
+            streams[f"{key} gmm"] = np.where(
+                np.isnan(shared), np.nan, vectors[:count] @ vectors[count:].T
+            )
         return streams
 
 
 def _stacked(measure: Measure, features: Sequence[Arrays]) -> tuple[Floats, Floats]:
+    """Return the recordings' means (recordings, units, features) and counts (recordings, units)."""
     means, counts = f"{measure.key}/means", f"{measure.key}/counts"
     return np.array([f[means] for f in features]), np.array([f[counts] for f in features])
 
 
 def _observations(measure: Measure, means: Floats, counts: Floats) -> tuple[Floats, Floats]:
-    """Means (recordings, units, features) and what each is worth, from 0 to 1."""
+    """Return the means, pooled over units if the measure asks, and their weights from 0 to 1."""
     if measure.pooled:
         sums = counts[:, None] @ means
         counts = counts.sum(axis=1, keepdims=True)
@@ -254,5 +294,7 @@ def _observations(measure: Measure, means: Floats, counts: Floats) -> tuple[Floa
     return means, counts / (counts + measure.half_weight)
 
 
-def _spread(rows: NDArray[Any], most: int) -> NDArray[Any]:
-    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // max(most, 1)]
+def _evenly_spaced(rows: NDArray[Any], most: int) -> NDArray[Any]:
+    if len(rows) <= most:
+        return rows
+    return rows[np.arange(most) * len(rows) // max(most, 1)]

@@ -22,6 +22,8 @@ _NARROWEST_DB = 1.0
 
 
 class PatternSystem(CohortSystem):
+    """Compares the lower and upper bound of the intensity in each quartertone band."""
+
     name = "pattern"
     description = "Spectral voice patterns in quartertones (Stassen)"
 
@@ -42,16 +44,19 @@ class PatternSystem(CohortSystem):
         whitening = Whitening.identity(len(mean))
         if nuisance.any():
             whitening = Whitening.fit(nuisance, min(_NUISANCE_RANK, 1 + len(nuisance) // 4), 0.01)
+
+        def squares(rows: Floats) -> Floats:
+            by_bound = whitening(rows) ** 2 * carried[repeated]
+            sums: Floats = 1 + by_bound.reshape(-1, QUARTERTONES).sum(axis=0)
+            return sums
+
         # A band weighs by the spread between speakers in it, over the spread within one.
-        total, within = (
-            1 + (whitening(rows) ** 2 * carried[repeated]).reshape(-1, QUARTERTONES).sum(axis=0)
-            for rows in (deviations[repeated], nuisance)
-        )
-        weights = np.sqrt(np.maximum(total / within - 1, 0.02))
+        weights = np.sqrt(np.maximum(squares(deviations[repeated]) / squares(nuisance) - 1, 0.02))
         return {"mean": mean, "centres": centres, "weights": weights, **vars(whitening)}
 
     def enrol(self, samples: Sequence[Sample]) -> Arrays:
-        samples, own = [each for each in samples if self._has_pattern(each)], self.parameters
+        samples = [each for each in samples if self._has_pattern(each)]
+        own = self.parameters
         if not samples or "mean" not in own:
             return {"bounds": np.full((2, QUARTERTONES), np.nan, np.float16)}
         bounds, terms = self._stacked(samples)
@@ -61,13 +66,16 @@ class PatternSystem(CohortSystem):
         lengths = np.array([[sample.conditions.speech_s] for sample in samples])
         weights = carried * lengths / (lengths + 5)
         total = weights.sum(axis=0)
-        pooled = ((weights * cleaned).sum(axis=0) / np.where(total, total, np.nan)).reshape(2, -1)
+        total[total == 0] = np.nan  # a band that no recording carries
+        pooled = ((weights * cleaned).sum(axis=0) / total).reshape(2, -1)
         pooled[1] = np.maximum(pooled[1], pooled[0] + _NARROWEST_DB)
         return {"bounds": pooled.astype(np.float16)}
 
     def raw_scores(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
-        first, second = (np.array([e["bounds"] for e in s], np.float32) for s in (probes, models))
-        return {self.name: similarity(first, second, self.parameters["weights"])[0]}
+        first = np.array([probe["bounds"] for probe in probes], np.float32)
+        second = np.array([model["bounds"] for model in models], np.float32)
+        scores, _ = similarity(first, second, self.parameters["weights"])
+        return {self.name: scores}
 
     def abstention(self, probe: Arrays, model: Arrays) -> str:
         needs = f"the {LEAST_PATTERN_S:g} s of speech that a spectral pattern needs"
@@ -80,5 +88,6 @@ class PatternSystem(CohortSystem):
         return bool(np.isfinite(sample.features[self.name]["bounds"]).any())
 
     def _stacked(self, samples: Sequence[Sample]) -> tuple[Floats, Floats]:
+        """Return a row of both bounds for each sample, and the terms of its channel."""
         bounds = [sample.features[self.name]["bounds"].ravel() for sample in samples]
         return np.array(bounds, np.float32), channel_terms(samples)

@@ -36,18 +36,22 @@ _PAUSE_S = 0.1
 
 
 def listed_folders(setting: object) -> list[str]:
+    """Return the folders in a setting that separates them by `|`."""
     return [name.strip() for name in str(setting).split("|") if name.strip()]
 
 
 class PhoneticSystem(CohortSystem):
+    """Compares the sequences of sounds that several recognisers find."""
+
     name = "phonetic"
     description = "N-grams of phones and states from several recognisers (after Jin et al. 2002)"
     defaults: ClassVar[Mapping[str, str]] = {"recognisers": ""}
     cohort_size = 80
 
     def configured(self, settings: Mapping[str, str]) -> Self:
-        """Its parameters hold the recognisers' hashes, so that a cache or profile sees a change."""
-        if not (folders := listed_folders(settings.get("recognisers", ""))):
+        """Also keep the recognisers' hashes, so that a cache or profile notices a change."""
+        folders = listed_folders(settings.get("recognisers", ""))
+        if not folders:
             return super().configured(settings)
         whole = "|".join(str(Path(folder).resolve()) for folder in folders)
         system = super().configured({**settings, "recognisers": whole})
@@ -56,6 +60,7 @@ class PhoneticSystem(CohortSystem):
 
     @cached_property
     def _folders(self) -> list[str]:
+        """The folders of the further recognisers, checked against their hashes."""
         folders = listed_folders(self.setting("recognisers"))
         hashes = self.parameters.get("background_recognisers", ())
         for folder, trained_with in zip(folders, hashes, strict=True):
@@ -68,12 +73,12 @@ class PhoneticSystem(CohortSystem):
             f"phones/{number}": _symbols(item.feature(loop), item)
             for number, loop in enumerate([phone_loop, *map(phone_loop_of, self._folders)])
         }
-        dwelling = []
+        occupancies = []
         for name, path in state_paths(item).items():
             units = tokenisers()[name]
             features[f"units/{name}"] = units.owners[path[entries(units, path)]].astype(np.uint8)
-            dwelling.append(np.bincount(path, minlength=len(units.stay)))
-        return features | {"states": np.concatenate(dwelling).astype(np.uint32)}
+            occupancies.append(np.bincount(path, minlength=len(units.stay)))
+        return features | {"states": np.concatenate(occupancies).astype(np.uint32)}
 
     def learn(self, population: Sequence[Member]) -> Arrays:
         features = [member.sample.features[self.name] for member in population]
@@ -103,22 +108,26 @@ class PhoneticSystem(CohortSystem):
         return model | {"states": as_int8(whitening(unit_length(roots) - centre))}
 
     def raw_scores(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
-        sides = (probes, models)
-        scores = {stream: self._bigram_scores(stream, *sides) for stream in _BIGRAM_STREAMS}
-        first, second = (unit_length(np.array([e["states"] for e in s], float)) for s in sides)
+        scores = {stream: self._bigram_scores(stream, probes, models) for stream in _BIGRAM_STREAMS}
+        first = unit_length(np.array([probe["states"] for probe in probes], float))
+        second = unit_length(np.array([model["states"] for model in models], float))
         scores["states"] = first @ second.T
-        heard = np.outer([*map(_is_heard, probes)], [*map(_is_heard, models)])
-        return {stream: np.where(heard, found, np.nan) for stream, found in scores.items()}
+        scorable = np.outer(
+            [_has_enough_sounds(probe) for probe in probes],
+            [_has_enough_sounds(model) for model in models],
+        )
+        return {stream: np.where(scorable, found, np.nan) for stream, found in scores.items()}
 
     def abstention(self, probe: Arrays, model: Arrays) -> str:
-        if _is_heard(probe) and _is_heard(model):
+        if _has_enough_sounds(probe) and _has_enough_sounds(model):
             return "too few of the population's recordings hold recognisable sounds"
-        side = "known" if _is_heard(probe) else "questioned"
+        side = "known" if _has_enough_sounds(probe) else "questioned"
         return f"fewer than {FEWEST_SOUNDS} sounds were recognised in the {side} speech"
 
     def _bigram_scores(
         self, stream: str, probes: Sequence[Arrays], models: Sequence[Arrays]
     ) -> Floats:
+        """Return the gain in ln perplexity (probes, models), averaged over the recognisers."""
         gains = [
             log_perplexity_gains(
                 [each[f"{stream}/{name}"] for each in probes],
@@ -138,25 +147,27 @@ class PhoneticSystem(CohortSystem):
 
 
 def _symbols(sounds: Sequence[Interval], item: Item) -> Integers:
-    """A number for each label in the item's speech, whatever the alphabet, and 0 for a pause."""
+    """Return a hash of each label in the item's speech, in any alphabet, and 0 for a pause."""
     symbols: list[int] = []
     last_s = np.inf
     for sound in sounds:
         if item.speech[slice(*frame_range(sound))].any():
-            symbols += [0] * bool(sound.start_s - last_s > _PAUSE_S)
+            if sound.start_s - last_s > _PAUSE_S:
+                symbols.append(0)
             symbols.append(zlib.crc32(sound.label.encode()))
             last_s = sound.end_s
     return np.array(symbols, np.uint32)
 
 
 def _places(sequence: Integers, symbols: Integers) -> Integers:
-    """Places in the sorted `symbols`; those outside it share the next place."""
+    """Return each token's place in the sorted `symbols`. All others share one further place."""
     places = np.searchsorted(symbols, sequence)
     known = np.append(symbols, 0)[places] == sequence
     return np.where(known, places, len(symbols)).astype(np.uint8)
 
 
 def _whitening(vectors: Floats, speakers: Integers) -> Whitening:
+    """Fit a whitening against each speaker's own variation; the identity if none is seen."""
     rank = min(NUISANCE_RANK, (len(speakers) - int(speakers.max()) - 1) // 3)
     nuisance = within_groups(vectors, speakers)
     if rank < 1 or np.abs(nuisance).max() < 1e-4:
@@ -164,5 +175,5 @@ def _whitening(vectors: Floats, speakers: Integers) -> Whitening:
     return Whitening.fit(nuisance, rank, shrinkage=0.01)
 
 
-def _is_heard(prepared: Arrays) -> bool:
+def _has_enough_sounds(prepared: Arrays) -> bool:
     return len(prepared["phones/0"]) >= FEWEST_SOUNDS

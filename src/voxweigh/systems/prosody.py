@@ -18,12 +18,14 @@ from voxweigh.systems.protocol import Member, Sample, Scores
 
 VOCABULARY = 200
 
-_KNEE = 3.0
+_KNEE = 3.0  # the ln LR beyond which a score grows only logarithmically
 _FEWEST_USERS = 3  # of a word, for it to be in the vocabulary
 _ONE_SCRIPT = 0.25  # four standard deviations over what unrelated texts reach
 
 
 class ProsodySystem(CohortSystem):
+    """Compares groups of prosodic measures by two-covariance models, and words by cosine."""
+
     name = "prosody"
     description = "Intonation, rhythm, voice quality and word choice"
     unnormalised: ClassVar[tuple[str, ...]] = ("prosody_words",)
@@ -42,14 +44,15 @@ class ProsodySystem(CohortSystem):
         members = [member for member in population if self._is_voiced(member.sample)]
         if members:
             samples = [member.sample for member in members]
-            known = channel_terms(samples), *numbered_speakers(members)
+            terms = channel_terms(samples)
+            speakers, repeated = numbered_speakers(members)
             for group in MEASURES:
-                model = TwoCovariance.fit(self._stacked(samples, group), *known)
+                model = TwoCovariance.fit(self._stacked(samples, group), terms, speakers, repeated)
                 learnt |= nested(group, vars(model))
         return learnt
 
     def enrol(self, samples: Sequence[Sample]) -> Arrays:
-        """A side without enough voiced speech, or without text, has no rows of that kind."""
+        """Summarise one side. Without enough voicing or without text, those parts are empty."""
         voiced = [sample for sample in samples if self._models and self._is_voiced(sample)]
         model: Arrays = {group: np.empty((0, len(names))) for group, names in MEASURES.items()}
         if voiced:
@@ -62,26 +65,23 @@ class ProsodySystem(CohortSystem):
         shape = len(probes), len(models)
         scores = {f"prosody_{group}": np.full(shape, np.nan) for group in MEASURES}
         scores["prosody_words"] = np.zeros(shape)
-
-        def having(part: str) -> tuple[tuple[Integers, ...], list[Floats]]:
-            """Where the pairs lie of which both sides have this part, and each side's stack."""
-            rows = [[i for i, each in enumerate(s) if len(each[part])] for s in (probes, models)]
-            sides = zip((probes, models), rows, strict=True)
-            return np.ix_(*rows), [
-                np.array([side[i][part] for i in at], float) for side, at in sides
-            ]
-
         for group, fitted in self._models.items():
-            where, (first, second) = having(group)
-            if len(first) and len(second):
+            rows, first = _stack_present(probes, group)
+            columns, second = _stack_present(models, group)
+            if rows and columns:
                 # A normal model's tails are too thin for its extreme values to be believed.
-                ln_lr = fitted.ln_lr(first, second)
-                scores[f"prosody_{group}"][where] = _KNEE * np.arcsinh(ln_lr / _KNEE)
-        where, (first, second) = having("words")
-        if len(first) and len(second):
+                softened = _KNEE * np.arcsinh(fitted.ln_lr(first, second) / _KNEE)
+                scores[f"prosody_{group}"][np.ix_(rows, columns)] = softened
+        rows, first = _stack_present(probes, "words")
+        columns, second = _stack_present(models, "words")
+        if rows and columns:
+            _, first_scripts = _stack_present(probes, "script")
+            _, second_scripts = _stack_present(models, "script")
             # Two people who read one script choose no words.
-            one_script = np.inner(*having("script")[1]) > _ONE_SCRIPT
-            scores["prosody_words"][where] = np.where(one_script, 0, first @ second.T)
+            one_script = np.inner(first_scripts, second_scripts) > _ONE_SCRIPT
+            scores["prosody_words"][np.ix_(rows, columns)] = np.where(
+                one_script, 0, first @ second.T
+            )
         return scores
 
     def abstention(self, probe: Arrays, model: Arrays) -> str:
@@ -92,12 +92,14 @@ class ProsodySystem(CohortSystem):
         return f"too few of the population's recordings have {needs}"
 
     def _learn_vocabulary(self, population: Sequence[Member]) -> Arrays:
-        """The words and pairs that the most speakers use: those say least about the topic."""
+        """Choose the words and pairs that most speakers use, which say least about the topic."""
         by_speaker: dict[str, list[Integers]] = {}
         for member in population:
             if len(ngrams := member.sample.features[self.name]["ngrams"]):
                 by_speaker.setdefault(member.speaker, []).append(ngrams)
-        spoken = [np.concatenate(each) for each in by_speaker.values()] or [np.empty(0, np.uint32)]
+        spoken = [np.concatenate(each) for each in by_speaker.values()]
+        if not spoken:
+            spoken = [np.empty(0, np.uint32)]
         ngrams, users = np.unique(np.concatenate([*map(np.unique, spoken)]), return_counts=True)
         widespread = np.argsort(-users, kind="stable")[:VOCABULARY]
         vocabulary = np.sort(ngrams[widespread[users[widespread] >= _FEWEST_USERS]])
@@ -108,7 +110,7 @@ class ProsodySystem(CohortSystem):
         }
 
     def _word_choice(self, samples: Sequence[Sample]) -> Arrays:
-        """How far each count lies from the population's, as in Burrows's Delta."""
+        """Return how far each word's count lies from the population's, as in Burrows's Delta."""
         ngrams, trigrams = (
             np.concatenate([sample.features[self.name][part] for sample in samples])
             for part in ("ngrams", "trigrams")
@@ -133,7 +135,14 @@ class ProsodySystem(CohortSystem):
         return np.array([sample.features[self.name][group] for sample in samples], float)
 
 
+def _stack_present(side: Sequence[Arrays], part: str) -> tuple[list[int], Floats]:
+    """Return the places of the probes or models that have this part, and those parts stacked."""
+    places = [at for at, each in enumerate(side) if len(each[part])]
+    return places, np.array([side[at][part] for at in places], float)
+
+
 def _counts(ngrams: Integers, vocabulary: Integers) -> Floats:
+    """Return how often each entry of the vocabulary occurs among the n-grams."""
     ordered = np.sort(ngrams)
     counts = np.searchsorted(ordered, vocabulary, "right") - np.searchsorted(ordered, vocabulary)
     return counts.astype(float)

@@ -17,7 +17,12 @@ from voxweigh.features.envelopes import COEFFICIENTS, KINDS, TELEPHONE, WIDE, Ba
 from voxweigh.features.item import Item
 from voxweigh.features.tokens import tokens, units_of
 from voxweigh.storage import nested
-from voxweigh.systems.measures import Measure, MeasuringSystem, long_term, measured
+from voxweigh.systems.measures import (
+    Measure,
+    MeasuringSystem,
+    summarise_long_term,
+    summarise_tokens,
+)
 
 LONG_TERM = "long-term"
 
@@ -27,6 +32,8 @@ _LONG_TERM_FRAMES, _SOUND_FRAMES = 500, 200
 
 
 class SegmentalSystem(MeasuringSystem):
+    """Compares the cepstra of the sounds that its settings name, and of all speech."""
+
     name = "segmental"
     description = "Cepstra of chosen speech sounds, and the long-term cepstrum (Rose 2010)"
     needs = "signal across the band of the cepstra"
@@ -46,18 +53,21 @@ class SegmentalSystem(MeasuringSystem):
 
     @cached_property
     def measures(self) -> Sequence[Measure]:
-        return [
-            Measure(sound, band, components=8)
-            if sound != LONG_TERM
-            else Measure(sound, band, half_weight=4.0, components=32, holds_channel=True)
-            for band in self._bands
-            for sound in (*sounds_named(self.setting("sounds")), LONG_TERM)
-        ]
+        found = []
+        for band in self._bands:
+            for sound in sounds_named(self.setting("sounds")):
+                found.append(Measure(sound, band, components=8))
+            found.append(
+                Measure(LONG_TERM, band, half_weight=4.0, components=32, holds_channel=True)
+            )
+        return found
 
     def coefficients(self, count: int) -> Integers | None:
         text = self.setting("coefficients").strip()
-        if text in ("all", "choose"):
-            return np.arange(count) if text == "all" else None
+        if text == "all":
+            return np.arange(count)
+        if text == "choose":
+            return None
         wanted = set[int]()
         for part in re.split(r"[,\s]+", text):
             found = re.fullmatch(r"([0-9]{1,2})(?:-([0-9]{1,2}))?", part)
@@ -76,21 +86,22 @@ class SegmentalSystem(MeasuringSystem):
         for name, band in self._bands.items():
             cepstra = item.feature(envelopes_in(self.setting("cepstra"), band))
             speech = cepstra[item.speech[: len(cepstra)]]
-            if not len(speech) or (item.conditions.narrowband and band[1] > TELEPHONE_HZ):
+            if item.conditions.narrowband and band[1] > TELEPHONE_HZ:
                 speech = speech[:0]
-            overall = long_term(speech, _LONG_TERM_FRAMES)
+            overall = summarise_long_term(speech, _LONG_TERM_FRAMES)
             features |= nested(f"{name}:{LONG_TERM}", overall)
             centred = cepstra - overall["means"]
             for sound, these in found.items():
-                usable, units = these if len(speech) else [], len(units_of(sound))
+                usable = these if len(speech) else []
+                units = len(units_of(sound))
                 features |= nested(
-                    f"{name}:{sound}", measured(centred, usable, units, _SOUND_FRAMES)
+                    f"{name}:{sound}", summarise_tokens(centred, usable, units, _SOUND_FRAMES)
                 )
         return features
 
     @cached_property
     def _bands(self) -> dict[str, Band]:
-        """By default the wide band serves where both sides have it, and else the telephone's."""
+        """The bands by name. By default they are the wide one, and then the telephone's."""
         text = self.setting("cepstral_band").strip()
         if text == "auto":
             return {"wide": WIDE, "telephone": TELEPHONE}
@@ -105,7 +116,7 @@ class SegmentalSystem(MeasuringSystem):
 
 
 def sounds_named(text: str) -> list[str]:
-    """The classes and labels in a list such as ``"sibilants,nasals,r"``."""
+    """Return the classes and labels in a list such as `sibilants,nasals,r`."""
     sounds = list(dict.fromkeys(filter(None, (part.strip() for part in text.split(",")))))
     if not 0 < len(sounds) <= _MOST_SOUNDS or LONG_TERM in sounds:
         raise InputError(
