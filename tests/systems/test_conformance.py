@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.digits import FIRST, SECOND, spoken
+from tests.material import need_shared
 from voxweigh import Source, load_profile
 from voxweigh.storage import read_archive, write_archive
 from voxweigh.systems import SYSTEMS, make_system
@@ -25,6 +26,7 @@ def reading(systems, man, other_man):
 
 @pytest.fixture(scope="module")
 def digits(systems):
+    need_shared()  # the word models reject many generated digits
     found = []
     for speaker in (FIRST, SECOND):
         for take in (0, 1):

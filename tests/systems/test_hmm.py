@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.digits import FIRST, SECOND, spoken
-from tests.material import corpus, samples
+from tests.material import corpus, real_speech, samples
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.annotation import Annotation
 from voxweigh.features.item import Item
@@ -54,12 +54,14 @@ def test_words_lose_case_and_punctuation():
 
 
 @pytest.mark.parametrize("text", ["seven six eight nine", "7689", ""])
+@real_speech
 def test_the_right_speaker_scores_above_another(text):
     questioned = sample(spoken(FIRST, "7689", 10), text)
     assert outcome(questioned, model(FIRST)) > 0.5
     assert outcome(questioned, model(SECOND, "0123456789")) < 0.3
 
 
+@real_speech
 def test_the_word_loop_hears_the_digits():
     probe = SYSTEM.probe(sample(spoken(FIRST, "4071", 11), "nonsense", verbatim=False))
     assert [SYSTEM.vocabulary.words[w] for w in probe["words"]] == ["four", "zero", "seven", "one"]
@@ -69,7 +71,9 @@ def test_the_word_loop_hears_the_digits():
     ("text", "reason"),
     [
         ("1234", "does not seem to say its stated text"),
-        ("seven six eight zero", "may hold other words in the place of 'zero'"),
+        pytest.param(
+            "seven six eight zero", "may hold other words in the place of 'zero'", marks=real_speech
+        ),
         ("seven apples", "'apples', which is not in the vocabulary"),
         ("7" * 100, "too short for its stated text"),
         ("7" * 10_000, "over 200 words"),

@@ -19,7 +19,7 @@ def _spoof(args: argparse.Namespace) -> None:
     from voxweigh.cli import arguments, show
     from voxweigh.screening.synthetic import NO_FLAG
 
-    found = spoof([*arguments.sources(args)], screen=args.screen)
+    found = spoof(list(arguments.sources(args)), screen=args.screen)
 
     def as_text() -> None:
         for each in found:
@@ -50,30 +50,37 @@ def _train(args: argparse.Namespace) -> None:
 
     screen = train_screen(args.manifest, args.output, overwrite=args.overwrite)
     facts = {"output": args.output, "tested_on": screen.tested_on}
-    rows = zip(("Output", "Screen"), facts.values(), strict=True)
+    rows = [("Output", args.output), ("Screen", screen.tested_on)]
     show.result(args, facts, lambda: show.facts(rows))
 
 
 def _audit_arguments(parser: argparse.ArgumentParser) -> None:
     options.manifest(parser)
-    add = parser.add_argument
-    add(
+    parser.add_argument(
         "--attacks",
         metavar="a,b",
         help="of conversion, parametric and unit-selection (default: all), or none",
     )
-    add("--recordings", metavar="TABLE", help="your own attacks: path, speaker, attack, source")
-    add("--source", metavar="FILE", action="append", default=[], help="one source for all attacks")
-    add("--insider", action="store_true", help="build the attacks from the enrolment itself")
+    parser.add_argument(
+        "--recordings", metavar="TABLE", help="your own attacks: path, speaker, attack, source"
+    )
+    parser.add_argument(
+        "--source", metavar="FILE", action="append", default=[], help="one source for all attacks"
+    )
+    parser.add_argument(
+        "--insider", action="store_true", help="build the attacks from the enrolment itself"
+    )
     options.where(parser, "filter the manifest, as in sex=m")
-    add(
+    parser.add_argument(
         "--threshold",
         metavar="LOG10_LR",
         type=float,
         default=0.0,
         help="accept above it; default: 0",
     )
-    add("--keep", metavar="FOLDER", help="store the attacks there, tagged as synthetic")
+    parser.add_argument(
+        "--keep", metavar="FOLDER", help="store the attacks there, tagged as synthetic"
+    )
     options.method(parser)
     options.exact(parser)
     options.report(parser)
@@ -101,11 +108,16 @@ def _audit(args: argparse.Namespace) -> None:
 
 
 def _imitation_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("manifest", metavar="MANIFEST", help="path and stage: target, natural, or any other name")
-    add("--vowels-out", metavar="F.csv", help="write the measured formants, to be corrected")
-    add("--vowels", metavar="F.csv", help="use these corrected formants")
-    add("--gallery", metavar="G", help="rank its voices: the closest and the median target")
+    parser.add_argument(
+        "manifest", metavar="MANIFEST", help="path and stage: target, natural, or any other name"
+    )
+    parser.add_argument(
+        "--vowels-out", metavar="F.csv", help="write the measured formants, to be corrected"
+    )
+    parser.add_argument("--vowels", metavar="F.csv", help="use these corrected formants")
+    parser.add_argument(
+        "--gallery", metavar="G", help="rank its voices: the closest and the median target"
+    )
     options.method(parser)
     options.report(parser)
 
@@ -125,8 +137,10 @@ def _imitation(args: argparse.Namespace) -> None:
             for table in (audit_tables.stage_table(result), audit_tables.correlation_table(result)):
                 show.table([table.header, *table.rows])
             print()
-        ranked = audit_tables.ranking_facts(result.gallery).rows if result.gallery else ()
-        show.facts([*ranked, *(("Note", note) for note in notes)])
+        rows: list[tuple[str, str]] = []
+        if result.gallery:
+            rows += audit_tables.ranking_facts(result.gallery).rows
+        show.facts(rows + [("Note", note) for note in notes])
 
     show.result(args, result.to_dict(), as_text)
     arguments.write_reports(args, result)

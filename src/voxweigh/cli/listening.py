@@ -2,11 +2,15 @@
 
 import argparse
 from dataclasses import asdict, fields
-from typing import Any
+from typing import TYPE_CHECKING
 
 from voxweigh.cli import options, outputs
 from voxweigh.cli.options import Command
 from voxweigh.errors import InputError
+
+if TYPE_CHECKING:
+    from voxweigh.listening.agreement import XabAnalysis
+    from voxweigh.listening.analyse import ListeningAnalysis
 
 _DESIGN_OPTIONS: dict[str, dict[str, tuple[type, str, str]]] = {
     "both designs": {
@@ -58,7 +62,8 @@ def _create(args: argparse.Namespace) -> None:
 
     kind = Xab if args.design == "xab" else Verification
     chosen = arguments.stated(args, *(name for group in _DESIGN_OPTIONS.values() for name in group))
-    for name in chosen.keys() - {field.name for field in fields(kind)}:
+    if misplaced := chosen.keys() - {field.name for field in fields(kind)}:
+        name = min(misplaced)
         raise InputError(f"{options.flag(name)} does not apply to --design {args.design}.")
     settings = arguments.stated(args, "listeners", "seed", "where", "title", "rest_s")
     if args.consent:
@@ -104,31 +109,41 @@ def _analyse(args: argparse.Namespace) -> None:
     arguments.write_reports(args, result)
 
 
-def _analysis_rows(result: Any) -> list[tuple[str, str]]:
+def _analysis_rows(result: "ListeningAnalysis | XabAnalysis") -> list[tuple[str, str]]:
     from voxweigh.listening.analyse import ListeningAnalysis
-    from voxweigh.report.listening_phrases import named_hulls, summary_rows
+    from voxweigh.report.listening_phrases import summary_rows
 
     rows = summary_rows(result)
     if isinstance(result, ListeningAnalysis):
-        rows += [(label, f"EER {hull.eer:.2%}") for label, hull in named_hulls(result.overall)]
-        sizes = ", ".join(f"{size}: {eer:.1%}" for size, eer in result.panel_size.items())
-        rows.append(("EER by panel size", sizes))
-        for column, groups in (*result.by.items(), ("Against", result.against)):
-            for value, found in groups.items():
-                rates = ", ".join(f"{label} {hull.eer:.1%}" for label, hull in named_hulls(found))
-                rows.append((f"{column} {value}", rates))
-        for space in result.scaling:
-            text = f"{len(space.speakers)} speakers, stress {space.stress:.2f}"
-            for name, (_, fit) in space.machines.items():
-                pairs = zip(fit.correlations, fit.p_values, strict=True)
-                text += f"; r with {name} " + ", ".join(f"{r:.2f} (p {p:.3f})" for r, p in pairs)
-            rows.append(("Scaling", text))
+        rows += _rating_rows(result)
     else:
         for column, groups in result.by.items():
             for value, shares in groups.items():
                 known = (f"{name} {s:.1%}" for name, s in shares.items() if s is not None)
                 rows.append((f"{column} {value}", ", ".join(known)))
     return rows + [("Note", note) for note in result.notes]
+
+
+def _rating_rows(result: "ListeningAnalysis") -> list[tuple[str, str]]:
+    """Return the rows of a verification test's error rates and scalings."""
+    from voxweigh.report.listening_phrases import named_hulls
+
+    rows = [(label, f"EER {hull.eer:.2%}") for label, hull in named_hulls(result.overall)]
+    sizes = ", ".join(f"{size}: {eer:.1%}" for size, eer in result.panel_size.items())
+    rows.append(("EER by panel size", sizes))
+    splits = list(result.by.items())
+    splits.append(("Against", result.against))
+    for column, groups in splits:
+        for value, found in groups.items():
+            rates = ", ".join(f"{label} {hull.eer:.1%}" for label, hull in named_hulls(found))
+            rows.append((f"{column} {value}", rates))
+    for space in result.scaling:
+        text = f"{len(space.speakers)} speakers, stress {space.stress:.2f}"
+        for name, (_, fit) in space.machines.items():
+            pairs = zip(fit.correlations, fit.p_values, strict=True)
+            text += f"; r with {name} " + ", ".join(f"{r:.2f} (p {p:.3f})" for r, p in pairs)
+        rows.append(("Scaling", text))
+    return rows
 
 
 def _export_arguments(parser: argparse.ArgumentParser) -> None:

@@ -31,7 +31,10 @@ def _serve(args: argparse.Namespace) -> None:
 
     def started(found: Addresses) -> None:
         show.result(args, asdict(found), lambda: as_text(found))
-        show.note("Press Ctrl+C to stop." + " Uploads are then deleted." * bool(found.workbench))
+        if found.workbench:
+            show.note("Press Ctrl+C to stop. Uploads are then deleted.")
+        else:
+            show.note("Press Ctrl+C to stop.")
 
     names = ("port", "max_upload_mb", "population", "gallery", "study", "host", "public_url")
     # With a study, a listener may be the next to sit at this browser.

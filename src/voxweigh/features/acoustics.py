@@ -64,6 +64,7 @@ class Acoustics:
 
     @property
     def f0(self) -> dict[str, float] | None:
+        """Summary statistics of F0, or None with too little voicing."""
         voiced = self.f0_hz[np.isfinite(self.f0_hz)].astype(float)
         if len(voiced) < LEAST_VOICED_S * FRAMES_PER_S:
             return None
@@ -81,12 +82,17 @@ class Acoustics:
 
     @property
     def long_term_formants_hz(self) -> list[float] | None:
+        """The means of F1 to F3, or None with too little voicing."""
         enough = len(self.formants_hz) >= LEAST_VOICED_S * FRAMES_PER_S
         return listed(self.formants_hz.mean(axis=0, dtype=float), 0) if enough else None
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the part of `inspect --json` that these measures give."""
         vowels = {
-            vowel.label: {"tokens": len(vowel.tokens_hz), "median_hz": listed(vowel.median_hz, 0)}
+            vowel.label: {
+                "tokens": len(vowel.tokens_hz),
+                "median_hz": listed(vowel.median_hz, 0),
+            }
             for vowel in self.vowels
         }
         pattern = {
@@ -113,15 +119,15 @@ class Acoustics:
 
 
 def acoustics_of(item: Item) -> Acoustics:
-    """Of an item that has some speech."""
+    """Measure an item that has some speech."""
     f0_hz, track = speech_f0(item), item.feature(formants)[:, :3]
     ceiling_hz, sought = formant_settings(item)
-    sound = np.isfinite(f0_hz) & np.isfinite(track).all(axis=1)
+    tracked = np.isfinite(f0_hz) & np.isfinite(track).all(axis=1)
     medians: dict[str, list[Floats]] = {label: [] for label in VOWELS}
     segmented = item.annotation.phones is not None or sphinx.is_installed()
     vowel_tokens = tokens(item, "vowels") if segmented else []
     for token in vowel_tokens:
-        if sound[token.frames].all():
+        if tracked[token.frames].all():
             medians[VOWELS[token.unit]].append(np.median(track[token.frames], axis=0))
     return Acoustics(
         analysed_s=round(len(item.audio) / RATE_HZ, 2),
@@ -129,7 +135,7 @@ def acoustics_of(item: Item) -> Acoustics:
         pitch_range_hz=item.feature(pitch_range),
         formant_ceiling_hz=ceiling_hz,
         formants_sought=sought,
-        formants_hz=track[sound],
+        formants_hz=track[tracked],
         vowels=[Vowel(label, np.array(found)) for label, found in medians.items() if found],
         vowel_origin=origin_of_phones(item) if segmented else "unavailable",
         pattern_db=spectral_pattern(item),
@@ -138,7 +144,7 @@ def acoustics_of(item: Item) -> Acoustics:
 
 
 def listed(values: Floats, decimals: int) -> list[Any]:
-    """Rounded for JSON, with None for NaN."""
+    """Round values for JSON, with None for NaN."""
     return [
         None if np.isnan(each) else each for each in values.astype(float).round(decimals).tolist()
     ]

@@ -24,7 +24,7 @@ class Annotation:
     formant_ceiling_hz: float | None = None
 
     def excerpt(self, span: Span, whole_s: Seconds) -> "Annotation":
-        """Of one stretch of the audio, taking the words to be evenly spread."""
+        """Return the annotation of one stretch, taking the words to be evenly spread."""
         words = self.text.split()
         first, last = (round(len(words) * edge / whole_s) for edge in span)
         phones = None if self.phones is None else within(self.phones, [span])
@@ -32,6 +32,7 @@ class Annotation:
 
 
 def annotation_of(recording: Recording) -> Annotation:
+    """Return the text and the phone labels that a recording's source names."""
     source = recording.source
     if not source.phones:
         return Annotation(source.text or "")
@@ -46,7 +47,7 @@ def annotation_of(recording: Recording) -> Annotation:
 
 
 def within(intervals: Sequence[Interval], spans: Sequence[Span]) -> list[Interval]:
-    """The intervals that lie inside a span, timed as if the spans were joined end to end."""
+    """Return the intervals that lie inside a span, timed as if the spans were joined end to end."""
     ordered = sorted(intervals, key=lambda each: each.start_s)
     starts, kept, used_s = [each.start_s for each in ordered], [], 0.0
     for start, end in spans:

@@ -13,10 +13,9 @@ _DEPTH_DB = 60
 
 
 def cepstra(item: Item, count: int, deltas: int) -> Iterator[Floats]:
-    """Mean-removed coefficients 0 to `count` - 1 of the speech frames, then the first `deltas`
-    coefficients' slopes over two frames either way.
+    """Yield the mean-removed cepstra of the speech frames, in pieces (frames, count + deltas).
 
-    Yields pieces of shape (frames, count + deltas).
+    Each row holds coefficients 0 to `count` - 1, and then the slopes of the first `deltas`.
     """
     voice = VoiceFrames(item, _DEPTH_DB)
     for part in voice.parts:
@@ -27,12 +26,12 @@ def cepstra(item: Item, count: int, deltas: int) -> Iterator[Floats]:
 
 
 def cosine_transform(bands: Floats, count: int) -> Floats:
-    """Cepstra 0 to `count` - 1 of rows of log band powers."""
+    """Return cepstra 0 to `count` - 1 for each row of log band powers."""
     return bands @ _cosine_basis(bands.shape[1], count)
 
 
 def slopes(frames: Floats) -> Floats:
-    """Each column's regression slope over two frames either way."""
+    """Return each column's regression slope over two frames either way."""
     padded = np.pad(frames, ((2, 2), (0, 0)), "edge")
     return (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10
 

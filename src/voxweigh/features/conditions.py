@@ -57,16 +57,17 @@ class Conditions:
 
     @property
     def narrowband(self) -> bool:
+        """Whether the speech has no more bandwidth than a telephone's."""
         return self.bandwidth_hz <= TELEPHONE_HZ
 
     @property
     def clear(self) -> bool:
-        """Neither noisy nor reverberant."""
+        """Whether the recording is neither noisy nor reverberant."""
         return self.snr_db >= 22 and self.clarity_db >= 18
 
 
 def long_term_spectrum(frames: Floats, speech: Mask) -> Floats:
-    """The natural log of each band's mean power over the speech frames."""
+    """Return the natural log of each band's mean power over the speech frames."""
     total = np.zeros(BANDS)
     for start in range(0, len(frames), _FRAMES_AT_ONCE):
         part = slice(start, start + _FRAMES_AT_ONCE)
@@ -77,11 +78,22 @@ def long_term_spectrum(frames: Floats, speech: Mask) -> Floats:
 def measure_conditions(
     spectrum: Floats, detections: Floats, speech: Mask, *, rate_hz: int, clipped: float
 ) -> Conditions:
-    """From the long-term spectrum and the detector's outputs, of a recording that has speech."""
-    share = np.add.reduceat(speech, np.arange(0, len(speech), FRAMES_PER_STEP), dtype=float)
-    means = dict(zip(OUTPUTS, np.average(detections, axis=0, weights=share), strict=True))
+    """Measure the conditions of a recording that has some speech.
+
+    Args:
+        spectrum: Its `long_term_spectrum`.
+        detections: The speech detector's outputs, a row for every 40 ms.
+        speech: Which 10 ms frames are speech.
+        rate_hz: The file's own sample rate, which limits the bandwidth.
+        clipped: The fraction of its samples at the peak level.
+    """
+    speech_per_step = np.add.reduceat(
+        speech, np.arange(0, len(speech), FRAMES_PER_STEP), dtype=float
+    )
+    means = dict(zip(OUTPUTS, np.average(detections, axis=0, weights=speech_per_step), strict=True))
     low_hz, high_hz = _band_edges(spectrum)
-    high_hz = min(high_hz, TELEPHONE_HZ if high_hz < _NARROWBAND_UP_TO_HZ else rate_hz / 2)
+    if high_hz < _NARROWBAND_UP_TO_HZ:
+        high_hz = min(high_hz, TELEPHONE_HZ)
     return Conditions(
         speech_s=int(np.count_nonzero(speech)) / FRAMES_PER_S,
         low_hz=low_hz,
@@ -99,16 +111,18 @@ def measure_conditions(
 
 
 def _tilt(spectrum: Floats) -> float:
+    """Return the spectrum's slope in dB per octave, less the usual slope of speech."""
     slope = np.polyfit(np.log2(CENTRES_HZ[_TILT_BANDS]), spectrum[_TILT_BANDS], 1)[0]
     return float(DB_PER_NEPER * slope - _USUAL_TILT_DB)
 
 
 def _band_edges(spectrum: Floats) -> tuple[float, float]:
-    over = DB_PER_NEPER * (spectrum - np.median(spectrum[SPEECH_BANDS])) - _EDGE_DB
-    first, last = np.flatnonzero(over >= 0)[[0, -1]]
+    """Return the lowest and highest frequency in Hz at which the spectrum is above `_EDGE_DB`."""
+    above_edge_db = DB_PER_NEPER * (spectrum - np.median(spectrum[SPEECH_BANDS])) - _EDGE_DB
+    first, last = np.flatnonzero(above_edge_db >= 0)[[0, -1]]
 
     def crossing(outside: int, inside: int) -> float:
-        return float(np.interp(0, over[[outside, inside]], CENTRES_HZ[[outside, inside]]))
+        return float(np.interp(0, above_edge_db[[outside, inside]], CENTRES_HZ[[outside, inside]]))
 
     return (
         crossing(first - 1, first) if first else float(CENTRES_HZ[0]),
@@ -117,7 +131,7 @@ def _band_edges(spectrum: Floats) -> tuple[float, float]:
 
 
 def handicaps(conditions: Conditions) -> Floats:
-    """The conditions as distances from a long studio recording.
+    """Return the conditions as nine distances from a long studio recording.
 
     In order: a narrow band, noise, echo, shortness, GSM, CELP, babble, lost bass and clipping.
     Each is about 1 in ordinary casework, and is capped where the training data end.

@@ -28,7 +28,11 @@ _FRAMES_AT_ONCE = 1024
 
 @cache
 def envelopes_in(kind: str, band: Band) -> Callable[[Item], Floats]:
-    """The feature that is cepstra from 1 up at each frame, shape (frames, at most 12)."""
+    """Return the feature that gives cepstra from 1 up at each frame, shape (frames, at most 12).
+
+    `kind` is `lpc` or `mel`, and `band` is in Hz. Equal arguments give the same function, so that
+    an item computes the feature once.
+    """
 
     def envelopes(item: Item) -> Floats:
         if kind == "mel":
@@ -45,9 +49,10 @@ def envelopes_in(kind: str, band: Band) -> Callable[[Item], Floats]:
 
 
 def lpc_cepstra(samples: Floats, band: Band, order: int, count: int = COEFFICIENTS) -> Floats:
-    """Cepstra 1 to `count` of an all-pole fit to each frame's spectrum within `band`.
+    """Return cepstra 1 to `count` of an all-pole fit to each frame's spectrum within `band`.
 
-    This is selective linear prediction: no pole is spent on what a channel has filtered out.
+    This is selective linear prediction (Makhoul 1975): no pole is spent on what a channel has
+    filtered out. `samples` are at 16 kHz, and `band` is in Hz.
     """
     if len(samples) < WINDOW:
         return np.empty((0, count), np.float32)
@@ -70,7 +75,7 @@ def lpc_cepstra(samples: Floats, band: Band, order: int, count: int = COEFFICIEN
 
 
 def mel_cepstra(log_mel: Floats, band: Band) -> Floats:
-    """Cepstra from 1 up of the filterbank's bands within `band`."""
+    """Return cepstra from 1 up of the filterbank's bands within `band`, which is in Hz."""
     inside = log_mel[:, bands_between(*band)].astype(np.float32)
     width = inside.shape[1]
     cepstra: Floats = cosine_transform(inside, min(COEFFICIENTS + 1, width)) / (2 * width) ** 0.5
@@ -78,9 +83,9 @@ def mel_cepstra(log_mel: Floats, band: Band) -> Floats:
 
 
 def band_limiting(start: float, width: float, length: int, kept: int) -> Floats:
-    """The matrix (length, kept) from cepstra 1 up to those of a part of their band (Clermont 2022).
+    """Return the matrix (length, kept) from cepstra to those of a part of their band.
 
-    `start` and `width` are fractions of that band.
+    `start` and `width` are fractions of that band, and the cepstra count from 1 (Clermont 2022).
     """
     rates = np.arange(1, length + 1)[:, None] * width
     phases = np.pi * np.arange(1, length + 1)[:, None] * start
@@ -89,7 +94,7 @@ def band_limiting(start: float, width: float, length: int, kept: int) -> Floats:
 
 
 def predictor(autocorrelation: Floats) -> Floats:
-    """Levinson's recursion on every frame at once: (order + 1, frames) to (order, frames)."""
+    """Run Levinson's recursion on all frames at once: (order + 1, frames) to (order, frames)."""
     taps = np.zeros_like(autocorrelation[1:])
     error = autocorrelation[0].copy()
     for n in range(len(taps)):
@@ -101,6 +106,7 @@ def predictor(autocorrelation: Floats) -> Floats:
 
 
 def _cepstrum(taps: Floats, count: int) -> Floats:
+    """Convert predictor coefficients (order, frames) to cepstra (count, frames)."""
     padded = np.pad(taps, ((0, max(0, count - len(taps))), (0, 0)))
     cepstrum = padded[:count].copy()
     for n in range(1, count):

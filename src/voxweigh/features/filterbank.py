@@ -21,7 +21,7 @@ _FRAMES_AT_ONCE = 256  # keeps the intermediate arrays in the processor's cache
 
 
 def mel_triangles(bands: int, range_hz: Span, fft_size: int, rate_hz: int) -> tuple[Floats, Floats]:
-    """Each FFT bin's weight in each band, shape (bins, bands), and the bands' centres in Hz."""
+    """Return each FFT bin's weight in each band (bins, bands), and the bands' centres in Hz."""
     edges = np.linspace(np.log1p(range_hz[0] / 700), np.log1p(range_hz[1] / 700), bands + 2)
     bins = np.log1p(np.fft.rfftfreq(fft_size, 1 / rate_hz) / 700)
     weights = np.maximum(0, 1 - np.abs(bins[:, None] - edges[1:-1]) / np.diff(edges)[0])
@@ -34,11 +34,12 @@ _POVEY = (np.hanning(WINDOW) ** 0.85).astype(np.float32)
 
 
 def frame_count(samples: int) -> int:
+    """Return how many whole frames fit in this many samples."""
     return max(0, 1 + (samples - WINDOW) // HOP)
 
 
 def log_mel(samples: Floats) -> Floats:
-    """Natural-log band powers of 16 kHz samples in [-1, 1], shape (frames, 80).
+    """Return the natural-log band powers of 16 kHz samples in [-1, 1], shape (frames, 80).
 
     Frames are 25 ms long, 10 ms apart and lie wholly inside the audio. There is no dither.
     """
@@ -63,7 +64,7 @@ def log_mel(samples: Floats) -> Floats:
 
 
 def streamed_log_mel(blocks: Iterable[Floats]) -> Floats:
-    """`log_mel` of consecutive blocks, held in half precision so that hours fit in memory."""
+    """Return `log_mel` of consecutive blocks, in half precision so that hours fit in memory."""
     frames = np.empty((0, BANDS), np.float16)
     left: Floats = np.empty(0, np.float32)
     for block in blocks:
@@ -76,5 +77,5 @@ def streamed_log_mel(blocks: Iterable[Floats]) -> Floats:
 
 
 def bands_between(low_hz: float, high_hz: float) -> slice:
-    """The bands whose centres lie in this range."""
+    """Return the bands whose centres lie in this range."""
     return slice(*np.searchsorted(CENTRES_HZ, (low_hz, high_hz)).tolist())

@@ -1,4 +1,4 @@
-"""A sketch that finds the same stretch of audio in two recordings, even cut or re-encoded.
+"""A fingerprint that finds the same stretch of audio in two recordings, even cut or re-encoded.
 
 Syllable peaks serve as landmarks, and their coarse surroundings propose how two recordings might
 line up. Fine detail then decides: a copy keeps it, and a person repeating a phrase does not.
@@ -28,7 +28,13 @@ _HOPELESS = 0.25
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """Frames of the landmarks (n,), their patches (n, 64), and the detail (frames, 40)."""
+    """What is kept of a recording to recognise its audio.
+
+    Attributes:
+        landmarks: The frames of the syllable peaks.
+        patches: The coarse spectrum around each landmark, shape (landmarks, 64).
+        detail: The fine spectrum of every frame, shape (frames, 40).
+    """
 
     landmarks: Integers
     patches: Floats
@@ -36,7 +42,7 @@ class Fingerprint:
 
 
 def fingerprint(frames: Floats, speech: Mask) -> Fingerprint:
-    """The sketch of log-mel `frames`, with landmarks only where there is speech."""
+    """Return the fingerprint of log-mel `frames`, with landmarks only where there is speech."""
     parts = []
     for start in range(0, len(frames), _FRAMES_AT_ONCE):
         first, end = max(0, start - _MARGIN), min(len(frames), start + _FRAMES_AT_ONCE)
@@ -52,10 +58,10 @@ def fingerprint(frames: Floats, speech: Mask) -> Fingerprint:
 
 
 def shared_moment(first: Fingerprint, second: Fingerprint) -> tuple[Seconds, Seconds] | None:
-    """A time in each recording at which both hold the same audio, if there is one."""
+    """Return a time in each recording at which both hold the same audio, if there is one."""
     if len(first.landmarks) > len(second.landmarks):
         found = shared_moment(second, first)
-        return found and (found[1], found[0])
+        return None if found is None else (found[1], found[0])
     for frame, offset in _proposals(first, second):
         for length, fewest, threshold in _CHECKS:
             checked, correlation = _agreement(first.detail, second.detail, frame, offset, length)
@@ -67,7 +73,7 @@ def shared_moment(first: Fingerprint, second: Fingerprint) -> tuple[Seconds, Sec
 
 
 def _proposals(short: Fingerprint, long: Fingerprint) -> list[tuple[int, int]]:
-    """Frames of `short` and offsets into `long` on which two nearby landmarks agree."""
+    """Return the frames of `short` and offsets into `long` on which two nearby landmarks agree."""
     matches: list[tuple[int, int]] = []
     for start in range(0, len(short.landmarks), _LANDMARKS_AT_ONCE):
         similarity = short.patches[start : start + _LANDMARKS_AT_ONCE] @ long.patches.T
@@ -77,18 +83,18 @@ def _proposals(short: Fingerprint, long: Fingerprint) -> list[tuple[int, int]]:
         matches += zip(
             frames.tolist(), (long.landmarks[best[close]] - frames).tolist(), strict=True
         )
-    return [
-        ((frame + later) // 2, (offset + other) // 2)
-        for step in (1, 2)
-        for (frame, offset), (later, other) in zip(matches, matches[step:], strict=False)
-        if abs(offset - other) <= 3
-    ]
+    proposals = []
+    for step in (1, 2):
+        for (frame, offset), (later, later_offset) in zip(matches, matches[step:], strict=False):
+            if abs(offset - later_offset) <= 3:
+                proposals.append(((frame + later) // 2, (offset + later_offset) // 2))
+    return proposals
 
 
 def _agreement(
     first: Integers, second: Integers, frame: int, offset: int, length: int
 ) -> tuple[int, float]:
-    """How many frames around `frame` overlap, and their best correlation near `offset`."""
+    """Return how many frames around `frame` overlap, and their best correlation near `offset`."""
     lowest, highest = max(0, 2 - offset), min(len(first), len(second) - offset - 2)
     start = max(lowest, min(frame - length // 2, highest - length))
     end = min(highest, start + length)
@@ -101,6 +107,7 @@ def _agreement(
 
 
 def _patches(bands: Floats, peaks: Integers) -> Floats:
+    """Return a unit vector of the coarse spectrum around each peak."""
     coarse = _smoothed(bands @ np.eye(_GROUPS, dtype=np.float32).repeat(40 // _GROUPS, axis=0), 3)
     patches = coarse[np.clip(peaks[:, None] + _PATCH, 0, len(bands) - 1)]
     # Without each band's mean the channel is gone, and with less of each moment's the syllable.
@@ -110,14 +117,16 @@ def _patches(bands: Floats, peaks: Integers) -> Floats:
 
 
 def _detail(bands: Floats) -> Integers:
+    """Return the bands' quick and narrow changes, in one byte each."""
     quick = _smoothed(bands, 1) - _smoothed(bands, 4)
     fine = quick - _smoothed(quick.T, 3).T
     return np.clip(np.rint(fine * 160), -127, 127).astype(np.int8)
 
 
 def _smoothed(values: Floats, radius: int) -> Floats:
-    """The running mean along the first axis."""
-    padded = np.concatenate([*[values[:1]] * radius, values, *[values[-1:]] * radius])
+    """Return the running mean along the first axis."""
+    before, after = np.repeat(values[:1], radius, axis=0), np.repeat(values[-1:], radius, axis=0)
+    padded = np.concatenate([before, values, after])
     total = padded[: len(values)].copy()
     for shift in range(1, 2 * radius + 1):
         total += padded[shift : shift + len(values)]
@@ -125,6 +134,7 @@ def _smoothed(values: Floats, radius: int) -> Floats:
 
 
 def _running_max(values: Floats, radius: int) -> Floats:
+    """Return the largest value within `radius` places of each."""
     largest, covered = np.pad(values, radius, "edge"), 1
     while step := min(covered, 2 * radius + 1 - covered):  # each pass doubles the stretch
         largest, covered = np.maximum(largest[:-step], largest[step:]), covered + step

@@ -20,6 +20,14 @@ _Feature = TypeVar("_Feature")
 
 
 class Item:
+    """A recording's filterbank and speech, from which all other features are computed.
+
+    Attributes:
+        frames: Log-mel band powers every 10 ms, shape (frames, 80).
+        detections: The speech detector's outputs every 40 ms.
+        speech: Which frames are speech.
+    """
+
     def __init__(self, recording: Recording, annotation: Annotation | None = None) -> None:
         self.recording = recording
         self.annotation = annotation or annotation_of(recording)
@@ -29,14 +37,14 @@ class Item:
         self._features: dict[object, Any] = {}
 
     def feature(self, compute: Callable[["Item"], _Feature]) -> _Feature:
-        """``compute(self)``, computed once. It covers all the audio, whatever `only` picks."""
+        """Return `compute(self)`, computed once. It covers all the audio, whatever `only` picks."""
         if compute not in self._features:
             self._features[compute] = compute(self)
         found: _Feature = self._features[compute]
         return found
 
     def only(self, frames: Integers) -> "Item":
-        """The same recording, with just these frames taken for its speech."""
+        """Return the same recording, with just these frames taken for its speech."""
         part = Item.__new__(Item)
         for shared in ("recording", "annotation", "frames", "detections", "_features"):
             setattr(part, shared, getattr(self, shared))
@@ -54,6 +62,7 @@ class Item:
 
     @cached_property
     def spectrum(self) -> Floats:
+        """The natural log of each band's mean power over the speech."""
         return conditions.long_term_spectrum(self.frames, self.speech)
 
     @cached_property
@@ -63,7 +72,7 @@ class Item:
 
     @cached_property
     def conditions(self) -> conditions.Conditions:
-        """Defined only where there is some speech."""
+        """The band, noise and reverberation. They are defined only where there is speech."""
         return conditions.measure_conditions(
             self.spectrum,
             self.detections,
@@ -81,7 +90,7 @@ class Item:
         return np.flatnonzero(self.speech)
 
     def speech_spans(self) -> list[Span]:
-        """Where the speech lies, in seconds of the chosen audio."""
+        """Return where the speech lies, in seconds of the chosen audio."""
         return [(start, end) for start, end in (runs(self.speech) / FRAMES_PER_S).tolist()]
 
 

@@ -22,7 +22,7 @@ _WIDEBAND_TOP = 0.95  # of the bandwidth, where resamplers start to cut
 
 
 def spectral_pattern(item: Item) -> Floats:
-    """Each quartertone's lower and upper bound in dB, shape (2, 168).
+    """Return each quartertone's lower and upper bound in dB, shape (2, 168).
 
     Bands that the channel does not carry are NaN, and with too little speech all are.
     """
@@ -34,13 +34,13 @@ def spectral_pattern(item: Item) -> Floats:
 
 
 def speech_samples(item: Item) -> Floats:
-    """The item's speech with its pauses cut out."""
+    """Return the item's samples with the pauses cut out."""
     frames = item.audio[: len(item.audio) // HOP * HOP].reshape(-1, HOP)
     return frames[item.speech_indices[item.speech_indices < len(frames)]].ravel()
 
 
 def quartertone_spectra(samples: Floats, epoch_s: Seconds, *, overlap: int = 1) -> Floats:
-    """Each epoch's band powers in dB, shape (epochs, 168). `overlap` epochs cover each sample.
+    """Return each epoch's band powers in dB (epochs, 168). `overlap` epochs cover each sample.
 
     0 dB is the median epoch's power from 300 to 3400 Hz, so the recording level does not matter.
     """
@@ -64,8 +64,10 @@ def quartertone_spectra(samples: Floats, epoch_s: Seconds, *, overlap: int = 1) 
 
 
 def carried_bands(conditions: Conditions) -> Mask:
-    """The quartertones that a recording's channel passes."""
+    """Return a mask of the quartertones that a recording's channel passes."""
     top_hz = _WIDEBAND_TOP * conditions.bandwidth_hz
-    top_hz = min(top_hz, _NARROWBAND_TOP_HZ) if conditions.narrowband else top_hz
     # In a wide band, a want of bass is usually the voice's own: nothing lies below its F0.
-    return (EDGES_HZ[:-1] >= conditions.low_hz * conditions.narrowband) & (EDGES_HZ[1:] <= top_hz)
+    bottom_hz = 0.0
+    if conditions.narrowband:
+        bottom_hz, top_hz = conditions.low_hz, min(top_hz, _NARROWBAND_TOP_HZ)
+    return (EDGES_HZ[:-1] >= bottom_hz) & (EDGES_HZ[1:] <= top_hz)

@@ -25,7 +25,7 @@ _STEPS_AT_ONCE = 4000 * CELL_STEPS
 
 
 def sketch_input(item: Item, steps: slice = slice(None)) -> Floats:
-    """Two frames of every four of the speech, relative to its level: shape (steps, 2, 80)."""
+    """Return two of every four speech frames, relative to the speech's level: (steps, 2, 80)."""
     speech = item.speech_indices
     chosen = speech[: len(speech) // STEP_FRAMES * STEP_FRAMES : 2].reshape(-1, 2)[steps]
     frames: Floats = item.frames[chosen].astype(np.float32)
@@ -36,7 +36,7 @@ def sketch_input(item: Item, steps: slice = slice(None)) -> Floats:
 
 
 def sketch_track(item: Item) -> Floats:
-    """A unit vector for every 0.2 s of an item's speech, from the second around it."""
+    """Return a unit vector for every 0.2 s of an item's speech, from the second around it."""
     weights, cells = _weights(), []
     count = len(item.speech_indices) // (STEP_FRAMES * CELL_STEPS) * CELL_STEPS
     for start in range(0, count, _STEPS_AT_ONCE):
@@ -53,7 +53,7 @@ def sketch_track(item: Item) -> Floats:
 
 
 def cell_features(inputs: Floats, weights: Arrays) -> Floats:
-    """For whole cells of `sketch_input`: the means of the last layer, and of the bands."""
+    """Return the means of the last layer and of the bands, for each 0.2 s of `sketch_input`."""
     bands = hidden = np.maximum(inputs, -DEPTH).reshape(-1, 2 * BANDS)
     for layer in range(LAYERS):
         hidden = hidden @ weights[f"{layer}/weight"]

@@ -40,7 +40,7 @@ _OTHER_CONSONANTS = "B D DH F G HH K P R T TH V W Y"
 _ARPABET = {*_SPELLINGS, *_OTHER_CONSONANTS.split()}
 _LENGTH_STRESS_AND_TIES = re.compile("[:\"%'=\u02c8\u02cc\u02d0\u02d1\u02b0\u02b2\u0300-\u036f]")
 
-VOWELS = tuple(list(_SPELLINGS)[10:])
+VOWELS = tuple(_SPELLINGS)[list(_SPELLINGS).index("IY") :]  # the table lists the consonants first
 CLASSES = {
     "sibilants": ("S", "Z", "SH", "ZH", "CH", "JH"),
     "nasals": ("M", "N", "NG"),
@@ -50,13 +50,13 @@ CLASSES = {
 
 
 def bare(label: str) -> str:
-    """The label without surrounding space or ARPAbet's stress digit."""
+    """Return the label without surrounding space or ARPAbet's stress digit."""
     return re.sub(r"(?<=[A-Za-z]{2})[012]$", "", unicodedata.normalize("NFC", label).strip())
 
 
 @lru_cache(1024)
 def canonical(label: str, *, arpabet: bool = True) -> str:
-    """The ARPAbet name of a sound, or its own label if it has none.
+    """Return the ARPAbet name of a sound, or its own label if it has none.
 
     `arpabet` settles the capitals that SAMPA uses for other sounds, such as S and N.
     """
@@ -68,7 +68,7 @@ def canonical(label: str, *, arpabet: bool = True) -> str:
 
 
 def canonical_labels(intervals: Sequence[Interval]) -> list[str]:
-    """Each interval's `canonical` name, in the alphabet that most of the labels suggest."""
+    """Return each interval's `canonical` name, in the alphabet that most labels suggest."""
     used = {bare(each.label) for each in intervals}
     arpabet = len(used & _ARPABET) > len(used & _FROM_SYMBOL.keys() - _ARPABET)
     return [canonical(each.label, arpabet=arpabet) for each in intervals]

@@ -4,6 +4,7 @@ Dilated convolutions over the filterbank give one row of `OUTPUTS` every 40 ms, 
 1.3 s of context either way. `training/speech_detector.py` trains it.
 """
 
+import math
 from functools import cache
 
 import numpy as np
@@ -30,7 +31,7 @@ _SILENCE = -16.0  # a band power below the rounding noise of 16-bit audio
 
 
 def detector_input(frames: Floats) -> Floats:
-    """Frames relative to the loudest moment nearby, stacked in fours: shape (steps, 320)."""
+    """Return frames relative to the loudest moment nearby, stacked in fours: (steps, 320)."""
     frames = np.pad(
         frames.astype(np.float32), ((0, -len(frames) % FRAMES_PER_STEP), (0, 0)), "edge"
     )
@@ -43,9 +44,9 @@ def detector_input(frames: Floats) -> Floats:
 
 
 def detect(frames: Floats) -> Floats:
-    """The network's `OUTPUTS` for log-mel frames, in their units: shape (steps, 8)."""
+    """Return the network's `OUTPUTS` for log-mel frames, in their units: shape (steps, 8)."""
     pieces: list[Floats] = [np.empty((0, len(OUTPUTS)), np.float32)]
-    for start in range(0, -(-len(frames) // FRAMES_PER_STEP), _STEPS_AT_ONCE):
+    for start in range(0, math.ceil(len(frames) / FRAMES_PER_STEP), _STEPS_AT_ONCE):
         first, last = max(0, start - _MARGIN_STEPS), start + _STEPS_AT_ONCE + _MARGIN_STEPS
         outputs = _forward(detector_input(frames[first * FRAMES_PER_STEP : last * FRAMES_PER_STEP]))
         pieces.append(outputs[start - first :][:_STEPS_AT_ONCE] * SCALES)
@@ -53,7 +54,7 @@ def detect(frames: Floats) -> Floats:
 
 
 def speech_frames(outputs: Floats, count: int) -> Mask:
-    """Which of `count` 10 ms frames are speech, from the outputs of `detect`."""
+    """Return which of `count` 10 ms frames are speech, from the outputs of `detect`."""
     if not count:
         return np.zeros(0, bool)
     centres = FRAMES_PER_STEP * np.arange(len(outputs)) + (FRAMES_PER_STEP - 1) / 2
@@ -61,6 +62,7 @@ def speech_frames(outputs: Floats, count: int) -> Mask:
 
 
 def _forward(inputs: Floats) -> Floats:
+    """Run the network: an input layer, residual dilated convolutions and an output layer."""
     weights = _weights()
     hidden = np.maximum(inputs @ weights["input/weight"] + weights["input/bias"], 0)
     for layer, dilation in enumerate(DILATIONS):

@@ -22,7 +22,7 @@ _TRIANGLES = mel_triangles(_BANDS, (_LOW_HZ, _HIGH_HZ), _FFT_SIZE, _RATE_HZ)[0]
 
 
 def telephone_cepstra(samples: Floats, speed: float = 1.0) -> Floats:
-    """Log energy and 12 mel cepstra with both derivatives, shape (frames, 39), of 16 kHz samples.
+    """Return log energy, 12 mel cepstra and both derivatives (frames, 39) of 16 kHz samples.
 
     Energy is relative to the loud frames, so nothing depends on the level. `speed` plays the
     samples faster.

@@ -1,5 +1,6 @@
 """Tokens: the steady parts of chosen speech sounds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,7 +19,13 @@ _HALF_WINDOW_S = WINDOW / RATE_HZ / 2
 
 @dataclass(frozen=True)
 class Token:
-    """`unit` is the sound's place in `units_of`, and `frames` have their centres in `steady`."""
+    """One instance of a speech sound.
+
+    Attributes:
+        unit: The sound's place in `units_of`.
+        steady: Its middle part.
+        frames: The frames whose centres lie in that part.
+    """
 
     unit: int
     steady: Interval
@@ -26,12 +33,12 @@ class Token:
 
 
 def units_of(sound: str) -> Sequence[str]:
-    """The members of a class; any other name stands for itself."""
+    """Return the members of a class of sounds. Any other name stands for itself."""
     return CLASSES.get(sound, (sound,))
 
 
 def tokens(item: Item, sound: str) -> list[Token]:
-    """The middle of each instance of a class or label that lies in the item's speech."""
+    """Return each instance of a class or label that lies in the item's speech."""
     intervals = item.feature(phones)
     if sound in CLASSES:
         wanted, labels = units_of(sound), canonical_labels(intervals)
@@ -54,5 +61,5 @@ def tokens(item: Item, sound: str) -> list[Token]:
 
 
 def _frame_at(time_s: float) -> int:
-    """The first frame whose centre is not before this time."""
-    return max(0, -int((_HALF_WINDOW_S - time_s) * FRAMES_PER_S // 1))
+    """Return the first frame whose centre is not before this time."""
+    return max(0, math.ceil((time_s - _HALF_WINDOW_S) * FRAMES_PER_S))

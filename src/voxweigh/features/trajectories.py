@@ -3,6 +3,8 @@
 Generators move it too smoothly, jump where pieces were joined, and repeat themselves too exactly.
 """
 
+import math
+
 import numpy as np
 
 from voxweigh.arrays import Floats, Mask, unit_length
@@ -25,11 +27,11 @@ _JUMP_SHARES, _REPEAT_SHARES = (0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 1), (0.5, 0.9, 
 
 
 def trajectories(item: Item) -> Floats:
-    """One row of measures: the mean of up to three stretches of the first minute of speech."""
+    """Return one row of `MOVEMENTS`, averaged over up to three stretches of the first minute."""
     speech = item.frames[screened_speech(item)].astype(np.float32)
     level = speech[:, SPEECH_BANDS].max(axis=1)
     top = np.quantile(level, 0.9)
-    count = min(_MOST_STRETCHES, -(-len(speech) // _STRETCH))
+    count = min(_MOST_STRETCHES, math.ceil(len(speech) / _STRETCH))
     rows = []
     for start in np.linspace(0, max(0, len(speech) - _STRETCH), count).astype(int):
         part = slice(start, start + _STRETCH)
@@ -42,6 +44,7 @@ def trajectories(item: Item) -> Floats:
 
 
 def _measures(bands: Floats, loud: Mask) -> Floats:
+    """Measure the modulation, jumps and repeats of one stretch of mean-removed bands."""
     wide, narrow = (
         cosine_transform(each, each.shape[1]) for each in (bands, bands[:, SPEECH_BANDS])
     )
@@ -54,7 +57,7 @@ def _measures(bands: Floats, loud: Mask) -> Floats:
 
 
 def _modulation(cepstra: Floats, orders: tuple[int, ...]) -> Floats:
-    """For groups of cepstral orders, the share of their movement at each rate."""
+    """Return for groups of cepstral orders the log share of their movement at each rate."""
     taper = np.hanning(len(cepstra)).astype(np.float32)[:, None] ** 0.3
     power = np.abs(np.fft.rfft(cepstra * taper, _SIZE, axis=0, norm="ortho")) ** 2
     grouped = np.add.reduceat(np.add.reduceat(power, _RATE_BINS), orders, axis=1) + 1e-6
@@ -63,24 +66,27 @@ def _modulation(cepstra: Floats, orders: tuple[int, ...]) -> Floats:
 
 
 def _jumps(tracks: Floats, loud: Mask) -> Floats:
-    """Steps over 20 ms: as they are, against their neighbours, and against the step over 80 ms."""
+    """Return quantiles of the steps over 20 ms: alone, against their neighbours, against 80 ms."""
     near, far = (np.log(np.linalg.norm(tracks[n:] - tracks[:-n], axis=1) + 0.05) for n in (2, 8))
-    steps = near[3:-3, None] - np.column_stack([0 * far, (near[:-6] + near[6:]) / 2, far])
-    return _ranked(steps[loud[4:-4]], _JUMP_SHARES)
+    steps = near[3:-3, None] - np.column_stack(
+        [np.zeros_like(far), (near[:-6] + near[6:]) / 2, far]
+    )
+    return _quantiles(steps[loud[4:-4]], _JUMP_SHARES)
 
 
 def _repeats(tracks: Floats, loud: Mask) -> Floats:
-    """How closely each 40 ms recur later on."""
+    """Return quantiles of how closely each 40 ms recur later on."""
     count = len(tracks) - _PATCH + 1
     starts = np.flatnonzero(loud[:count] & loud[-count:])
     patches = unit_length(np.hstack([tracks[starts + step] for step in range(_PATCH)]))
-    likeness = (patches @ patches.T * (starts - starts[:, None] >= _APART)).max(axis=1, initial=0)
-    unlike: Floats = np.log(1.01 - _ranked(likeness, _REPEAT_SHARES))
-    return unlike
+    is_later = starts - starts[:, None] >= _APART
+    similarities = np.where(is_later, patches @ patches.T, 0).max(axis=1, initial=0)
+    dissimilarity: Floats = np.log(1.01 - _quantiles(similarities, _REPEAT_SHARES))
+    return dissimilarity
 
 
-def _ranked(values: Floats, shares: tuple[float, ...]) -> Floats:
-    """Quantiles down the rows, in a tenth of `np.quantile`'s time; zeros where there are none."""
+def _quantiles(values: Floats, shares: tuple[float, ...]) -> Floats:
+    """Return each column's quantiles, in a tenth of `np.quantile`'s time; 0 without rows."""
     ordered = np.sort(values, axis=0) if len(values) else np.zeros((1, *values.shape[1:]))
     chosen: Floats = ordered[np.rint(np.multiply(shares, len(ordered) - 1)).astype(int)]
     return chosen

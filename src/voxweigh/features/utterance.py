@@ -14,7 +14,13 @@ _MARGIN = 12  # frames kept on either side of speech, for faint beginnings and e
 
 @dataclass(frozen=True)
 class Utterance:
-    """`frames` (frames, 39) have the speech's mean taken out, and `speech` marks that speech."""
+    """The input of the word recogniser.
+
+    Attributes:
+        frames: Cepstra with the speech's mean taken out, shape (frames, 39).
+        speech: Which of those frames are speech.
+        prompt: The stated words; empty if none are known.
+    """
 
     frames: Floats
     speech: Mask
@@ -22,7 +28,7 @@ class Utterance:
 
 
 def utterance_of(item: Item, speed: float = 1.0) -> Utterance:
-    """Played at another `speed`, it sounds like a smaller or a larger speaker's."""
+    """Return an item as an utterance. Another `speed` mimics a smaller or a larger speaker."""
     frames = item.feature(_cepstra) if speed == 1 else telephone_cepstra(item.audio, speed)
     places = (np.arange(len(frames)) * speed).astype(int)
     speech = np.append(item.speech, False)[np.minimum(places, len(item.speech))]

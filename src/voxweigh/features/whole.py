@@ -7,5 +7,5 @@ from voxweigh.features.speech import speech_frames
 
 
 def whole(item: Item) -> Item:
-    """The item with all its speech: a shared feature must not depend on which part asks first."""
+    """Return the item with all its speech, so that no feature depends on which part asks first."""
     return item.only(np.flatnonzero(speech_frames(item.detections, len(item.frames))))
