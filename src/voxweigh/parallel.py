@@ -27,14 +27,14 @@ _WATCHERS: list[Callable[..., None]] = []
 
 
 def cores() -> int:
-    """The cores that this process may use."""
+    """Return the number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def map_parallel(
     work: Callable[[_Job], _Result], jobs: Sequence[_Job], *, progress: str | None = None
 ) -> list[_Result]:
-    """`work` applied to each job, in order, with a bar named `progress` at a terminal.
+    """Apply `work` to each job, in order, with a bar named `progress` at a terminal.
 
     Threads suffice: decoding, NumPy and OpenVINO all release the interpreter lock.
     """
@@ -126,8 +126,9 @@ def _on_workers(
             except KilledWorker:
                 yield lost(job)
     except (CancelledError, ImportError, OSError) as error:
+        first_line = str(error).partition("\n")[0]
         raise InputError(
-            f"{address}: the cluster failed ({str(error).partition(chr(10))[0]}). Check that the "
+            f"{address}: the cluster failed ({first_line}). Check that the "
             "scheduler and its workers run, with this release of voxweigh, and start again."
         ) from error
 
@@ -154,7 +155,7 @@ def _ahead(
 
 
 def shown(results: Iterator[_Result], progress: str | None, total: int) -> Iterator[_Result]:
-    """The same results, counted on a bar named `progress` at a terminal, and for the watcher."""
+    """Yield the results, counted on a bar named `progress` at a terminal, and for the watcher."""
     if progress and sys.stderr.isatty():
         from tqdm import tqdm
 
@@ -174,7 +175,7 @@ def watch_progress(watcher: Callable[[str, int, int], None] | None) -> None:
 
 
 def in_process(work: Callable[..., _Result], *arguments: object) -> _Result:
-    """``work(*arguments)`` in a helper process, for libraries that hold the interpreter lock.
+    """Call ``work(*arguments)`` in a helper process, for libraries that hold the interpreter lock.
 
     Outside `map_parallel` no other thread is waiting, so it is simply called. So it is in a Dask
     worker or another daemonic process, which may have no children.

@@ -61,7 +61,7 @@ def read_bytes(path: PathLike, most_bytes: int) -> bytes:
 
 
 def read_text(path: PathLike, *, most_bytes: int = MAX_TEXT_BYTES) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252."""
+    """Return the text of a file in UTF-8, UTF-16 or Windows-1252."""
     from bs4 import UnicodeDammit
 
     decoded = UnicodeDammit(read_bytes(path, most_bytes), user_encodings=["utf-8", "cp1252"])
@@ -75,7 +75,7 @@ def read_text(path: PathLike, *, most_bytes: int = MAX_TEXT_BYTES) -> str:
 
 
 def read_lines(path: PathLike) -> tuple[str, int]:
-    """The text of a file that is to be split into lines, and how many there are."""
+    """Return the text of a file that is to be split into lines, and how many there are."""
     text = read_text(path)
     count = max(text.count("\n"), text.count("\r"))
     if count > MAX_LINES:
@@ -87,12 +87,13 @@ def read_lines(path: PathLike) -> tuple[str, int]:
 
 
 def text_lines(text: str) -> Iterator[str]:
-    """Each line with its ending. One `StringIO` would take four bytes for every character."""
+    """Yield each line with its ending. One `StringIO` would take four bytes a character."""
 
     def pieces() -> Iterator[io.StringIO]:
         start = 0
         while start < len(text):
-            end = found.end() if (found := _LINE_END.search(text, start + _PIECE)) else len(text)
+            line_end = _LINE_END.search(text, start + _PIECE)
+            end = line_end.end() if line_end else len(text)
             yield io.StringIO(text[start:end], newline="")
             start = end
 
@@ -105,7 +106,7 @@ def sha256(path: PathLike) -> str:
 
 
 def folder_sha256(folder: PathLike) -> str:
-    """Of the names and content of the files directly in a folder, less hidden ones."""
+    """Return a hash of the names and content of a folder's own files, less hidden ones."""
     if not Path(folder).is_dir():
         raise InputError(f"{folder}: is not a folder. Check the path.")
     files = sorted(path for path in Path(folder).glob("[!.]*") if path.is_file())

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import av
 import numpy as np
@@ -52,8 +52,8 @@ _CONTAINERS = (
 )
 # FFmpeg would search a WAV file's samples for a hidden codec, which takes longer than decoding.
 _QUICK_WAV = {"max_probe_packets": "1"}
-# FFmpeg only estimates the length of these, from their bit rate.
-_ESTIMATED_LENGTHS = ("aac", "amr", "mpeg", "mpegts", "asf")
+# FFmpeg only estimates the length of these, from their bit rate or a size that may be unset.
+_ESTIMATED_LENGTHS = ("aac", "amr", "avi", "mpeg", "mpegts", "asf")
 _LARGEST_SHORTFALL_S = 0.25
 _BLOCK_S = 30
 _LIBSNDFILE_BLOCK = 120_000
@@ -85,7 +85,7 @@ class Format:
 
 
 def decode(source: Source, track: int, found: Format) -> Generator[Block]:
-    """Blocks of one track (from 1), with silence where audio was lost so that times hold."""
+    """Yield blocks of one track (from 1), with silence where audio was lost so that times hold."""
     audio = source.audio
     blocks = (
         _array_blocks(source, audio)
@@ -101,7 +101,8 @@ def decode(source: Source, track: int, found: Format) -> Generator[Block]:
             )
         if not np.abs(block.samples).max() < 1e10:
             raise InputError(f"{source.name}: holds samples that are not finite. Export it again.")
-        found.rate_hz = min(found.rate_hz or block.rate_hz, block.rate_hz)
+        if not found.rate_hz or block.rate_hz < found.rate_hz:
+            found.rate_hz = block.rate_hz
         found.channels = max(found.channels, channels)
         found.duration_s += count / block.rate_hz
         _check_duration(source, found.duration_s)
@@ -117,7 +118,7 @@ def is_mono(source: Source) -> bool:
 
 
 def resample(blocks: Iterator[Block], rate_hz: int) -> Iterator[Floats]:
-    """Mono blocks, whose rate may change midway, as samples at `rate_hz`."""
+    """Yield mono blocks, whose rate may change midway, as samples at `rate_hz`."""
     for rate, group in groupby(blocks, lambda block: block.rate_hz):
         if rate == rate_hz:
             yield from (block.samples[:, 0] for block in group)
@@ -129,7 +130,7 @@ def resample(blocks: Iterator[Block], rate_hz: int) -> Iterator[Floats]:
 
 
 def as_frame(block: Block) -> av.AudioFrame:
-    """A mono block as PyAV holds audio."""
+    """Return a mono block as PyAV holds audio."""
     samples = np.ascontiguousarray(block.samples.T, np.float32)
     frame = av.AudioFrame.from_ndarray(samples, format="flt", layout="mono")
     frame.sample_rate = block.rate_hz
@@ -255,9 +256,17 @@ class _Unnamed(io.BufferedReader):
 
     name = "audio"
 
+    def seek(self, place: int, whence: int = os.SEEK_SET, /) -> int:
+        """Fail as FFmpeg expects: a file written to a pipe declares sizes past any disk's."""
+        try:
+            return super().seek(place, whence)
+        except (OSError, OverflowError):
+            return -1
+
 
 @contextmanager
 def open_container(source: Source, file: IO[bytes]) -> Iterator[InputContainer]:
+    """Open a file with FFmpeg by its header, or else by the stated rate and encoding."""
     stream = _Unnamed(io.FileIO(file.fileno(), closefd=False))
     suffix, encoding = Path(source.name).suffix.lower(), _encoding(source)
     options = {"protocol_whitelist": "none", "format_whitelist": _CONTAINERS, **_QUICK_WAV}
@@ -329,28 +338,37 @@ def _frames(
         found.truncated = True
 
 
+class _Layout(NamedTuple):
+    rate_hz: int
+    channels: int
+    sample_format: str
+
+
 def _batched(frames: Iterator[av.AudioFrame | Seconds]) -> Iterator[Block]:
     """Convert in long blocks: one conversion per 20 ms frame would cost more than decoding."""
-    queue, shape, silence_s = av.AudioFifo(), (0, 0, ""), 0.0
+    queue, silence_s = av.AudioFifo(), 0.0
+    queued: _Layout | None = None
     for frame in frames:
         if isinstance(frame, float):
             silence_s += frame
             continue
-        this_shape = (frame.sample_rate, frame.layout.nb_channels, frame.format.name)
-        if silence_s or this_shape != shape or queue.samples >= _BLOCK_S * shape[0]:
+        layout = _Layout(frame.sample_rate, frame.layout.nb_channels, frame.format.name)
+        if silence_s or layout != queued or queue.samples >= _BLOCK_S * layout.rate_hz:
             yield from _drained(queue)
-            queue, shape = av.AudioFifo(), this_shape
-            yield from _silence(silence_s, *shape[:2])
-        silence_s, frame.pts = 0.0, None
+            yield from _silence(silence_s, layout)
+            queue, queued = av.AudioFifo(), layout
+        silence_s = 0.0
+        frame.pts = None  # the queue would refuse a gap in the timestamps
         queue.write(frame)
     yield from _drained(queue)
-    if shape[0]:
-        yield from _silence(silence_s, *shape[:2])
+    if queued is not None:
+        yield from _silence(silence_s, queued)
 
 
-def _silence(length_s: Seconds, rate_hz: int, channels: int) -> Iterator[Block]:
-    for left in range(round(length_s * rate_hz), 0, -_BLOCK_S * rate_hz):
-        yield Block(np.zeros((min(left, _BLOCK_S * rate_hz), channels), np.float32), rate_hz)
+def _silence(length_s: Seconds, layout: _Layout) -> Iterator[Block]:
+    longest = _BLOCK_S * layout.rate_hz
+    for left in range(round(length_s * layout.rate_hz), 0, -longest):
+        yield Block(np.zeros((min(left, longest), layout.channels), np.float32), layout.rate_hz)
 
 
 def _drained(queue: av.AudioFifo) -> Iterator[Block]:

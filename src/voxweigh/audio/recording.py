@@ -56,32 +56,33 @@ class Recording:
         return [number for number, weight in enumerate(self.mix, 1) if weight]
 
     def blocks(self) -> Iterator[Floats]:
-        """The chosen audio in consecutive pieces of at most about 30 s."""
+        """Return the chosen audio in consecutive pieces of at most about 30 s."""
         if self.held:
             return iter(self.held)
         return _mono(_cut(decode(self.source, self.track, Format()), self.spans), self.mix)
 
     def samples(self, longest_s: Seconds = MAX_DURATION_S) -> Floats:
-        """The chosen audio in one array, or as much of its start as `longest_s` allows."""
+        """Return the chosen audio in one array, or as much of its start as `longest_s` allows."""
         pieces, left = [], round(longest_s * RATE_HZ)
         for block in self.blocks():
             pieces.append(block[:left])
-            if not (left := left - len(pieces[-1])):
+            left -= len(pieces[-1])
+            if not left:
                 break
         return np.concatenate([np.empty(0, np.float32), *pieces])
 
     def file_time(self, used_s: Seconds) -> Seconds:
-        """Where a moment of the chosen audio lies in the file."""
+        """Return where a moment of the chosen audio lies in the file."""
         return float(self.file_times(used_s))
 
     def file_times(self, used_s: Floats | Seconds) -> Floats:
-        """`file_time` of many moments."""
+        """Return the `file_time` of many moments."""
         ends_s, shifts_s = self._joins
         shifted = used_s + shifts_s[np.searchsorted(ends_s[:-1], used_s, "right")]
         return np.asarray(np.minimum(shifted, self.spans[-1][1]), float)
 
     def file_spans(self, start_s: Seconds, end_s: Seconds) -> list[Span]:
-        """Where a stretch of the chosen audio lies in the file: in pieces, if it crosses a cut."""
+        """Return where a stretch of the chosen audio lies in the file, in pieces at each cut."""
         ends_s, shifts_s = self._joins
         first, last = np.searchsorted(ends_s, (start_s, end_s))
         pieces = (
@@ -111,7 +112,8 @@ def read_audio(given: SourceLike) -> Recording:
     if source.track is None and survey.format.tracks > 1:
         survey = _only_track(source, survey, spans)
     duration_s = survey.format.duration_s
-    spans = spans or [(0.0, duration_s)]
+    if spans is None:
+        spans = [(0.0, duration_s)]
     last_s = spans[-1][1] if np.isfinite(spans[-1][1]) else spans[-1][0]
     if not survey.count and spans[0][0] < duration_s:
         raise InputError(f"{source.name}: the selection holds no audio. Select a longer stretch.")
@@ -143,8 +145,10 @@ class _Survey:
         self.held: list[Block] | None = []
         self.products = np.zeros((MAX_CHANNELS, MAX_CHANNELS))
         self._peaks: list[list[tuple[float, int]]] = [[] for _ in range(MAX_CHANNELS)]
-        blocks = decode(source, track, self.format)
-        for block in _cut(blocks, spans) if spans else blocks:
+        blocks: Iterator[Block] = decode(source, track, self.format)
+        if spans is not None:
+            blocks = _cut(blocks, spans)
+        for block in blocks:
             self._add(block)
 
     def _add(self, block: Block) -> None:
@@ -216,7 +220,7 @@ def _mixed(block: Block, mix: tuple[float, ...]) -> Block:
     channels = block.samples.shape[1]
     if channels == 1:
         return block
-    weights = np.array((*mix, *[0] * channels)[:channels], np.float32)
+    weights = np.array(mix[:channels], np.float32)  # `mix` covers the file's widest block
     return Block(block.samples @ weights[:, None], block.rate_hz)
 
 

@@ -22,10 +22,12 @@ _MARGIN = 12  # frames decoded on either side of speech
 
 
 def phones(item: Item) -> Sequence[Interval]:
-    """The user's labels; else the text's sounds, where it fits; else the phone loop's."""
+    """Return the user's labels; else the text's sounds, where it fits; else the phone loop's."""
     if item.annotation.phones is not None:
         return item.annotation.phones
-    return item.feature(aligned_phones) or item.feature(phone_loop)
+    if aligned := item.feature(aligned_phones):
+        return aligned
+    return item.feature(phone_loop)
 
 
 def origin_of_phones(item: Item) -> str:

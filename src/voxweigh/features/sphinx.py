@@ -47,7 +47,9 @@ def recognise(samples: Floats, model: str | None = None) -> list[Interval]:
     found = []
     for first, last in pairwise(edges):
         _decode(decoder, samples[first * HOP : last * HOP])
-        found += [(first + s.start_frame, first + s.end_frame + 1, s.word) for s in _seg(decoder)]
+        found += [
+            (first + s.start_frame, first + s.end_frame + 1, s.word) for s in _segments(decoder)
+        ]
     return _sounds(found)
 
 
@@ -158,7 +160,7 @@ def _fit_words(decoder: Any, samples: Floats, words: Sequence[str]) -> list[tupl
     """Each word or pause with its end frame; nothing where the text does not fit."""
     decoder.set_align_text(" ".join(words))
     _decode(decoder, samples)
-    return [(s.word, s.end_frame + 1) for s in _seg(decoder)] if decoder.hyp() else []
+    return [(s.word, s.end_frame + 1) for s in _segments(decoder)] if decoder.hyp() else []
 
 
 def _fit_phones(decoder: Any, samples: Floats) -> list[tuple[int, int, str]]:
@@ -170,7 +172,7 @@ def _fit_phones(decoder: Any, samples: Floats) -> list[tuple[int, int, str]]:
     return [(p.start, p.start + p.duration, p.name) for p in decoder.get_alignment().phones()]
 
 
-def _seg(decoder: Any) -> list[Any]:
+def _segments(decoder: Any) -> list[Any]:
     return list(decoder.seg() or [])
 
 
