@@ -29,7 +29,10 @@ CONDITIONS = ("clean", "phone-3s", "case")
 
 
 def trials_folder(corpus: str, split: str) -> Path:
-    """The yardstick's trials, made on first use. Only librispeech has separate sessions."""
+    """Return the folder of the yardstick's trials, made on first use.
+
+    Only librispeech has separate sessions, so the other corpora's trials lie within one.
+    """
     folder = CACHE / "trials" / f"{corpus}-{split}"
     if not (folder / CONDITIONS[-1] / "trials.csv").exists():
         manifest = CORPORA / corpus / "manifest.csv"
@@ -40,11 +43,12 @@ def trials_folder(corpus: str, split: str) -> Path:
 
 
 def manifest_rows(corpus: str, split: str) -> list[dict]:
+    """Return the rows of a corpus's `train` or `test` split, or `all` of them."""
     return read_manifest(CORPORA / corpus, split)
 
 
 def two_sessions(split: str) -> list[dict]:
-    """The rows of the first two sessions of each librispeech speaker who has two."""
+    """Return the rows of the first two sessions of each librispeech speaker who has two."""
     sessions = defaultdict(lambda: defaultdict(list))
     for each in manifest_rows("librispeech", split):
         sessions[each["speaker"]][each["session"]].append(each)
@@ -53,13 +57,13 @@ def two_sessions(split: str) -> list[dict]:
 
 
 def clocked(work: Callable, *arguments: object) -> tuple:
-    """The result of ``work(*arguments)``, and the CPU seconds that it took."""
+    """Return the result of `work(*arguments)`, and the CPU seconds that it took."""
     start = time.process_time()
     return work(*arguments), time.process_time() - start
 
 
 def timed(*command: object, repeats: int = 1, **environment: object) -> tuple[float, float]:
-    """A command's shortest wall time in seconds, and its peak memory in GB."""
+    """Return a command's shortest wall time in seconds, and that run's peak memory in GB."""
     settings = os.environ | {name: str(value) for name, value in environment.items()}
     launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
     runs = [subprocess.check_output(launch, env=settings, text=True) for _ in range(repeats)]
@@ -67,10 +71,12 @@ def timed(*command: object, repeats: int = 1, **environment: object) -> tuple[fl
 
 
 def row(*cells: object) -> None:
+    """Print one row of a Markdown table."""
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def header(*titles: str) -> None:
+    """Start a Markdown table."""
     print()
     row(*titles)
     row(*["---"] * len(titles))

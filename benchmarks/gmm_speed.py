@@ -25,12 +25,13 @@ PROBE_FRAMES = 1000
 
 
 def frames_of(files: list[dict]) -> list[np.ndarray]:
+    """Return the `gmm` system's frames of each manifest row."""
     items = (Item(read_audio(LIBRISPEECH / each["path"])) for each in files)
     return [np.concatenate(list(gmm_frames(item))) for item in items]
 
 
 def peer_trials(peer: GaussianMixture, probes: list, knowns: list) -> np.ndarray:
-    """The exact mean log-likelihood ratio of each MAP-adapted model."""
+    """Return scikit-learn's exact mean ln LR of each probe under each MAP-adapted model."""
     models = []
     for frames in knowns:
         shares = peer.predict_proba(frames)
@@ -42,7 +43,7 @@ def peer_trials(peer: GaussianMixture, probes: list, knowns: list) -> np.ndarray
 
 
 def own_trials(mixture: Mixture, probes: list, knowns: list) -> np.ndarray:
-    """The same to first order, with each frame held to the background's top components."""
+    """Return the same to first order, with each frame held to the background's top components."""
     offsets = np.array([mixture.adapted_offsets(mixture.statistics(k), RELEVANCE) for k in knowns])
     scores = []
     for frames in probes:

@@ -20,7 +20,7 @@ WORD, SEGMENTS = "seven", 200
 
 
 def peer_of(model: Hmms):
-    """The same model, except that hmmlearn's last state cannot be left and need not be reached."""
+    """Return the model in hmmlearn, whose last state cannot be left and need not be reached."""
     states, components, features = model.means.shape
     means, variances = model.means.astype(float), model.variances.astype(float)
     if components == 1:
@@ -37,6 +37,7 @@ def peer_of(model: Hmms):
 
 
 def scoring_row(title: str, model: Hmms, segments: list) -> None:
+    """Print both libraries' speeds on these segments, and how far their scores differ."""
     peer, sizes = peer_of(model), [len(each) for each in segments]
     best_path_scores(model, segments[:1])
     ours, batched_s = clocked(best_path_scores, model, segments)
@@ -57,24 +58,28 @@ def main() -> None:
     audio_s = sum(float(each["duration_s"]) for each in rows)
 
     def take_in(prompted: bool) -> list:
-        sources = (Source(CORPORA / "an4" / r["path"], text=r["text"] * prompted) for r in rows)
+        sources = [
+            Source(CORPORA / "an4" / r["path"], text=r["text"] if prompted else "") for r in rows
+        ]
         return [system.probe_of(system.extract(Item(read_audio(s)), exact=True)) for s in sources]
 
     with threadpool_limits(1):
-        (probes, prompted_s), (_, free_s) = clocked(take_in, True), clocked(take_in, False)
+        probes, prompted_s = clocked(take_in, True)
+        _, free_s = clocked(take_in, False)
         word, models = system.vocabulary.words.index(WORD), system.vocabulary.recogniser
-        segments = [
-            piece.astype(np.float32)
-            for probe in probes
-            for said, piece in zip(
-                probe["words"], np.split(probe["frames"], probe["starts"][1:]), strict=False
-            )
-            if said == word
-        ]
+        segments = []
+        for probe in probes:
+            pieces = np.split(probe["frames"].astype(np.float32), probe["starts"][1:])
+            segments += [p for said, p in zip(probe["words"], pieces, strict=False) if said == word]
         segments = (segments * SEGMENTS)[:SEGMENTS]
         mixture = models.chain(models.states_of(word))
-        parts = (np.ones_like(mixture.weights), mixture.means, mixture.variances)
-        single = Hmms(mixture.lengths, mixture.stay, *(part[:, :1] for part in parts))
+        single = Hmms(
+            lengths=mixture.lengths,
+            stay=mixture.stay,
+            weights=np.ones_like(mixture.weights[:, :1]),
+            means=mixture.means[:, :1],
+            variances=mixture.variances[:, :1],
+        )
         headings = ("hmmlearn", "voxweigh, singly", "voxweigh, batched", "Ratio", "Gap a frame")
         header("Million frames a second", *headings)
         scoring_row("10 states of 4 Gaussians", mixture, segments)

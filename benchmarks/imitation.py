@@ -28,15 +28,20 @@ SHARES = {"natural": 0, "training": 0.5, "evaluation": 1}
 
 
 def ratios(stage, other) -> list[float]:
-    """Of mean F0, and the median over shared vowels for each formant."""
-    shared = [
-        (own, other.vowels_hz[v]) for v, own in stage.vowels_hz.items() if v in other.vowels_hz
-    ]
-    found = [[a[f] / b[f] for a, b in shared if a.get(f) and b.get(f)] for f in FORMANTS]
-    return [stage.f0_mean_hz / other.f0_mean_hz, *(np.median(f or np.nan) for f in found)]
+    """Return one stage's mean F0 over another's, then each formant's median ratio over vowels."""
+    found = [stage.f0_mean_hz / other.f0_mean_hz]
+    for formant in FORMANTS:
+        by_vowel = []
+        for vowel, own in stage.vowels_hz.items():
+            theirs = other.vowels_hz.get(vowel, {})
+            if own.get(formant) and theirs.get(formant):
+                by_vowel.append(own[formant] / theirs[formant])
+        found.append(np.median(by_vowel) if by_vowel else np.nan)
+    return found
 
 
 def study(folder: Path, voice, target):
+    """Move a voice toward a target. Return the factors of F0 and formants, and the analysis."""
     table, listed = folder / "study.csv", [[target.name, "target", target.text]]
     write_table(table, ["path", "stage", "text"], [*listed, [voice.name, "natural", voice.text]])
     f0, *formants = ratios(*imitation(table).stages)
@@ -68,7 +73,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             f0, scale, result = study(Path(folder), voice, target)
         _, natural, *_, last = result.stages
-        both = zip([f0, *[scale] * 4], ratios(last, natural), strict=True)
+        both = zip([f0, scale, scale, scale, scale], ratios(last, natural), strict=True)
         scores = ", ".join(f"{stage.score:+.1f}" for stage in result.stages[1:])
         found = [f"{known - 1:+.1%} / {measured - 1:+.1%}" for known, measured in both]
         row(*found, scores, f"{result.correlations['f2'].r:+.2f}")

@@ -19,6 +19,7 @@ LENGTHS_S = (3, 10, 60)  # of speech; the last is the whole recording
 
 
 def samples(each: dict) -> list[Sample]:
+    """Return a sample of a manifest row's recording for each of `LENGTHS_S`."""
     item, system = Item(read_audio(LIBRISPEECH / each["path"])), PhoneticSystem({})
     parts = (item.only(item.speech_indices[: length * FRAMES_PER_S]) for length in LENGTHS_S)
     return [Sample.of(part, {system.name: system}, exact=True) for part in parts]

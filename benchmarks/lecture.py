@@ -8,6 +8,7 @@ import argparse
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from voxweigh.features.cepstra import cepstra
 from voxweigh.features.item import Item
 from voxweigh.population.manifest import read_population
 from voxweigh.report.audit_tables import outcome_tables
-from voxweigh.stats.gmm import train_mixture
+from voxweigh.stats.gmm import Mixture, train_mixture
 
 MANIFEST = LIBRISPEECH / "manifest.csv"
 
@@ -32,26 +33,42 @@ def frames_of(audio) -> np.ndarray:
 
 
 def detect_conversion(kept: Path, names: list[str], where: list[str]) -> str:
-    """One mixture for natural and one for converted speech, tried on the other half's speakers."""
+    """Train mixtures of natural and of converted speech, and test them on other speakers."""
     made = read_attacks(kept / "manifest.csv", names)
-    clips = [(a.target, True, frames_of(a.audio)) for a in made if a.attack == "conversion"]
-    speakers = sorted({speaker for speaker, *_ in clips})
+    converted, natural = defaultdict(list), {}
+    for attempt in made:
+        if attempt.attack == "conversion":
+            converted[attempt.target].append(frames_of(attempt.audio))
     for sessions in by_speaker(read_population(MANIFEST, where)):
-        if (name := sessions[0].speaker) in speakers:
-            said = share_out(sessions).utterances
-            clips += [(name, False, frames_of((each, RATE_HZ))) for each in said]
-    called = {True: [], False: []}
-    for half in (speakers[::2], speakers[1::2]):
-        natural, converted = (
-            train_mixture(np.vstack([f for s, k, f in clips if k == kind and s not in half]), 32)
-            for kind in (False, True)
-        )
-        for kind, frames in ((k, f) for s, k, f in clips if s in half):
-            fits = [logsumexp(m.log_densities(frames), axis=1).mean() for m in (natural, converted)]
-            called[kind].append(fits[1] > fits[0])
-    return "A GMM calls {} of {} conversions and {} of {} natural utterances converted.".format(
-        *(f(called[kind]) for kind in (True, False) for f in (sum, len))
+        speaker = sessions[0].speaker
+        if speaker in converted:
+            utterances = share_out(sessions).utterances
+            natural[speaker] = [frames_of((each, RATE_HZ)) for each in utterances]
+
+    speakers, detections, false_alarms = sorted(converted), [], []
+    for tested in (speakers[::2], speakers[1::2]):
+        natural_model = mixture_without(natural, tested)
+        converted_model = mixture_without(converted, tested)
+        for clips, decisions in ((converted, detections), (natural, false_alarms)):
+            for frames in (frames for speaker in tested for frames in clips[speaker]):
+                decisions.append(
+                    mean_fit(converted_model, frames) > mean_fit(natural_model, frames)
+                )
+    return (
+        f"A GMM calls {sum(detections)} of {len(detections)} conversions and {sum(false_alarms)} "
+        f"of {len(false_alarms)} natural utterances converted."
     )
+
+
+def mixture_without(clips: dict[str, list[np.ndarray]], speakers: list[str]) -> Mixture:
+    """Train a mixture on the clips of all but these speakers."""
+    kept = [frames for speaker, own in clips.items() if speaker not in speakers for frames in own]
+    return train_mixture(np.vstack(kept), 32)
+
+
+def mean_fit(mixture: Mixture, frames: np.ndarray) -> float:
+    """Return the mean ln density of a frame."""
+    return logsumexp(mixture.log_densities(frames), axis=1).mean()
 
 
 def main() -> None:
@@ -61,8 +78,10 @@ def main() -> None:
     parser.add_argument("--speakers", type=int, default=24)
     args = parser.parse_args()
     rows = manifest_rows("librispeech", "test")
-    men_first = dict.fromkeys(r["speaker"] for r in sorted(rows, key=lambda r: r["sex"] != "m"))
-    where = [f"speaker={','.join([*men_first][: args.speakers])}"]
+    men_first = list(
+        dict.fromkeys(r["speaker"] for r in sorted(rows, key=lambda r: r["sex"] != "m"))
+    )
+    where = [f"speaker={','.join(men_first[: args.speakers])}"]
     with tempfile.TemporaryDirectory() as folder:
         kept, kal, options = Path(folder, "kept"), Path(folder, "kal.wav"), {}
         if args.kal:
@@ -78,7 +97,7 @@ def main() -> None:
             for cells in table.rows:
                 row(system, *cells)
         print(f"\nFlagged by the spoof screen: {result.flagged}")
-        print(detect_conversion(kept, [*men_first], where), *result.notes, sep="\n")
+        print(detect_conversion(kept, men_first, where), *result.notes, sep="\n")
 
 
 if __name__ == "__main__":

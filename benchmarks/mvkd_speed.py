@@ -19,6 +19,7 @@ from voxweigh.stats.mvkd import Mvkd
 
 
 def compared(case: str, python: str) -> None:
+    """Print both libraries' speeds on a reference case, and how far their answers differ."""
     folder = SHARED / "reference" / "mvkd" / case
     own, others, names, _ = read_measurements(
         folder / "samples.csv", folder / "background.csv", None, ()
@@ -59,4 +60,6 @@ def main(python: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1] if len(sys.argv) == 2 else sys.exit(__doc__))
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(sys.argv[1])

@@ -30,17 +30,14 @@ EXTRACTED = {
 HYBRID = ("sibilants", "long-term")
 # Each row: its title, the features, further settings, and words that pick its streams.
 ROWS = (
-    *(
-        (f"{title}, {method.upper()}", "default", "all", [f"{s} {method}" for s in sounds])
-        for method in ("mvkd", "gmm")
-        for title, sounds in (
-            ("Sibilants", HYBRID[:1]),
-            ("Long-term", HYBRID[1:]),
-            ("Both", HYBRID),
-        )
-    ),
-    ("Sibilants, both back ends", "default", "all", HYBRID[:1]),
-    ("Long-term, both back ends", "default", "all", HYBRID[1:]),
+    ("Sibilants, MVKD", "default", "all", ["sibilants mvkd"]),
+    ("Long-term, MVKD", "default", "all", ["long-term mvkd"]),
+    ("Both, MVKD", "default", "all", ["sibilants mvkd", "long-term mvkd"]),
+    ("Sibilants, GMM", "default", "all", ["sibilants gmm"]),
+    ("Long-term, GMM", "default", "all", ["long-term gmm"]),
+    ("Both, GMM", "default", "all", ["sibilants gmm", "long-term gmm"]),
+    ("Sibilants, both back ends", "default", "all", ["sibilants"]),
+    ("Long-term, both back ends", "default", "all", ["long-term"]),
     ("**Hybrid**", "default", "all", HYBRID),
     ("Hybrid without the paper's 4, 6, 8 and 9", "default", "1-3,5,7,10-12", HYBRID),
     ("Hybrid, coefficients chosen", "default", "choose", HYBRID),
@@ -53,6 +50,7 @@ ROWS = (
 
 
 def members(each: dict) -> dict[str, Member]:
+    """Return a manifest row's recording as a member, for each of the `EXTRACTED` settings."""
     item = Item(read_audio(LIBRISPEECH / each["path"]))
     found = {}
     for name, settings in EXTRACTED.items():
@@ -64,7 +62,7 @@ def members(each: dict) -> dict[str, Member]:
 
 
 def trials(people: list[Member]) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of members, and their speakers as numbers."""
+    """Return the pairs of members of one sex and two sessions, and their speakers as numbers."""
     speaker, session, sex = (
         numbered([getattr(member, part) for member in people])
         for part in ("speaker", "session", "sex")
@@ -74,6 +72,7 @@ def trials(people: list[Member]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def scored(system, training: list[Member], people: list[Member], pairs) -> dict[str, np.ndarray]:
+    """Fit the system on `training`, and return each stream's scores for these pairs of `people`."""
     system = system.fit(training)
     used, places = np.unique(pairs, return_inverse=True)
     models = [system.enrol([people[at].sample]) for at in used]
@@ -82,6 +81,7 @@ def scored(system, training: list[Member], people: list[Member], pairs) -> dict[
 
 
 def cross_validated(system, people: list[Member]) -> dict[str, np.ndarray]:
+    """Return each stream's scores for all trials, from systems that saw neither speaker."""
     pairs, speakers = trials(people)
     folds = numbered([member.speaker for member in people]) % FOLDS
     streams = defaultdict(lambda: np.zeros(len(pairs)))
@@ -98,25 +98,30 @@ def main() -> None:
     streams = {}
     for title, extracted, coefficients, words in ROWS:
         train, test = ([each[extracted] for each in split] for split in splits)
-        (_, taught), (pairs, speakers) = trials(train), trials(test)
+        (_, train_speakers), (pairs, speakers) = trials(train), trials(test)
         if (extracted, coefficients) not in streams:
             settings = EXTRACTED[extracted] | {"coefficients": coefficients}
             system = SegmentalSystem({}).configured(settings)
             found = cross_validated(system, train), scored(system, train, test, pairs)
             streams[extracted, coefficients] = found
-        known, unknown = (
+        train_scores, test_scores = (
             np.column_stack([s for name, s in side.items() if any(w in name for w in words)])
             for side in streams[extracted, coefficients]
         )
-        whole, silent = np.isfinite(known).all(axis=1), np.isnan(unknown).any(axis=1)
-        regularisation = KAPPA / (2 * (taught.max() + 1))
-        fuser = Fuser.fit(
-            known[whole], (taught[:, 0] == taught[:, 1])[whole], regularisation=regularisation
+        complete, abstained = (
+            np.isfinite(train_scores).all(axis=1),
+            np.isnan(test_scores).any(axis=1),
         )
-        ln_lr = np.nan_to_num(fuser(unknown))
+        regularisation = KAPPA / (2 * (train_speakers.max() + 1))
+        fuser = Fuser.fit(
+            train_scores[complete],
+            (train_speakers[:, 0] == train_speakers[:, 1])[complete],
+            regularisation=regularisation,
+        )
+        ln_lr = np.nan_to_num(fuser(test_scores))
         metrics = measure(ln_lr, speakers[:, 0] == speakers[:, 1])
         interval = "{:.3f} to {:.3f}".format(*cllr_interval(ln_lr, speakers))
-        cells = f"{metrics.cllr_min:.3f}", f"{metrics.eer:.1%}", f"{silent.mean():.1%}"
+        cells = f"{metrics.cllr_min:.3f}", f"{metrics.eer:.1%}", f"{abstained.mean():.1%}"
         row(title, f"{metrics.cllr:.3f}", interval, *cells)
     same = int(np.sum(speakers[:, 0] == speakers[:, 1]))
     print(f"\n{speakers.max() + 1} speakers; {same} same and {len(pairs) - same} different trials.")

@@ -19,6 +19,7 @@ COPIES = {
 
 
 def found(pairs) -> str:
+    """Say how many of the usable pairs of exhibits were taken for the same audio."""
     usable = [pair for pair in pairs if all(each.usable for each in pair)]
     return f"{sum(bool(check_pair(*pair)) for pair in usable)} of {len(usable):,}"
 

@@ -120,13 +120,14 @@ def firsts(split: str, session: int = 0) -> list[Path]:
 def manifest(folder: Path, speakers: int, sessions: int, *, files: bool = True) -> Path:
     """Each file holds only its own name."""
     rows = [
-        [f"{speaker:06}/{session}", f"{speaker:06}", session, "fm"[speaker % 2]]
+        [f"{speaker:06}/{session}", f"{speaker:06}", session, "m" if speaker % 2 else "f"]
         for speaker in range(speakers)
         for session in range(sessions)
     ]
-    for name, *_ in rows if files else ():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(name)
+    if files:
+        for name, *_ in rows:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(name)
     write_table(folder / "people.csv", ["path", "speaker", "session", "sex"], rows)
     return folder / "people.csv"
 
@@ -141,7 +142,9 @@ def shown(found: tuple[float, float]) -> str:
 
 def populations(args: argparse.Namespace) -> None:
     header("Synthetic speakers", "Sessions", "`compare`, PDF", "`validate`, PDF", "`train`")
-    sizes = [(70, 3), (700, 3), *[(MAX_SPEAKERS, MAX_RECORDINGS // MAX_SPEAKERS)] * args.limits]
+    sizes = [(70, 3), (700, 3)]
+    if args.limits:
+        sizes.append((MAX_SPEAKERS, MAX_RECORDINGS // MAX_SPEAKERS))
     case = firsts("train")[0], firsts("train", 1)[-1]  # one of the speakers who are mixed
     with TemporaryDirectory() as folder:
         Synthetic(folder, args.profile)
@@ -173,7 +176,10 @@ def galleries(args: argparse.Namespace) -> None:
         turns = [read_audio(each).samples(15) for each in firsts("test")[:4]]
         soundfile.write(talk, np.concatenate(turns).clip(-1, 0.999), RATE_HZ)
         people = manifest(Path(folder), ADDED, 1)
-        for size in (100, 1000, 10_000, *[100_000] * args.limits):
+        sizes = [100, 1000, 10_000]
+        if args.limits:
+            sizes.append(100_000)
+        for size in sizes:
             voices.fill(path, size)
             row(
                 f"{size:,}",

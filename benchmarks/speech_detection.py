@@ -26,6 +26,7 @@ TELEPHONE = Channel(low_hz=300, high_hz=3600, codec="gsm")
 
 
 def agreement(path: Path) -> np.ndarray:
+    """Return for each frame of a file whether Silero makes the same decision."""
     recording = read_audio(path)
     ours = Item(recording).speech
     times_s = 0.0125 + np.arange(len(ours)) / 100
@@ -33,6 +34,7 @@ def agreement(path: Path) -> np.ndarray:
 
 
 def passed(sounds: list[np.ndarray]) -> list[str]:
+    """Return the share of the sounds that passed as speech: as they are, and by telephone."""
     rng = np.random.default_rng(0)
     shares = []
     for channel in (Channel(), TELEPHONE):

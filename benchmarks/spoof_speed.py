@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 
 import voxweigh
 from benchmarks.common import SHARED, header, row
@@ -17,7 +18,7 @@ FOLDER = SHARED / "corpora" / "librispeech" / "ls1089"
 
 
 def cpu_s(work: Callable[[], object]) -> float:
-    """The median of five runs after one to warm up, with child processes included."""
+    """Return the median CPU seconds of five runs after a first, child processes included."""
 
     def spent() -> float:
         return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
@@ -38,8 +39,8 @@ def main() -> None:
     header("Profile", "The command", "The screen adds", "A warm call", "The screen adds")
     for profile in ("neural", "classic"):
         command = [sys.executable, "-m", "voxweigh", "compare", *files, "--profile", profile]
-        cold = cpu_s(lambda: subprocess.run(command, check=True, capture_output=True))  # noqa: B023
-        warm = cpu_s(lambda: voxweigh.compare(*files, profile=profile))  # noqa: B023
+        cold = cpu_s(partial(subprocess.run, command, check=True, capture_output=True))
+        warm = cpu_s(partial(voxweigh.compare, *files, profile=profile))
         shares = [(f"{s:.2f} s", f"{screen_s / (s - screen_s):.0%}") for s in (cold, warm)]
         row(profile, *shares[0], *shares[1])
 

@@ -38,6 +38,7 @@ def whole_rows() -> list[dict[str, str]]:
 
 
 def both_copies(listed: dict[str, str]) -> list[Measures]:
+    """Return the measures of a listed recording as it is, and through a telephone."""
     samples = read_audio(listed["path"]).samples()
     return [measured(samples), measured(simulate(samples, TELEPHONE, np.random.default_rng(0)))]
 
@@ -47,13 +48,15 @@ def eer(fake: np.ndarray, natural: np.ndarray) -> float:
 
 
 def flags(scores: np.ndarray) -> str:
-    """A clip that was too short to screen does not count."""
+    """Say how many clips were flagged. One that was too short to screen does not count."""
     count, of = int((scores > 0).sum()), int(np.isfinite(scores).sum())
-    return f"{count} of {of}" + f" ({count / max(of, 1):.1%})" * (of >= FEWEST_FOR_RATE)
+    if of < FEWEST_FOR_RATE:
+        return f"{count} of {of}"
+    return f"{count} of {of} ({count / of:.1%})"
 
 
 def cells(fake: np.ndarray, natural: np.ndarray) -> list[str]:
-    """The EER and the flags as recorded, then by telephone."""
+    """Return the EER and the flags as recorded, and then by telephone."""
     enough = min(len(fake), len(natural)) >= FEWEST_FOR_RATE
     return [
         cell

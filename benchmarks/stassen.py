@@ -71,14 +71,14 @@ def sessions(split: str) -> list[Take]:
 
 
 def returning(takes: Sequence[Take]) -> list[Take]:
-    """The takes that are long enough, of speakers who have two of them."""
+    """Return the takes that are long enough, of speakers who have two of them."""
     takes = [take for take in takes if len(take.speech) >= SHORTEST_S * RATE_HZ]
     speakers = [take.member.speaker for take in takes]
     return [take for take in takes if speakers.count(take.member.speaker) > 1]
 
 
 def repeated_words(*, fixed_text: bool) -> list[Take]:
-    """Each dspspeech speaker's first and last four repeats of all words, or five words each."""
+    """Return two takes of each dspspeech speaker: half of the repeats each, or half the words."""
     folder, parts = CORPORA / "dspspeech", {}
     paths = sorted(each["path"] for each in manifest_rows("dspspeech", "all"))
     names = [path.split("/")[-1].removesuffix(".opus").split("-") for path in paths]
@@ -87,7 +87,8 @@ def repeated_words(*, fixed_text: bool) -> list[Take]:
     takes = []
     for speaker, words in parts.items():
         grid = np.array([*words.values()])  # words by repeats
-        for number, half in enumerate(np.split(grid, 2, axis=int(fixed_text))):
+        halves = np.hsplit(grid, 2) if fixed_text else np.vsplit(grid, 2)
+        for number, half in enumerate(halves):
             audio = np.concatenate([read_audio(path).samples() for path in half.T.ravel()])
             takes.append(take_of(audio, speaker, f"{speaker}-{number}"))
     return takes
@@ -102,12 +103,16 @@ def by_system(system: System) -> Callable[[Sequence[Take]], np.ndarray]:
 
 
 def own_takes(takes: Sequence[Take]) -> list[np.ndarray]:
+    """Return the numbers of each speaker's takes."""
     speakers = np.array([take.member.speaker for take in takes])
     return [np.flatnonzero(speakers == speaker) for speaker in np.unique(speakers)]
 
 
 def identified(scores: np.ndarray, groups: list[np.ndarray], enrolled: np.ndarray) -> float:
-    """The share of the other takes whose best match is their speaker's, over rows of `enrolled`."""
+    """Return the share of the other takes whose best match is their own speaker's.
+
+    Each row of `enrolled` names one reference take for every speaker, and the rows are pooled.
+    """
     owners = np.empty(len(scores), int)
     for number, group in enumerate(groups):
         owners[group] = number
@@ -116,12 +121,13 @@ def identified(scores: np.ndarray, groups: list[np.ndarray], enrolled: np.ndarra
 
 
 def drawn_rate(scores: np.ndarray, takes: Sequence[Take]) -> float:
+    """Return the identification rate over `DRAWS` random choices of the reference takes."""
     groups, rng = own_takes(takes), np.random.default_rng(0)
     return identified(scores, groups, np.transpose([rng.choice(each, DRAWS) for each in groups]))
 
 
 def directed_rates(scores: np.ndarray, takes: Sequence[Take]) -> list[str]:
-    """Forward, with each speaker's first take as the reference, and backward, with the last."""
+    """Return the rate with each speaker's first take as the reference, and with the last."""
     groups = own_takes(takes)
     return [
         f"{identified(scores, groups, np.array([[g[n] for g in groups]])):.1%}" for n in (0, -1)
@@ -135,7 +141,7 @@ def equal_error_rate(scores: np.ndarray, takes: Sequence[Take]) -> float:
 
 
 def search(design: Sequence[Take], test: Sequence[Take]) -> Literal:
-    """The best epochs with equal weights, then the best weight for each octave in turn."""
+    """Find the best epochs with equal weights, and then the best weight for each octave in turn."""
     header("Epoch", *(f"{length_s} s: design, test" for length_s in LENGTHS_S))
     rates = {}
     for epoch_s in EPOCHS_S:

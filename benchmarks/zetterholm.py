@@ -26,6 +26,7 @@ FEWEST_SPEAKERS_TO_RESAMPLE = 5
 
 
 def dspspeech_system() -> HmmSystem:
+    """Train word models on dspspeech's train speakers."""
     examples = [
         example
         for who, takes in read_takes(CORPORA, "dspspeech", "train").items()
@@ -38,7 +39,7 @@ def dspspeech_system() -> HmmSystem:
 
 
 def isolated(corpus: str, enrolled: int) -> list[tuple]:
-    """The earlier repetitions of each word against the later, and the other way round.
+    """Return cases that set the earlier repetitions of each word against the later, and back.
 
     Each case is a speaker, the questioned strings, and every speaker's known strings.
     """
@@ -60,22 +61,25 @@ def isolated(corpus: str, enrolled: int) -> list[tuple]:
 
 
 def connected() -> list[tuple]:
-    """Each of an4's strings of digits against its speaker's others, and same-sex strangers'."""
+    """Return cases that set each an4 digit string against its speaker's others, and strangers'."""
     said = {
         who: [utterance_of(t.item()) for t in takes if set(words_of(t.text)) <= set(WORDS)]
         for who, takes in read_takes(CORPORA, "an4", "test").items()
     }
-    return [
-        (speaker, [string], known | {speaker: own[:at] + own[at + 1 :]})
-        for (speaker, sex), own in said.items()
-        if len(own) > 1
-        for known in [{who[0]: theirs for who, theirs in said.items() if who[1] == sex and theirs}]
-        for at, string in enumerate(own)
-    ]
+    cases = []
+    for (speaker, sex), own in said.items():
+        if len(own) < 2:
+            continue
+        known = {
+            name: theirs for (name, its_sex), theirs in said.items() if its_sex == sex and theirs
+        }
+        for at, string in enumerate(own):
+            cases.append((speaker, [string], known | {speaker: own[:at] + own[at + 1 :]}))
+    return cases
 
 
 class Trials:
-    """Rows of a score, the two speakers' numbers and the questioned string's."""
+    """Some cases, with a model for each set of known strings."""
 
     def __init__(self, system: HmmSystem, cases: list[tuple]) -> None:
         self.system, self.cases, self.models = system, cases, {}
@@ -85,37 +89,37 @@ class Trials:
                     self.models[id(own)] = system.model_of([*map(system.features, own)])
 
     def scored(self, prompt=lambda words: words) -> np.ndarray:
+        """Return rows of a score, the two speakers' numbers and the questioned string's number.
+
+        `prompt` turns the true words into those that the system is told.
+        """
         names, found = sorted({name for _, _, known in self.cases for name in known}), []
         for speaker, said, known in self.cases:
-            heard = (self.system.features(replace(u, prompt=prompt(u.prompt))) for u in said)
+            features = [self.system.features(replace(u, prompt=prompt(u.prompt))) for u in said]
+            probes = [self.system.probe_of(each) for each in features]
             models = [self.models[id(own)] for own in known.values()]
-            for scores in self.system.raw_scores([*map(self.system.probe_of, heard)], models)[
-                "hmm"
-            ]:
-                found += [
-                    (score, names.index(speaker), names.index(name), string)
-                    for string in [len(found)]
-                    for score, name in zip(scores, known, strict=True)
-                ]
+            for scores in self.system.raw_scores(probes, models)["hmm"]:
+                string = len(found)  # any number that no other string has
+                for score, name in zip(scores, known, strict=True):
+                    found.append((score, names.index(speaker), names.index(name), string))
         return np.array(found)
 
     def with_wrong_words(self, count: int) -> np.ndarray:
+        """Return the rows of `scored`, with `count` words of each prompt replaced."""
         rng, vocabulary = np.random.default_rng(0), self.system.vocabulary.words
 
         def prompt(words: tuple) -> tuple:
             changed = rng.permutation(len(words))[:count]
-            return tuple(
-                rng.choice([other for other in vocabulary if other != word])
-                if at in changed
-                else word
-                for at, word in enumerate(words)
-            )
+            wrong = list(words)
+            for at in sorted(changed):
+                wrong[at] = rng.choice([other for other in vocabulary if other != words[at]])
+            return tuple(wrong)
 
         return self.scored(prompt)
 
 
 def eer_with_interval(trials: np.ndarray) -> str:
-    """95%, from a bootstrap over speakers or, where they are too few, over strings."""
+    """Return the EER with a 95% bootstrap interval over speakers or, if too few, strings."""
     scores, (first, second, string) = trials[:, 0], trials[:, 1:].T.astype(int)
     same, rng, rates = first == second, np.random.default_rng(0), []
     by_speaker = len(set(first)) >= FEWEST_SPEAKERS_TO_RESAMPLE

@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 
 def audit_facts(result: Audit) -> Facts:
     trials = {each.attack: each.trials for each in result.outcomes}
-    flags = (
-        f"{kind} {result.flagged[kind]} of {count}"
-        + f" ({trials[kind] - count} more not screened)" * (count < trials[kind])
-        for kind, count in result.screened.items()
-    )
+    flags = []
+    for kind, count in result.screened.items():
+        text = f"{kind} {result.flagged[kind]} of {count}"
+        if count < trials[kind]:
+            text += f" ({trials[kind] - count} more not screened)"
+        flags.append(text)
     return Facts(
         [
             ("Speakers", f"{result.speakers} from {result.manifest}"),
