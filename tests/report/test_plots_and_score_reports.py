@@ -33,8 +33,10 @@ def test_the_plots_show_the_known_rates():
 
 def test_a_calibration_is_drawn_unbounded_with_its_bounds_marked():
     fitted = voxweigh.calibrate(LOG10_LR[::50], SAME[::50])
-    tippett = lines(voxweigh.plot_tippett, fitted)
-    assert tippett["Bounds"][0][0] == fitted.bounds[0] > tippett["Same speaker"][0].min() + 0.3
+    axes = voxweigh.plot_tippett(fitted, ax=Figure().add_subplot())
+    below, above = (patch.get_bbox() for patch in axes.patches)
+    assert (below.x1, above.x0) == pytest.approx(fitted.bounds)
+    assert np.interp(fitted.bounds[1] + 0.1, *axes.lines[1].get_data()) < 0.95
 
 
 def test_the_report_of_an_applied_calibration_shows_the_case(cli, tmp_path):

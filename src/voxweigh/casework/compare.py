@@ -21,6 +21,7 @@ from voxweigh.profiles.weighing import Basis, weigh
 from voxweigh.stats.calibration import StackedCalibration
 from voxweigh.storage import PathLike
 from voxweigh.systems import READ_PHONE_LABELS
+from voxweigh.tables import TableLike, facts_html
 from voxweigh.trials.exhibit import Exhibit
 from voxweigh.trials.scoring import (
     Trials,
@@ -128,6 +129,24 @@ class Comparison:
             notes.append(UNMATCHED_NOTE if self.profile.path else BUILT_IN_NOTE)
         return list(dict.fromkeys(notes))
 
+    def _repr_html_(self) -> str:
+        facts: list[tuple[str, object]] = []
+        if self.log10_lr is None or self.bounds is None or self.validation is None:
+            facts.append(("Refused", self.refused))
+        else:
+            found = self.validation
+            low, high = found.cllr_interval
+            facts += [
+                ("Likelihood ratio", f"{verbal_scale.written(self.log10_lr)}: {self.verbal}"),
+                ("Meaning", self.statement),
+                ("log10 LR", self.log10_lr),
+                ("Bounds", " to ".join(map(verbal_scale.written, self.bounds))),
+                ("Population", self.profile.population),
+                ("Validated on", found.conditions),
+                ("Cllr", f"{found.cllr:.3f} (95% interval {low:.3f} to {high:.3f})"),
+            ]
+        return facts_html([*facts, *(("Note", note) for note in self.notes)])
+
     def to_dict(self) -> dict[str, Any]:
         record = self.profile.record
         same, different = self.method.tested_propositions
@@ -170,7 +189,7 @@ def compare(
     questioned: SourceLike,
     known: SourceLike | Sequence[SourceLike],
     *more_known: SourceLike,
-    population: Population | PathLike | None = None,
+    population: Population | TableLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,

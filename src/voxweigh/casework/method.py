@@ -15,6 +15,7 @@ from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import Basis
 from voxweigh.screening.synthetic import load_screen
 from voxweigh.storage import PathLike
+from voxweigh.tables import TableLike
 from voxweigh.trials.exhibit import Exhibit, examine
 
 
@@ -36,7 +37,7 @@ class Method:
     def of(
         cls,
         *,
-        population: Population | PathLike | None,
+        population: Population | TableLike | None,
         profile: Profile | PathLike | None,
         systems: str | Sequence[str] | None,
         encoder: EncoderLike | None,

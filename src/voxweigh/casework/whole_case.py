@@ -127,6 +127,10 @@ class CaseResult(Tabular):
         header = ("questioned", "known", "log10_lr", "refused")
         return columns_of(header, ([getattr(e, key) for key in header] for e in self.comparisons))
 
+    def _facts(self) -> list[tuple[str, str]]:
+        notes = dict.fromkeys(note for each in self.weighed for note in each.notes)
+        return [("Basis", self.method.rests_on), *(("Note", note) for note in notes)]
+
     def to_dict(self) -> dict[str, Any]:
         recordings = [
             {
@@ -152,7 +156,7 @@ class CaseResult(Tabular):
 def compare_case(
     table: TableLike | Sequence[CaseRow],
     *,
-    population: Population | PathLike | None = None,
+    population: Population | TableLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,

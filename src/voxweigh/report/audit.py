@@ -9,8 +9,9 @@ from voxweigh.audit.attacks import ATTACKS
 from voxweigh.audit.outcomes import Outcome
 from voxweigh.audit.vulnerability import GENUINE, IMPOSTOR, Audit
 from voxweigh.report import audit_tables
+from voxweigh.report.curves import DIFFERENT, GREY, INK, SAME
 from voxweigh.report.document import Block, Bullets, Document, Figure, Figures, Heading, Paragraph
-from voxweigh.report.figures import DIFFERENT, GREY, INK, SAME, as_svg, styled
+from voxweigh.report.figures import as_svg, styled
 from voxweigh.report.phrases import shortened
 
 _LONGEST_LABEL, _LAST_DRAWN = 20, "\u017f"

@@ -8,6 +8,7 @@ import numpy as np
 from voxweigh.casework import verbal_scale
 from voxweigh.report import figures, phrases
 from voxweigh.report.calibration_phrases import lr_text, method_rows, place
+from voxweigh.report.curves import Plotted
 from voxweigh.report.document import (
     Block,
     Bullets,
@@ -20,7 +21,7 @@ from voxweigh.report.document import (
     Paragraph,
     Table,
 )
-from voxweigh.report.performance import Plotted, performance_blocks
+from voxweigh.report.performance import performance_blocks
 from voxweigh.scores.calibrate import Calibrated
 from voxweigh.stats.metrics import LN10
 
@@ -114,7 +115,8 @@ def _results(result: Calibrated) -> Table:
         cells = result_cells(value, result.bounds, result.refused[row])
         named = [_without_folder(column[row]) for column in names]
         rows.append([place(result, row), *named, *scores, *cells])
-    return Table(["Place", *titles, *result.weights, "LR", "In words"], rows)
+    header = ["Place", *titles, *result.weights, "LR", "In words"]
+    return Table(header, rows, widths=[2] * (len(header) - 1) + [5])
 
 
 def _without_folder(cell: str) -> str:

@@ -1,6 +1,7 @@
 """Drawing Tippett, DET and ECE curves on Matplotlib axes, for the reports and the public plots."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
 
@@ -17,44 +18,74 @@ _SHOWN_QUANTILES = (0.002, 0.998)  # a few wild LRs would squeeze all the others
 _probit = np.vectorize(NormalDist().inv_cdf)
 
 
-def draw_tippett(axes: Axes, log10_lr: Floats, same: Mask, label: str | None = None) -> None:
+@dataclass(frozen=True)
+class Plotted:
+    """Trials to draw, with all values in log10.
+
+    Attributes:
+        log10_lr: As they were validated.
+        unbounded: Where known. Most trials can lie at a bound, which would hide their spread.
+        marked: The results of a case.
+    """
+
+    log10_lr: Floats
+    same: Mask
+    unbounded: Floats | None = None
+    bounds: Sequence[float] | None = None
+    marked: Sequence[float] = ()
+
+    @property
+    def spread(self) -> Floats:
+        """The LRs that show best how far the classes lie apart."""
+        return self.log10_lr if self.unbounded is None else self.unbounded
+
+
+def draw_tippett(axes: Axes, trials: Plotted, label: str | None = None) -> None:
     """Draw the share of each class of trials that lies beyond each LR.
 
-    With a `label`, both curves take the next colour, so that methods can share the axes.
+    With a `label`, both curves take the next colour, so that methods can share the axes. Their
+    bounds are then dotted lines in that colour, and otherwise what lies beyond them is shaded.
     """
-    targets, others = split_by_label(log10_lr, same)
+    targets, others = split_by_label(trials.spread, trials.same)
     ends = np.concatenate([np.quantile(side, _SHOWN_QUANTILES) for side in (targets, others)])
-    grid = np.linspace(ends.min(initial=0) - 0.3, ends.max(initial=0) + 0.3, _POINTS)
+    shown = [0, *ends, *trials.marked, *(trials.bounds or ())]
+    grid = np.linspace(min(shown) - 0.3, max(shown) + 0.3, _POINTS)
     at_or_above = 1 - np.searchsorted(others, grid) / len(others)
     at_or_below = np.searchsorted(targets, grid, "right") / len(targets)
     if label is None:
         axes.plot(grid, at_or_above, color=DIFFERENT, label="Different speakers")
         axes.plot(grid, at_or_below, color=SAME, label="Same speaker")
+        shade_beyond(axes, trials.bounds)
     else:
-        [line] = axes.plot(grid, at_or_below, label=f"{label}, same speaker")
-        axes.plot(
-            grid, at_or_above, "--", color=line.get_color(), label=f"{label}, different speakers"
-        )
+        [line] = axes.plot(grid, at_or_below, label=label)
+        axes.plot(grid, at_or_above, color=line.get_color())
+        for bound in trials.bounds or ():
+            axes.axvline(bound, color=line.get_color(), linestyle=":", linewidth=1)
+    mark_cases(axes, trials.marked)
     axes.axvline(0, color=GREY, linewidth=0.5)
     axes.set(xlabel="log10 likelihood ratio", ylabel="Share of trials")
 
 
-def mark_bounds(axes: Axes, bounds: Sequence[float]) -> None:
-    """Mark the lowest and the highest log10 LR that is reported."""
-    for bound, label in zip(bounds, ("Bounds", None), strict=True):
-        axes.axvline(bound, color=INK, linestyle=":", linewidth=1, label=label)
+def shade_beyond(axes: Axes, bounds: Sequence[float] | None) -> None:
+    """Shade the log10 LRs that lie beyond the bounds, if there are any."""
+    if bounds:
+        left, right = axes.get_xlim()
+        left, right = min(left, bounds[0]), max(right, bounds[1])
+        for beyond in ((left, bounds[0]), (bounds[1], right)):
+            axes.axvspan(*beyond, color="#e4e4e4", linewidth=0, zorder=0)
+        axes.set_xlim(left, right)
 
 
-def mark_cases(axes: Axes, log10_lrs: float | Sequence[float]) -> None:
+def mark_cases(axes: Axes, log10_lrs: Sequence[float]) -> None:
     """Mark the LR of a case, or of each of its comparisons."""
     for number, value in enumerate(np.unique(log10_lrs).tolist()):
         label = "This case" if number == 0 else None
         axes.axvline(value, color="black", linestyle="--", linewidth=1, label=label)
 
 
-def draw_det(axes: Axes, log10_lr: Floats, same: Mask, label: str | None = None) -> None:
+def draw_det(axes: Axes, trials: Plotted, label: str | None = None) -> None:
     """Draw the two error rates at every threshold (Martin et al. 1997), and mark the EER."""
-    hull = convex_hull(*split_by_label(log10_lr, same))
+    hull = convex_hull(*split_by_label(trials.log10_lr, trials.same))
     draw_det_scales(axes, hull.eer)
     colour = draw_det_curve(axes, hull, color=INK if label is None else None)
     axes.plot(
@@ -92,9 +123,9 @@ def draw_det_curve(axes: Axes, hull: Hull, **style: Any) -> Any:
     return line.get_color()
 
 
-def draw_ece(axes: Axes, log10_lr: Floats, same: Mask, label: str | None = None) -> None:
+def draw_ece(axes: Axes, trials: Plotted, label: str | None = None) -> None:
     """Draw the empirical cross-entropy against the prior odds (Ramos et al. 2013)."""
-    targets, others = split_by_label(log10_lr * LN10, same)
+    targets, others = split_by_label(trials.log10_lr * LN10, trials.same)
     hull = convex_hull(targets, others)
     same_shares, other_shares = np.diff(hull.miss), -np.diff(hull.false_alarm)
     best_ln_lr = np.log(np.maximum(same_shares, 1e-30) / np.maximum(other_shares, 1e-30))

@@ -4,7 +4,6 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from statistics import NormalDist
 from typing import Any
 
 import matplotlib
@@ -12,17 +11,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from voxweigh.arrays import Floats, Mask
+from voxweigh.arrays import Floats
 from voxweigh.casework import verbal_scale
 from voxweigh.casework.parts import Part
 from voxweigh.features.filterbank import BANDS, CENTRES_HZ, DB_PER_NEPER, HOP, streamed_log_mel
-from voxweigh.stats.metrics import LN10, Hull, convex_hull, log_cost, split_by_label
+from voxweigh.report import curves
+from voxweigh.report.curves import DIFFERENT, GREY, INK, SAME, Plotted
 from voxweigh.trials.exhibit import Exhibit
 
-SAME, DIFFERENT, INK, GREY = "#0072b2", "#d55e00", "#1d3557", "#8a8a8a"
-
 _COLUMNS = 900
-_POINTS = 300
 _STYLE: Any = {
     "font.size": 7.5,
     "axes.spines.top": False,
@@ -35,131 +32,41 @@ _STYLE: Any = {
     "svg.fonttype": "path",
 }
 styled = matplotlib.rc_context(_STYLE)
-_probit = np.vectorize(NormalDist().inv_cdf)
 
 
 @styled
-def tippett(
-    log10_lr: Floats,
-    same: Mask,
-    marked: Sequence[float] = (),
-    bounds: Sequence[float] | None = None,
-) -> str:
-    """`marked` are a case's log10 LRs. What lies beyond the `bounds` is shaded."""
-    axes = half_width("log10 likelihood ratio", "Share of trials")
-    targets, others = split_by_label(log10_lr, same)
-    shown = [targets[0], targets[-1], others[0], others[-1], 0, *marked]
-    grid = np.linspace(min(shown) - 0.3, max(shown) + 0.3, 2 * _POINTS)
-    axes.plot(
-        grid, 1 - np.searchsorted(others, grid) / len(others), DIFFERENT, label="Different speakers"
-    )
-    axes.plot(
-        grid, np.searchsorted(targets, grid, "right") / len(targets), SAME, label="Same speaker"
-    )
-    axes.axvline(0, color=GREY, linewidth=0.5)
-    _mark(axes, marked, bounds)
+def tippett(trials: Plotted) -> str:
+    axes = half_width()
+    curves.draw_tippett(axes, trials)
     return finish(axes)
 
 
 @styled
-def distributions(
-    log10_lr: Floats,
-    same: Mask,
-    marked: Sequence[float] = (),
-    bounds: Sequence[float] | None = None,
-) -> str:
+def distributions(trials: Plotted) -> str:
     axes = half_width("log10 likelihood ratio", "Share of trials (%)")
-    edges = np.histogram_bin_edges(log10_lr, 30)
+    edges = np.histogram_bin_edges(trials.spread, 30)
     for kind, colour, label in (
-        (~same, DIFFERENT, "Different speakers"),
-        (same, SAME, "Same speaker"),
+        (~trials.same, DIFFERENT, "Different speakers"),
+        (trials.same, SAME, "Same speaker"),
     ):
-        shares = 100 * np.histogram(log10_lr[kind], edges)[0] / kind.sum()
+        shares = 100 * np.histogram(trials.spread[kind], edges)[0] / kind.sum()
         axes.stairs(shares, edges, fill=True, alpha=0.55, color=colour, label=label)
-    _mark(axes, marked, bounds)
+    curves.mark_cases(axes, trials.marked)
+    curves.shade_beyond(axes, trials.bounds)
     return finish(axes)
 
 
-def _mark(axes: Axes, marked: Sequence[float], bounds: Sequence[float] | None) -> None:
-    for number, log10_lr in enumerate(marked):
-        label = None if number else "This case"
-        axes.axvline(log10_lr, color="black", linestyle="--", linewidth=1, label=label)
-    if bounds:
-        left, right = axes.get_xlim()
-        left, right = min(left, bounds[0]), max(right, bounds[1])
-        for beyond in ((left, bounds[0]), (bounds[1], right)):
-            axes.axvspan(*beyond, color="#e4e4e4", linewidth=0, zorder=0)
-        axes.set_xlim(left, right)
-
-
 @styled
-def det(log10_lr: Floats, same: Mask) -> str:
-    hull = convex_hull(*split_by_label(log10_lr, same))
-    axes = det_axes(hull.eer)
-    det_curve(axes, hull, color=INK)
-    axes.plot(
-        *_probit([max(hull.eer, 0.0005)] * 2),
-        "o",
-        color=INK,
-        markersize=4,
-        clip_on=False,
-        label=f"Equal error rate {hull.eer:.1%}",
-    )
+def det(trials: Plotted) -> str:
+    axes = half_width()
+    curves.draw_det(axes, trials)
     return finish(axes)
 
 
-def det_axes(highest_eer: float) -> Axes:
-    axes = half_width("False acceptance (%)", "False rejection (%)")
-    ticks = np.array([0.1, 0.5, 2, 5, 10, 20, 40])
-    if highest_eer > 0.25:
-        ticks = np.append(ticks, 60)
-    limits = _probit([0.0005, ticks[-1] / 100 + 0.1])
-    axes.plot(limits, limits, color=GREY, linewidth=0.5)
-    labels = [f"{tick:g}" for tick in ticks]
-    axes.set(xlim=limits, ylim=limits)
-    axes.set_xticks(_probit(ticks / 100), labels)
-    axes.set_yticks(_probit(ticks / 100), labels)
-    axes.grid(color="#e4e4e4", linewidth=0.5)
-    return axes
-
-
-def det_curve(axes: Axes, hull: Hull, **style: Any) -> None:
-    # The hull's edges are straight in probability, so they bend on these axes.
-    steps = np.linspace(0, len(hull.miss) - 1, 20 * len(hull.miss))
-    rates = [np.interp(steps, np.arange(len(each)), each) for each in (hull.false_alarm, hull.miss)]
-    axes.plot(*_probit(np.clip(rates, 1e-6, 1 - 1e-6)), **style)
-
-
 @styled
-def ece(log10_lr: Floats, same: Mask) -> str:
-    """Empirical cross-entropy against the prior odds (Ramos et al. 2013)."""
-    axes = half_width("log10 prior odds", "Cross-entropy (bits)")
-    sides = split_by_label(log10_lr * LN10, same)
-    hull = convex_hull(*sides)
-    shares = np.diff(hull.miss), -np.diff(hull.false_alarm)
-    best = np.log(np.maximum(shares[0], 1e-30) / np.maximum(shares[1], 1e-30))
-    binned = [np.unique(side.round(2), return_counts=True) for side in sides]
-    odds = np.linspace(-3, 3, 61) * LN10
-    prior = 1 / (1 + np.exp(-odds))
-
-    def curve(targets: tuple[Floats, Any], others: tuple[Floats, Any]) -> Floats:
-        missed = np.average(log_cost(-targets[0] - odds[:, None]), 1, targets[1])
-        cost: Floats = prior * missed + (1 - prior) * np.average(
-            log_cost(others[0] + odds[:, None]), 1, others[1]
-        )
-        return cost
-
-    neutral = np.zeros(1), np.ones(1)
-    axes.plot(odds / LN10, curve(neutral, neutral), ":", color=GREY, label="LR always 1")
-    axes.plot(odds / LN10, curve(*binned), INK, label="Method")
-    axes.plot(
-        odds / LN10,
-        curve((best, shares[0]), (best, shares[1])),
-        "--",
-        color=SAME,
-        linewidth=0.9,
-        label="At best",
-    )
+def ece(trials: Plotted) -> str:
+    axes = half_width()
+    curves.draw_ece(axes, trials)
     return finish(axes)
 
 
@@ -298,7 +205,7 @@ def _thinned(values: Floats) -> Floats:
     return thinned
 
 
-def half_width(across: str, up: str) -> Axes:
+def half_width(across: str = "", up: str = "") -> Axes:
     return Figure(figsize=(3.2, 2.35)).add_axes((0.16, 0.17, 0.81, 0.72), xlabel=across, ylabel=up)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from voxweigh.audit.imitation import NATURAL, TARGET, Imitation, Measured, scatter
 from voxweigh.features.sounds import VOWELS
 from voxweigh.report import audit_tables
+from voxweigh.report.curves import DIFFERENT, GREY, INK, SAME
 from voxweigh.report.document import Block, Bullets, Document, Figure, Figures, Heading, Paragraph
-from voxweigh.report.figures import DIFFERENT, GREY, INK, SAME, finish, half_width, styled
+from voxweigh.report.figures import finish, half_width, styled
 from voxweigh.report.voice_figures import DIPHTHONGS
 
 _LOOKS = {"Target": (SAME, "s"), "Natural": (GREY, "^"), "Imitation": (DIFFERENT, "o")}

@@ -11,17 +11,8 @@ from voxweigh.arrays import Floats
 from voxweigh.listening.agreement import SystemAgreement
 from voxweigh.listening.contrast import Contrast
 from voxweigh.listening.listeners import Listener
-from voxweigh.report.figures import (
-    DIFFERENT,
-    GREY,
-    INK,
-    SAME,
-    det_axes,
-    det_curve,
-    finish,
-    half_width,
-    styled,
-)
+from voxweigh.report.curves import DIFFERENT, GREY, INK, SAME, draw_det_curve, draw_det_scales
+from voxweigh.report.figures import finish, half_width, styled
 
 _MACHINE_COLOURS = (DIFFERENT, "#009e73", "#cc79a7")
 _MOST_POINTS = 2000
@@ -31,15 +22,18 @@ MOST_MACHINES = len(_MACHINE_COLOURS)
 
 @styled
 def det(contrast: Contrast) -> str:
-    axes = det_axes(contrast.methods["individual"].eer)
+    axes = half_width()
+    draw_det_scales(axes, contrast.methods["individual"].eer)
     axes.set_position((0.16, 0.17, 0.81, 0.68))  # room for a second line of the legend
-    det_curve(axes, contrast.methods["individual"], color=GREY, label="Individuals")
-    det_curve(axes, contrast.methods["mean"], color=SAME, label="Panel mean")
+    draw_det_curve(axes, contrast.methods["individual"], color=GREY, label="Individuals")
+    draw_det_curve(axes, contrast.methods["mean"], color=SAME, label="Panel mean")
     drawn = zip(contrast.machines.items(), _MACHINE_COLOURS, strict=False)
     for number, ((name, hull), colour) in enumerate(drawn, 1):
-        det_curve(axes, hull, color=colour, label=f"Machine {number}")
+        draw_det_curve(axes, hull, color=colour, label=f"Machine {number}")
         if number == 1 and name in contrast.fusions:
-            det_curve(axes, contrast.fusions[name], color=INK, linestyle="--", label="Panel and 1")
+            draw_det_curve(
+                axes, contrast.fusions[name], color=INK, linestyle="--", label="Panel and 1"
+            )
     return finish(axes)
 
 

@@ -7,7 +7,7 @@ from voxweigh.arrays import Floats
 from voxweigh.phonetics.mvkd import MvkdResult
 from voxweigh.report import figures, phrases
 from voxweigh.report.calibration import MOST_MARKED, MOST_ROWS, cut_short, outcome, result_cells
-from voxweigh.report.curves import GREY
+from voxweigh.report.curves import GREY, Plotted
 from voxweigh.report.document import (
     Block,
     Bullets,
@@ -19,7 +19,7 @@ from voxweigh.report.document import (
     Paragraph,
     Table,
 )
-from voxweigh.report.performance import Plotted, performance_blocks
+from voxweigh.report.performance import performance_blocks
 
 _MOST_DRAWN_SAMPLES, _MOST_DRAWN_FEATURES, _MOST_DRAWN_SOURCES = 4, 12, 500
 _MARKERS = "o^sD"
@@ -84,7 +84,7 @@ def _results(result: MvkdResult, values: Floats) -> Table:
             cells = result_cells(float(values[at]), result.validation.bounds, result.remarks[at])
         names = result.samples[first], result.samples[second]
         rows.append([*names, *cells, f"{result.log10_lr[at]:+.2f}"])
-    return Table(["Sample", "Against", "LR", "In words", "Raw log10 LR"], rows)
+    return Table(["Sample", "Against", "LR", "In words", "Raw log10 LR"], rows, (2, 2, 2, 5, 2))
 
 
 def _measurements(result: MvkdResult) -> list[Block]:

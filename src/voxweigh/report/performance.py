@@ -1,12 +1,9 @@
 """Reports on a set of trials: an evaluation of scores, or a validation on a population."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-from voxweigh.arrays import Floats, Mask
 from voxweigh.population.validate import Validated
 from voxweigh.profiles.validation import Validation
 from voxweigh.report import figures, phrases
+from voxweigh.report.curves import Plotted
 from voxweigh.report.document import (
     Block,
     Bullets,
@@ -28,23 +25,6 @@ CLLR_MEANING = (
 )
 
 
-@dataclass(frozen=True)
-class Plotted:
-    """Trials to draw, with all values in log10.
-
-    Attributes:
-        log10_lr: As validated, so within any bounds.
-        unbounded: Where known. Most trials can lie at a bound, which would hide their spread.
-        marked: The results of a case.
-    """
-
-    log10_lr: Floats
-    same: Mask
-    unbounded: Floats | None = None
-    bounds: Sequence[float] | None = None
-    marked: Sequence[float] = ()
-
-
 def performance_blocks(found: Validation | Metrics, trials: Plotted) -> list[Block]:
     facts = Facts(phrases.performance_rows(found))
     return [facts, Paragraph(CLLR_MEANING), *performance_figures(trials)]
@@ -56,23 +36,19 @@ def performance_figures(trials: Plotted, *, brief: bool = False) -> list[Figures
         "Tippett plot: the share of different-speaker trials at or above each LR, and of "
         "same-speaker trials at or below it."
     )
-    spread, same = trials.log10_lr, trials.same
     if trials.unbounded is not None:
-        spread = trials.unbounded
         caption += " The LRs are drawn before bounding."
     if trials.bounds:
         caption += " Grey lies beyond the bounds, and is never reported."
-    tippett = Figure(figures.tippett(spread, same, trials.marked, trials.bounds), caption)
+    tippett = Figure(figures.tippett(trials), caption)
     entropy = Figure(
-        figures.ece(trials.log10_lr, same),
+        figures.ece(trials),
         "Empirical cross-entropy. The method informs wherever it lies under the dotted line.",
     )
     if brief:
         return [Figures([tippett, entropy])]
-    histogram = figures.distributions(spread, same, trials.marked, trials.bounds)
-    det = Figure(
-        figures.det(trials.log10_lr, same), "DET curve: the two errors at every threshold."
-    )
+    histogram = figures.distributions(trials)
+    det = Figure(figures.det(trials), "DET curve: the two errors at every threshold.")
     return [
         Figures([tippett, Figure(histogram, "The spread of the same LRs.")]),
         Figures([det, entropy]),

@@ -1,18 +1,18 @@
 """Tippett, DET and ECE plots on Matplotlib axes, drawn as in the reports."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import TypeAlias
 
-import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from voxweigh.arrays import Floats, Mask
 from voxweigh.casework.compare import Comparison
 from voxweigh.errors import InputError
 from voxweigh.phonetics.mvkd import MvkdResult
 from voxweigh.population.validate import Validated
 from voxweigh.report import curves
+from voxweigh.report.case.basis import validation_trials
+from voxweigh.report.curves import Plotted
 from voxweigh.scores.calibrate import Calibrated
 from voxweigh.scores.evaluate import Evaluation, evaluate
 from voxweigh.stats.metrics import LN10
@@ -21,20 +21,6 @@ from voxweigh.tables import TableLike
 TrialsLike: TypeAlias = (
     Evaluation | Calibrated | Validated | Comparison | MvkdResult | TableLike | ArrayLike
 )
-
-
-@dataclass(frozen=True)
-class _Trials:
-    """Where there are `bounds`, `log10_lr` has not been held to them. `case` is a case's own."""
-
-    log10_lr: Floats
-    same: Mask
-    bounds: tuple[float, float] | None = None
-    case: float | None = None
-
-    @property
-    def reported(self) -> Floats:
-        return self.log10_lr if self.bounds is None else np.clip(self.log10_lr, *self.bounds)
 
 
 def plot_tippett(
@@ -59,13 +45,9 @@ def plot_tippett(
         case: A log10 LR to mark. For the result of `compare` it is that comparison's.
     """
     found, axes = _trials(trials, labels), _axes(ax)
-    curves.draw_tippett(axes, found.log10_lr, found.same, label)
-    if found.bounds is not None:
-        curves.mark_bounds(axes, found.bounds)
-    if case is None:
-        case = found.case
     if case is not None:
-        curves.mark_cases(axes, case)
+        found = replace(found, marked=[case])
+    curves.draw_tippett(axes, found, label)
     axes.legend()
     return axes
 
@@ -83,7 +65,7 @@ def plot_det(
     `plot_tippett`.
     """
     found, axes = _trials(trials, labels), _axes(ax)
-    curves.draw_det(axes, found.reported, found.same, label)
+    curves.draw_det(axes, found, label)
     axes.legend()
     return axes
 
@@ -101,7 +83,7 @@ def plot_ece(
     wherever it lies under the dotted curve. The arguments are those of `plot_tippett`.
     """
     found, axes = _trials(trials, labels), _axes(ax)
-    curves.draw_ece(axes, found.reported, found.same, label)
+    curves.draw_ece(axes, found, label)
     axes.legend()
     return axes
 
@@ -114,20 +96,20 @@ def _axes(given: Axes | None) -> Axes:
     return plt.gca()
 
 
-def _trials(given: TrialsLike, labels: ArrayLike | None) -> _Trials:
+def _trials(given: TrialsLike, labels: ArrayLike | None) -> Plotted:
     if isinstance(given, Calibrated):
-        return _Trials(given.metrics.ln_lr / LN10, given.metrics.same, given.bounds)
+        return Plotted(given.metrics.ln_lr / LN10, given.metrics.same, bounds=given.bounds)
     if isinstance(given, Validated):
-        return _Trials(given.scores[:, 0], given.scores[:, 1] == 1)
+        return Plotted(given.scores[:, 0], given.scores[:, 1] == 1)
     if isinstance(given, Comparison):
-        if given.validation is None:
+        if given.refused:
             raise InputError("A comparison that was refused has no validation to draw.")
-        scores = given.profile.fusion.scored(given.validation).astype(float)
-        return _Trials(scores[:, 0], scores[:, 1] == 1, case=given.log10_lr)
+        return validation_trials([given])
     if isinstance(given, MvkdResult):
-        if given.validation is None:
+        checked = given.validation
+        if checked is None:
             raise InputError("These LRs are not calibrated, so there is no validation to draw.")
-        return _Trials(given.validation.log10_lr, given.validation.same, given.validation.bounds)
+        return Plotted(checked.log10_lr, checked.same, bounds=checked.bounds)
     if not isinstance(given, Evaluation):
         given = evaluate(given, labels)
-    return _Trials(given.ln_lr / LN10, given.same)
+    return Plotted(given.ln_lr / LN10, given.same)

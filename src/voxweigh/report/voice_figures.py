@@ -13,16 +13,8 @@ from voxweigh.features.acoustics import Acoustics
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.quartertones import CENTRES_HZ, EDGES_HZ
 from voxweigh.phonetics.inspection import Likeness, Series
-from voxweigh.report.figures import (
-    DIFFERENT,
-    GREY,
-    INK,
-    SAME,
-    as_svg,
-    finish,
-    half_width,
-    styled,
-)
+from voxweigh.report.curves import DIFFERENT, GREY, INK, SAME
+from voxweigh.report.figures import as_svg, finish, half_width, styled
 
 _MOST_POINTS, _MOST_TOKENS = 3000, 40
 DIPHTHONGS = ("EY", "OW", "AY", "AW", "OY")

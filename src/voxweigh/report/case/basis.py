@@ -8,8 +8,9 @@ from voxweigh.casework.whole_case import CaseResult
 from voxweigh.profiles.profile import PopulationRecord, Profile
 from voxweigh.report import phrases
 from voxweigh.report.case.names import Names
+from voxweigh.report.curves import Plotted
 from voxweigh.report.document import Block, Bullets, Facts, Heading, Paragraph
-from voxweigh.report.performance import CLLR_MEANING, Plotted, performance_figures
+from voxweigh.report.performance import CLLR_MEANING, performance_figures
 from voxweigh.stats.crossvalidation import fold_count
 
 _SIMULATED_CLLR = (
@@ -80,7 +81,7 @@ def validation_blocks(whole: CaseResult, names: Names) -> Iterator[Block]:
         else:
             yield from _comparisons_validation(first, rows)
         if number < _MOST_PLOTTED:
-            plots = performance_figures(_plotted(served), brief=len(names.validations) > 1)
+            plots = performance_figures(validation_trials(served), brief=len(names.validations) > 1)
             yield from plots
 
 
@@ -99,7 +100,7 @@ def _comparisons_validation(found: Comparison, rows: list[tuple[str, str]]) -> I
     yield phrases.conditions_table(list(zip(titles, record.conditions, strict=True)))
 
 
-def _plotted(served: Sequence[Comparison | Combined]) -> Plotted:
+def validation_trials(served: Sequence[Comparison | Combined]) -> Plotted:
     """Return the trials of the validation that these results share."""
     first, marked = served[0], [each.log10_lr for each in served if each.log10_lr is not None]
     assert first.validation
