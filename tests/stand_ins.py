@@ -36,6 +36,8 @@ class StandIns:
             "people.csv": self.people,
             "speakers.csv": self.people,
             "study.csv": practice,
+            "engine.csv": engine_scores,
+            "exhibit.csv": lambda path: write_rows(path, [{"score": 2.5}]),
             "interview.wav": copy_of(KNOWN),
             "call.m4a": copy_of(QUESTIONED),
             "unknown.wav": joined(OTHER),
@@ -56,6 +58,12 @@ class StandIns:
     def some_known(self, path):
         rows = read_rows(self.fixture("people"))[:12]
         write_rows(path, [row | {"split": "known" if n < 8 else ""} for n, row in enumerate(rows)])
+
+
+def engine_scores(path):
+    rng, pairs = np.random.default_rng(0), np.ndindex(21, 21)
+    rows = [{"speaker_a": a, "speaker_b": b, "same_speaker": a == b} for a, b in pairs]
+    write_rows(path, [row | {"score": rng.normal(3 * row["same_speaker"])} for row in rows])
 
 
 def practice(path):
