@@ -31,7 +31,10 @@ _HOMES = {
     "profiles.files": ("load_profile",),
     "casework.score": ("Scored", "score"),
     "casework.spoof": ("spoof",),
-    "population.validate": ("Validated", "train", "validate"),
+    "phonetics.token_tables": ("Tokens", "measure_tokens"),
+    "population.acceptance": ("Criterion",),
+    "population.validate": ("train", "validate"),
+    "population.validated": ("Validated",),
     "vocabulary.train": ("train_vocabulary",),
     "errors": ("InputError", "UnsuitableError", "VoxweighError"),
     "listening.analyse": ("ListeningAnalysis", "analyse_listening"),
@@ -114,10 +117,13 @@ if TYPE_CHECKING:
     from voxweigh.phonetics.mvkd import mvkd as mvkd
     from voxweigh.phonetics.phones import Segmentation as Segmentation
     from voxweigh.phonetics.phones import find_phones as find_phones
+    from voxweigh.phonetics.token_tables import Tokens as Tokens
+    from voxweigh.phonetics.token_tables import measure_tokens as measure_tokens
+    from voxweigh.population.acceptance import Criterion as Criterion
     from voxweigh.population.basis import Population as Population
-    from voxweigh.population.validate import Validated as Validated
     from voxweigh.population.validate import train as train
     from voxweigh.population.validate import validate as validate
+    from voxweigh.population.validated import Validated as Validated
     from voxweigh.profiles.files import load_profile as load_profile
     from voxweigh.profiles.profile import Profile as Profile
     from voxweigh.profiles.validation import Validation as Validation

@@ -1,12 +1,13 @@
 import shutil
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import voxweigh
-from tests.material import read_rows, real_speech, samples, write_audio, write_rows
+from tests.material import pdf_text, read_rows, real_speech, samples, write_audio, write_rows
 from voxweigh import Population, RefusedError, Source
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.population import excerpts
@@ -14,7 +15,7 @@ from voxweigh.population.basis import make_basis
 from voxweigh.population.fidelity import missed_conditions
 from voxweigh.population.manifest import read_population
 from voxweigh.profiles.weighing import weigh
-from voxweigh.storage import read_archive
+from voxweigh.storage import read_archive, sha256
 from voxweigh.trials import caching
 from voxweigh.trials.exhibit import examine
 
@@ -219,7 +220,14 @@ def test_a_case_reproduces_after_a_move_and_names_what_differs(case, people, tmp
 
 
 def test_validate_breaks_down_by_column_and_duration(people, cli, tmp_path):
-    found = cli("validate", people, "--by", "sex", "--report", tmp_path / "v.html", "--json").data
+    settings = tmp_path / "laboratory.toml"
+    settings.write_text('scope = "Read speech."\n[acceptance]\ncllr = 0.6\nspeakers = 30\n')
+    options = ["--by", "sex", "--settings", settings, "--report", tmp_path / "v.pdf"]
+    found = cli("validate", people, *options, "--json").data
+    assert [each["passed"] for each in found["acceptance"]] == [True, False]
+    text, first = pdf_text(tmp_path / "v.pdf"), Path(read_rows(people)[0]["path"])
+    assert "Read speech." in text and "met 1 of 2 criteria" in text
+    assert sha256(first) in text.replace(" ", "") and str(first.parent) not in text
     assert found["cllr"] < 0.6 and found["speakers"] == 26
     assert set(found["breakdown"]["sex"]) == {"f", "m"} and found["breakdown"]["duration"]
 

@@ -98,21 +98,6 @@ class Comparison:
         return self.bounds is not None and self.log10_lr in self.bounds
 
     @property
-    def conditions_simulated(self) -> bool:
-        """Whether the validation's recordings were put through a simulated channel."""
-        record = self.profile.record
-        return not record or not all(each.endswith("as recorded") for each in record.bins)
-
-    @property
-    def same_speaker_scores_lowered(self) -> bool:
-        """Whether the validation's same-speaker trials lay within sessions, so were simulated."""
-        record = self.profile.record
-        if not record:
-            return False
-        names = np.array(record.sessions)
-        return bool((names[record.trials[:, 0]] == names[record.trials[:, 1]]).all(axis=1).any())
-
-    @property
     def notes(self) -> list[str]:
         """What a reader must know beside the number."""
         notes = [finding.message for finding in self.findings if not finding.refuses]

@@ -7,6 +7,7 @@ from typing import Any
 
 from voxweigh.casework import verbal_scale
 from voxweigh.errors import InputError
+from voxweigh.population.acceptance import check_limits
 from voxweigh.storage import PathLike, read_text
 
 _LONGEST_TEXT = 50_000  # characters
@@ -55,6 +56,9 @@ class Case:
                 raise InputError(f"A case's {name} must be text. Put it in quotes.")
             if len(text) > _LONGEST_TEXT:
                 raise InputError(f"A case's {name} has over {_LONGEST_TEXT:,} characters.")
+        if not isinstance(self.acceptance, Mapping):
+            raise InputError("The acceptance criteria must be a table of names and limits.")
+        check_limits(self.acceptance)
 
     @classmethod
     def read(cls, *paths: PathLike, **words: Any) -> "Case":

@@ -114,7 +114,7 @@ def stated(args: Namespace, *names: str, **renamed: str) -> dict[str, Any]:
     }
 
 
-def write_reports(args: Namespace, result: Any) -> None:
+def write_reports(args: Namespace, result: Any, **settings: Any) -> None:
     for path in args.report:
-        voxweigh.write_report(result, path)
+        voxweigh.write_report(result, path, **settings)
         show.written("Report", path)

@@ -108,6 +108,9 @@ def _phones(args: argparse.Namespace) -> None:
         arguments.source(args, args.file), args.output, sounds=args.sounds, overwrite=args.overwrite
     )
     rows = [("Sounds", f"{len(found.phones)}, {found.origin}")]
+    rows.append(
+        ("Words", f"{len(found.words)}" if found.words else "none without a text that fits")
+    )
     rows += [(sound, f"{len(tokens)} tokens") for sound, tokens in found.tokens.items()]
     rows += [("Output", args.output)]
     show.result(args, found.to_dict(), lambda: show.facts(rows))

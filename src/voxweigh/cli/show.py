@@ -19,7 +19,7 @@ from voxweigh.report.document import printable
 from voxweigh.storage import PathLike, atomic_write
 
 if TYPE_CHECKING:
-    from voxweigh.population.validate import Validated
+    from voxweigh.population.validated import Validated
     from voxweigh.profiles.validation import Validation
     from voxweigh.scores.evaluate import Evaluation
 
@@ -80,6 +80,9 @@ def validated(found: Validated) -> None:
     for column, groups in found.breakdown.items():
         lines = [[value, *phrases.breakdown_row(each)] for value, each in groups.items()]
         table([[column, *phrases.BREAKDOWN_HEADER], *lines])
+    if found.acceptance:
+        header = ["Criterion", "Required", "Measured", "Result"]
+        table([header, *map(phrases.criterion_row, found.acceptance)])
     if found.identification:
         table(
             [phrases.IDENTIFICATION_HEADER, *map(phrases.identification_row, found.identification)]

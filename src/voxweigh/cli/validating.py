@@ -29,6 +29,7 @@ def _validate_arguments(parser: ArgumentParser) -> None:
     options.embeddings(parser)
     options.scheduler(parser)
     options.population(parser)
+    options.examiners_words(parser)
 
 
 def _validate(args: Namespace) -> None:
@@ -41,16 +42,18 @@ def _validate(args: Namespace) -> None:
         else arguments.population(args, args.manifest) or args.manifest
     )
     population = args.population and arguments.population(args, args.population)
+    laboratory = arguments.case(args)
     result = voxweigh.validate(
         manifest,
         by=args.by,
         population=population,
         adapt=not args.no_adapt,
         exact=args.exact,
+        acceptance=laboratory.acceptance,
         **arguments.method(args),
     )
     show.result(args, result.to_dict(), lambda: show.validated(result))
-    arguments.write_reports(args, result)
+    arguments.write_reports(args, result, laboratory=laboratory)
 
 
 def _train_arguments(parser: ArgumentParser) -> None:

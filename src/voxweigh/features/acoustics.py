@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Seconds
+from voxweigh.arrays import Floats, Seconds, Span
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.features import sphinx
 from voxweigh.features.filterbank import FRAMES_PER_S
@@ -33,6 +33,16 @@ class Vowel:
 
 
 @dataclass(frozen=True)
+class VowelToken:
+    """The medians of F0 and of F1 to F3 over a steady `span`, in seconds of the chosen audio."""
+
+    label: str
+    span: Span
+    f0_hz: float
+    formants_hz: list[float]
+
+
+@dataclass(frozen=True)
 class Acoustics:
     """Measured on the speech within the first `analysed_s` of the chosen audio.
 
@@ -53,10 +63,20 @@ class Acoustics:
     formant_ceiling_hz: float
     formants_sought: int
     formants_hz: Floats
-    vowels: Sequence[Vowel]
+    tokens: Sequence[VowelToken]
     vowel_origin: str
     pattern_db: Floats
     prosody: dict[str, float] | None
+
+    @property
+    def vowels(self) -> list[Vowel]:
+        """The tokens by their vowel."""
+        by_label = ([each for each in self.tokens if each.label == label] for label in VOWELS)
+        return [
+            Vowel(own[0].label, np.array([each.formants_hz for each in own]))
+            for own in by_label
+            if own
+        ]
 
     @property
     def has_pattern(self) -> bool:
@@ -123,12 +143,18 @@ def acoustics_of(item: Item) -> Acoustics:
     f0_hz, track = speech_f0(item), item.feature(formants)[:, :3]
     ceiling_hz, sought = formant_settings(item)
     tracked = np.isfinite(f0_hz) & np.isfinite(track).all(axis=1)
-    medians: dict[str, list[Floats]] = {label: [] for label in VOWELS}
     segmented = item.annotation.phones is not None or sphinx.is_installed()
     vowel_tokens = tokens(item, "vowels") if segmented else []
-    for token in vowel_tokens:
-        if tracked[token.frames].all():
-            medians[VOWELS[token.unit]].append(np.median(track[token.frames], axis=0))
+    measured = [
+        VowelToken(
+            label=VOWELS[token.unit],
+            span=(token.steady.start_s, token.steady.end_s),
+            f0_hz=float(np.median(f0_hz[token.frames])),
+            formants_hz=np.median(track[token.frames], axis=0).tolist(),
+        )
+        for token in vowel_tokens
+        if tracked[token.frames].all()
+    ]
     return Acoustics(
         analysed_s=round(len(item.audio) / RATE_HZ, 2),
         f0_hz=f0_hz,
@@ -136,7 +162,7 @@ def acoustics_of(item: Item) -> Acoustics:
         formant_ceiling_hz=ceiling_hz,
         formants_sought=sought,
         formants_hz=track[tracked],
-        vowels=[Vowel(label, np.array(found)) for label, found in medians.items() if found],
+        tokens=measured,
         vowel_origin=origin_of_phones(item) if segmented else "unavailable",
         pattern_db=spectral_pattern(item),
         prosody=prosodic_measures(item),

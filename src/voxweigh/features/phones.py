@@ -10,7 +10,7 @@ from voxweigh.arrays import widened
 from voxweigh.audio.labels import Interval
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP
 from voxweigh.features.item import Item
-from voxweigh.features.sphinx import UNKNOWN_SOUND, align, recognise
+from voxweigh.features.sphinx import UNKNOWN_SOUND, Alignment, align, recognise
 from voxweigh.features.whole import whole
 from voxweigh.parallel import in_process
 
@@ -59,11 +59,20 @@ def phone_loop_of(model: str) -> Callable[[Item], list[Interval]]:
     return lambda item: phone_loop(item, model)
 
 
+def aligned_words(item: Item) -> list[Interval]:
+    """The words of a verbatim text, wherever `aligned_phones` trusts it."""
+    return item.feature(_alignment).words if item.feature(aligned_phones) else []
+
+
+def _alignment(item: Item) -> Alignment:
+    return in_process(align, item.audio, item.annotation.text)
+
+
 def aligned_phones(item: Item) -> list[Interval]:
     """The sounds of a verbatim text, or none where the phone loop hears other words."""
     if not (item.annotation.verbatim and item.annotation.text.strip()):
         return []
-    aligned = in_process(align, item.audio, item.annotation.text)
+    aligned = item.feature(_alignment).phones
     if not aligned or not item.feature(phone_loop):
         return []
     heard = whole(item).conditions

@@ -4,12 +4,12 @@ Each call has a decoder of its own, because a decoder carries its noise estimate
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from importlib.util import find_spec
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,25 +53,57 @@ def recognise(samples: Floats, model: str | None = None) -> list[Interval]:
     return _sounds(found)
 
 
-def align(samples: Floats, text: str) -> list[Interval]:
-    """The ARPAbet sounds of an English text, or none if it cannot be fitted to the samples.
+class Alignment(NamedTuple):
+    phones: list[Interval]
+    words: list[Interval]
+
+
+def align(samples: Floats, text: str) -> Alignment:
+    """The ARPAbet sounds and the words of an English text; none if it cannot be fitted.
 
     A wrong text can often be fitted too. A word outside the dictionary is one `UNKNOWN_SOUND`.
     """
     spelt = re.sub(r"[0-9]", lambda digit: f" {DIGITS[int(digit[0])]} ", text.lower())
     words = _WORD.findall(spelt.replace("’", "'"))
     if not 0 < len(words) <= _MOST_WORDS_PER_S * len(samples) / RATE_HZ:
-        return []
+        return Alignment([], [])
     with _model_folder() as folder:
         dictionary = str(folder / "cmudict-en-us.dict")
         decoder = _decoder(folder / "en-us", dict=dictionary, bestpath=False)
-    words = [word if decoder.lookup_word(word) else _UNKNOWN_WORD for word in words]
-    found = []
-    for first, last, said in _pieces(decoder, samples, words):
+    spoken = [word if decoder.lookup_word(word) else _UNKNOWN_WORD for word in words]
+    phones, fitted = [], []
+    for first, last, said in _pieces(decoder, samples, spoken):
         piece = samples[first * HOP : last * HOP]
-        if _fit_words(decoder, piece, said):
-            found += [(first + a, first + b, label) for a, b, label in _fit_phones(decoder, piece)]
-    return _sounds(_with_unknown_words(found) if _UNKNOWN_WORD in words else found)
+        alignment = _fit_phones(decoder, piece) if _fit_words(decoder, piece, said) else None
+        if alignment is not None:
+            phones += _placed(alignment.phones(), first)
+            fitted += _placed(alignment.words(), first)
+    if _UNKNOWN_WORD in spoken:
+        phones = _with_unknown_words(phones)
+    return Alignment(
+        _sounds(phones), _word_intervals(words, _sounds(fitted), len(samples) / RATE_HZ)
+    )
+
+
+def _placed(entries: Iterable[Any], first: int) -> list[tuple[int, int, str]]:
+    """The start frame, end frame and name of each entry of a piece that begins at `first`."""
+    return [(first + e.start, first + e.start + e.duration, e.name) for e in entries]
+
+
+def _word_intervals(words: list[str], fitted: Sequence[Interval], end_s: float) -> list[Interval]:
+    """Each word where it was fitted. Those that were not share the gap that they lie in."""
+    intervals: list[Interval] = []
+    place, last_end_s = 0, 0.0
+    for each in fitted:
+        word = each.label.partition("(")[0]  # as in the(2), another pronunciation
+        found = words.index(word, place)
+        if found > place and each.start_s > last_end_s:
+            intervals.append(Interval(last_end_s, each.start_s, " ".join(words[place:found])))
+        intervals.append(Interval(each.start_s, each.end_s, word))
+        place, last_end_s = found + 1, each.end_s
+    if fitted and place < len(words) and end_s > last_end_s:
+        intervals.append(Interval(last_end_s, end_s, " ".join(words[place:])))
+    return intervals
 
 
 def _with_unknown_words(found: Sequence[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
@@ -163,13 +195,14 @@ def _fit_words(decoder: Any, samples: Floats, words: Sequence[str]) -> list[tupl
     return [(s.word, s.end_frame + 1) for s in _segments(decoder)] if decoder.hyp() else []
 
 
-def _fit_phones(decoder: Any, samples: Floats) -> list[tuple[int, int, str]]:
+def _fit_phones(decoder: Any, samples: Floats) -> Any:
+    """The decoder's alignment, or None where the words fit but their sounds' states do not."""
     try:
         decoder.set_alignment()
         _decode(decoder, samples)
-    except RuntimeError:  # the words fit, but their sounds' states do not
-        return []
-    return [(p.start, p.start + p.duration, p.name) for p in decoder.get_alignment().phones()]
+    except RuntimeError:
+        return None
+    return decoder.get_alignment()
 
 
 def _segments(decoder: Any) -> list[Any]:

@@ -9,7 +9,7 @@ from voxweigh.audio.recording import RATE_HZ, Recording, read_audio
 from voxweigh.audio.source import SourceLike, as_source
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.item import LONGEST_ANALYSED_S, Item
-from voxweigh.features.phones import origin_of_phones, phones
+from voxweigh.features.phones import aligned_words, origin_of_phones, phones
 from voxweigh.features.tokens import tokens
 from voxweigh.storage import PathLike, atomic_write, claim_output
 from voxweigh.systems.segmental import sounds_named
@@ -20,13 +20,15 @@ from voxweigh.tables import Columns, Tabular, columns_of
 class Segmentation(Tabular):
     """Intervals in seconds of the file: `phones`, and the steady part of each sound's `tokens`.
 
-    `origin` is "labelled", "aligned" or "recognised".
+    `origin` is "labelled", "aligned" or "recognised". There are `words` where a text was given,
+    and fits the audio.
     """
 
     origin: str
     phones: list[Interval]
     tokens: dict[str, list[Interval]]
     notes: list[str]
+    words: list[Interval]
 
     def columns(self) -> Columns:
         """Return a row for each phone."""
@@ -35,7 +37,7 @@ class Segmentation(Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         counts = {sound: len(found) for sound, found in self.tokens.items()}
-        return vars(self) | {"phones": len(self.phones), "tokens": counts}
+        return vars(self) | {"phones": len(self.phones), "words": len(self.words), "tokens": counts}
 
 
 def find_phones(
@@ -47,7 +49,8 @@ def find_phones(
 ) -> Segmentation:
     """The speech sounds that the phonetic systems would use, written as a TextGrid to `output`.
 
-    Its `phones` tier can be corrected and given back as a Source's `phones`.
+    Its `phones` tier can be corrected and given back as a Source's `phones`. With the Source's
+    `text`, it also has a `words` tier.
     """
     source, wanted = as_source(audio), sounds_named(sounds)
     if output is not None:
@@ -71,10 +74,14 @@ def find_phones(
         _in_file(recording, item.feature(phones)),
         {s: _in_file(recording, [token.steady for token in tokens(item, s)]) for s in wanted},
         notes,
+        _in_file(recording, item.feature(aligned_words)),
     )
     if output is not None:
-        tiers = {f"{sound} (steady)": each for sound, each in found.tokens.items()}
-        text = textgrid_text({"phones": found.phones} | tiers, recording.format.duration_s)
+        tiers = {"phones": found.phones}
+        if found.words:
+            tiers["words"] = found.words
+        tiers |= {f"{sound} (steady)": each for sound, each in found.tokens.items()}
+        text = textgrid_text(tiers, recording.format.duration_s)
         with atomic_write(output) as file:
             file.write(text.encode())
     return found

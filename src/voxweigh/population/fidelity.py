@@ -1,11 +1,25 @@
-"""Did the population's simulated copies come out in the conditions of the case?"""
+"""What was simulated in a population's trials, and whether it came out like the case."""
+
+import numpy as np
 
 from voxweigh.features.conditions import Conditions
+from voxweigh.profiles.profile import PopulationRecord
 
 # Beyond these, more makes no difference to the scores.
 _ENOUGH_SPEECH_S, _QUIET_SNR_DB, _DRY_CLARITY_DB = 20, 30, 22
 _MOST_MISSED_DB = 7  # a little more than one step of the condition bins
 _LOWEST_EDGE_HZ = 80  # an edge below this is the voice's own
+
+
+def channel_simulated(record: PopulationRecord) -> bool:
+    """Return False where the recordings were only shortened."""
+    return not all(each.endswith("as recorded") for each in record.bins)
+
+
+def sessions_simulated(record: PopulationRecord) -> bool:
+    """Return whether same-speaker trials lay within sessions, and so had their scores lowered."""
+    questioned, known = np.array(record.sessions)[record.trials.T]
+    return bool((questioned == known).all(axis=1).any())
 
 
 def missed_conditions(case: Conditions, copies: Conditions) -> list[str]:

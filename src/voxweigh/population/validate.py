@@ -1,10 +1,9 @@
 """How well the method does on a population, and a reusable profile trained on one."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.encoders.embedding_files import Embeddings, EmbeddingsLike, read_embeddings
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.findings import refusal
+from voxweigh.population.acceptance import check_limits, judge
 from voxweigh.population.basis import (
     Population,
     PopulationBasis,
@@ -34,59 +34,21 @@ from voxweigh.population.fitting import KNOWN_COUNTS, heard_sex
 from voxweigh.population.manifest import ROLES, Session, read_population
 from voxweigh.population.simulation import Target
 from voxweigh.population.trial_design import tested_pairs
+from voxweigh.population.validated import Validated
 from voxweigh.profiles.files import load_profile, save_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.validation import Validation, validate_trials
 from voxweigh.profiles.weighing import Basis, Weighed, uninformative, weigh
-from voxweigh.stats.identification import IdentificationRates, identification_rates
+from voxweigh.stats.identification import identification_rates
 from voxweigh.stats.metrics import LN10
 from voxweigh.storage import PathLike, claim_output
 from voxweigh.systems.protocol import Sample
-from voxweigh.tables import Columns, TableLike, Tabular, columns_of, table_files, table_name
+from voxweigh.tables import TableLike, table_files, table_name
 from voxweigh.trials.batches import examine_all
 from voxweigh.trials.exhibit import Exhibit
 
 _FEWEST_SPEAKERS_IN_A_GROUP = 3
 _SHORTER_LENGTHS = 3
-
-
-@dataclass(frozen=True)
-class Validated(Tabular):
-    """`breakdown` is by column, then by value; a group with too few speakers has None.
-
-    `scores` has a row for each trial: its log10 LR, and 1 if it is same-speaker.
-    """
-
-    overall: Validation
-    bounds: Sequence[float] | None
-    profile: str
-    population: str
-    breakdown: Mapping[str, Mapping[str, Validation | None]]
-    identification: Sequence[IdentificationRates]
-    notes: Sequence[str]
-    scores: Floats = field(repr=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        parts = asdict(self)
-        del parts["scores"]
-        return dict(parts.pop("overall")) | parts
-
-    def columns(self) -> Columns:
-        """Return a row for all the trials, and one for each group that has enough speakers."""
-        groups = [("all", "", self.overall)]
-        for column, values in self.breakdown.items():
-            groups += [(column, value, found) for value, found in values.items() if found]
-        names = ["cllr", "cllr_min", "eer", "misleading_same", "misleading_different"]
-        names += ["same_trials", "different_trials", "speakers"]
-        rows = (
-            [column, value, *(getattr(found, name) for name in names), *found.cllr_interval]
-            for column, value, found in groups
-        )
-        return columns_of(["by", "group", *names, "cllr_low", "cllr_high"], rows)
-
-    def _facts(self) -> list[tuple[str, str]]:
-        facts = [("Profile", self.profile), ("Population", self.population)]
-        return facts + [("Note", note) for note in self.notes]
 
 
 def validate(
@@ -100,6 +62,7 @@ def validate(
     embeddings: EmbeddingsLike | None = None,
     adapt: bool = True,
     exact: bool = False,
+    acceptance: Mapping[str, float] | None = None,
 ) -> Validated:
     """Performance on a manifest's speakers, in all, by duration, and by the columns `by`.
 
@@ -108,18 +71,33 @@ def validate(
     and trains nothing; `exact` then asks for the precision of `compare`.
 
     With `embeddings`, the manifest names vectors that were made elsewhere, and no audio is read.
+
+    `acceptance` holds the laboratory's criteria, such as `{"cllr": 0.3, "speakers": 30}`.
     """
+    check_limits(acceptance or {})
     listed = as_population(manifest)
     by = [by] if isinstance(by, str) else by
+    files = table_files(listed.manifest)
     if embeddings is not None:
         stored = read_embeddings(embeddings)
         base = embedding_profile(stored, profile, systems, encoder)
+        files += stored.files
         if population is not None or base.record or not adapt:
-            return _tested_embeddings(listed, base, stored, population, by)
-        return _cross_validated(*adapt_to_embeddings(base, stored, listed, by), by, {})
-    base = load_profile(profile, systems, encoder)
-    if population is not None or base.record or not adapt:
-        return _tested(listed, base, population, by, exact)
+            found = _tested_embeddings(listed, base, stored, population, by)
+        else:
+            found = _cross_validated(*adapt_to_embeddings(base, stored, listed, by), by, {})
+    else:
+        base = load_profile(profile, systems, encoder)
+        if population is not None or base.record or not adapt:
+            found = _tested(listed, base, population, by, exact)
+        else:
+            found = _adapted(listed, base, by)
+    criteria = judge(found.overall, acceptance or {})
+    return replace(found, acceptance=criteria, filters=listed.filters, files=files)
+
+
+def _adapted(listed: Population, base: Profile, by: Sequence[str]) -> Validated:
+    """The validation of the profile that `train` would make, and of it on shorter speech."""
     basis, (questioned, known) = _prepared(base, listed, by)
     lengths = [s for s in SPEECH_S[1:] if s < questioned.condition_bin.speech_s][-_SHORTER_LENGTHS:]
     shorter = [
@@ -161,16 +139,25 @@ def _cross_validated(
     breakdown = _breakdown(labels, adapted.record.trials[rows, 0], scores[rows, 0], speakers[rows])
     trials = fusion.trials[overall.conditions]
     outcomes = np.column_stack([trials.unbounded, trials.bounds[:, 1], trials.log10_lr])
-    abstained = f"A system abstained on {1 - rows.mean():.1%} of the trials, which are left out."
+    notes = list(adapted.record.notes)
+    if not rows.all():
+        notes.append(
+            f"A system abstained on {1 - rows.mean():.1%} of the trials, which are left out."
+        )
     return Validated(
-        overall,
-        fusion.bounds[0, 1:].tolist(),
-        adapted.name,
-        adapted.population,
-        {**further, **breakdown},
-        identification_rates(adapted.record.trials[rows, 0], speakers[rows], outcomes[rows]),
-        [*adapted.record.notes, *[abstained] * (not rows.all())],
-        scores[rows],
+        overall=overall,
+        bounds=fusion.bounds[0, 1:].tolist(),
+        profile=adapted.name,
+        population=adapted.population,
+        breakdown={**further, **breakdown},
+        identification=identification_rates(
+            adapted.record.trials[rows, 0], speakers[rows], outcomes[rows]
+        ),
+        notes=notes,
+        scores=scores[rows],
+        unbounded=trials.unbounded[rows],
+        method=adapted,
+        sessions=sessions,
     )
 
 
@@ -347,17 +334,24 @@ def _test_results(
         raise UnsuitableError(" ".join([problem, *reasons[:1]]))
     enrolled = np.array([sample is not None for sample in samples])[pairs[:, 1]]
     labels = {**labels} | {name: [s.groups[at] for s in sessions] for at, name in enumerate(by)}
+    notes = []
+    if reasons:
+        notes.append(f"{len(reasons)} refused trials count as LR 1. The first: {reasons[0]}")
+    trained_on = base.population
+    if population is not None:
+        trained_on = table_name(as_population(population).manifest)
     return Validated(
-        validate_trials("as recorded", log10_lr * LN10, both),
-        None,
-        base.name,
-        str(as_population(population).manifest) if population is not None else base.population,
-        _breakdown(labels, pairs[:, 0], log10_lr, both),
-        identification_rates(pairs[enrolled, 0], both[enrolled], outcomes[enrolled]),
-        [f"{len(reasons)} refused trials count as LR 1. The first: {reasons[0]}"]
-        if reasons
-        else [],
-        np.column_stack([log10_lr, both[:, 0] == both[:, 1]]),
+        overall=validate_trials("as recorded", log10_lr * LN10, both),
+        bounds=None,
+        profile=base.name,
+        population=trained_on,
+        breakdown=_breakdown(labels, pairs[:, 0], log10_lr, both),
+        identification=identification_rates(pairs[enrolled, 0], both[enrolled], outcomes[enrolled]),
+        notes=notes,
+        scores=np.column_stack([log10_lr, both[:, 0] == both[:, 1]]),
+        unbounded=np.nan_to_num(outcomes[:, 0]),
+        method=base,
+        sessions=list(dict.fromkeys(sessions)),
     )
 
 

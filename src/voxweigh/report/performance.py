@@ -1,19 +1,16 @@
 """Reports on a set of trials: an evaluation of scores, or a validation on a population."""
 
-from voxweigh.population.validate import Validated
 from voxweigh.profiles.validation import Validation
 from voxweigh.report import figures, phrases
 from voxweigh.report.curves import Plotted
 from voxweigh.report.document import (
     Block,
-    Bullets,
     Document,
     Facts,
     Figure,
     Figures,
     Heading,
     Paragraph,
-    Table,
 )
 from voxweigh.scores.evaluate import Evaluation
 from voxweigh.stats.metrics import LN10, Metrics
@@ -59,25 +56,3 @@ def scores_document(result: Evaluation) -> Document:
     blocks: list[Block] = [Facts([("Scores", result.source)]), Heading("Performance")]
     blocks += performance_blocks(result, Plotted(result.ln_lr / LN10, result.same))
     return Document("Evaluation of likelihood ratios", blocks)
-
-
-def validation_document(result: Validated) -> Document:
-    blocks: list[Block] = [
-        Facts(phrases.basis_rows(result)),
-        *[Bullets(result.notes)] * bool(result.notes),
-        Heading("Performance"),
-    ]
-    blocks += performance_blocks(
-        result.overall, Plotted(result.scores[:, 0], result.scores[:, 1] == 1)
-    )
-    for column, groups in result.breakdown.items():
-        rows = [[value, *phrases.breakdown_row(found)] for value, found in groups.items()]
-        blocks += [Heading(f"By {column}"), Table([column, *phrases.BREAKDOWN_HEADER], rows)]
-    if result.identification:
-        rates = [phrases.identification_row(each) for each in result.identification]
-        blocks += [
-            Heading("Identification"),
-            Paragraph("In galleries of one sex, drawn at random from the trials above."),
-            Table(phrases.IDENTIFICATION_HEADER, rates),
-        ]
-    return Document("Validation of voice comparison", blocks)

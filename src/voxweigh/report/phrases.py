@@ -10,6 +10,7 @@ from voxweigh.audio.recording import Recording
 from voxweigh.casework import verbal_scale
 from voxweigh.features.conditions import Conditions
 from voxweigh.findings import clock
+from voxweigh.population.acceptance import MEASURES, Criterion
 from voxweigh.profiles.validation import Validation
 from voxweigh.report.document import Table
 from voxweigh.stats.identification import IdentificationRates
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from voxweigh.casework.agreement import Agreement
     from voxweigh.casework.combining import Combined
     from voxweigh.casework.compare import Comparison
-    from voxweigh.population.validate import Validated
+    from voxweigh.population.validated import Validated
     from voxweigh.profiles.profile import Profile
     from voxweigh.scores.evaluate import Evaluation
 
@@ -200,6 +201,16 @@ def performance_rows(found: Validation | Metrics) -> list[tuple[str, str]]:
         costs = f"{found.min_dcf:.4f} at best, {found.act_dcf:.4f} actual (prior {found.prior:g})"
         rows.insert(3, ("Detection cost", costs))
     return rows
+
+
+def criterion_row(criterion: Criterion) -> list[str]:
+    """Return what a criterion measures, what it requires, what was found, and pass or fail."""
+    measure = MEASURES[criterion.name]
+    required = (
+        f"at least {criterion.limit:,g}" if measure.is_count else f"at most {criterion.limit:g}"
+    )
+    measured = f"{criterion.measured:,}" if measure.is_count else f"{criterion.measured:.4f}"
+    return [measure.description, required, measured, "pass" if criterion.passed else "fail"]
 
 
 def refused_rows(found: "Evaluation", fate: str) -> list[tuple[str, str]]:

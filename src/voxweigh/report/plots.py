@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from voxweigh.casework.compare import Comparison
 from voxweigh.errors import InputError
 from voxweigh.phonetics.mvkd import MvkdResult
-from voxweigh.population.validate import Validated
+from voxweigh.population.validated import Validated
 from voxweigh.report import curves
 from voxweigh.report.case.basis import validation_trials
 from voxweigh.report.curves import Plotted

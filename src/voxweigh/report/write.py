@@ -4,13 +4,14 @@ from voxweigh.audit.imitation import Imitation
 from voxweigh.audit.vulnerability import Audit
 from voxweigh.casework.case_files import claim_for_case
 from voxweigh.casework.compare import Comparison
+from voxweigh.casework.examiner import Case
 from voxweigh.casework.whole_case import CaseResult
 from voxweigh.errors import InputError
 from voxweigh.listening.agreement import XabAnalysis
 from voxweigh.listening.analyse import ListeningAnalysis
 from voxweigh.phonetics.inspection import Inspection, Series
 from voxweigh.phonetics.mvkd import MvkdResult
-from voxweigh.population.validate import Validated
+from voxweigh.population.validated import Validated
 from voxweigh.receipts import Input
 from voxweigh.report.audit import audit_document
 from voxweigh.report.calibration import calibration_document
@@ -19,8 +20,9 @@ from voxweigh.report.imitation import imitation_document
 from voxweigh.report.inspection import inspection_document
 from voxweigh.report.listening import listening_document
 from voxweigh.report.mvkd import mvkd_document
-from voxweigh.report.performance import scores_document, validation_document
+from voxweigh.report.performance import scores_document
 from voxweigh.report.render import write_document
+from voxweigh.report.validation import validation_document
 from voxweigh.scores.calibrate import Calibrated
 from voxweigh.scores.evaluate import Evaluation
 from voxweigh.storage import PathLike, claim_output
@@ -41,11 +43,13 @@ def write_report(
     | XabAnalysis,
     path: PathLike,
     *,
+    laboratory: Case | None = None,
     overwrite: bool = False,
 ) -> None:
     """Write a report as one self-contained HTML file or as a PDF, by the ending of `path`.
 
-    Without `overwrite`, it replaces only an unaltered report on the same inputs.
+    Without `overwrite`, it replaces only an unaltered report on the same inputs. A validation
+    takes its letterhead, author and scope from `laboratory`.
     """
     inputs: list[Input] = []
     about: list[str] = []
@@ -67,7 +71,7 @@ def write_report(
         document = imitation_document(result)
     elif isinstance(result, Validated):
         about.append(repr(result.to_dict()))
-        document = validation_document(result)
+        document = validation_document(result, laboratory or Case())
     elif isinstance(result, Evaluation):
         about.append(repr(result.to_dict()))
         document = scores_document(result)

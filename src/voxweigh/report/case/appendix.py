@@ -6,9 +6,10 @@ from voxweigh.casework.case_files import population_digest
 from voxweigh.casework.reproduce import TOLERANCE
 from voxweigh.casework.whole_case import CaseResult
 from voxweigh.report import phrases
-from voxweigh.report.case.names import Names, file_name
+from voxweigh.report.case.names import Names
 from voxweigh.report.case.recordings import MOST_STRETCHES_IN_PLACE
 from voxweigh.report.document import Block, Facts, Heading, Paragraph
+from voxweigh.report.folders import file_name
 from voxweigh.storage import sha256
 from voxweigh.tables import table_name
 from voxweigh.trials.exhibit import Exhibit

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from voxweigh.casework.combining import Combined
 from voxweigh.casework.compare import Comparison
 from voxweigh.casework.whole_case import CaseResult
+from voxweigh.population.fidelity import sessions_simulated
 from voxweigh.profiles.profile import PopulationRecord, Profile
 from voxweigh.report import phrases
 from voxweigh.report.case.names import Names
@@ -13,7 +14,7 @@ from voxweigh.report.document import Block, Bullets, Facts, Heading, Paragraph
 from voxweigh.report.performance import CLLR_MEANING, performance_figures
 from voxweigh.stats.crossvalidation import fold_count
 
-_SIMULATED_CLLR = (
+SIMULATED_CLLR = (
     "This Cllr is a simulation, and no measurement: too few speakers have two sessions, so "
     "same-speaker scores from within one session were lowered to stand in for another day."
 )
@@ -67,8 +68,9 @@ def population_rows(profile: Profile, record: PopulationRecord) -> list[tuple[st
 def validation_blocks(whole: CaseResult, names: Names) -> Iterator[Block]:
     yield Heading("Validation")
     yield Paragraph(CLLR_MEANING)
-    if whole.weighed[0].same_speaker_scores_lowered:
-        yield Paragraph(_SIMULATED_CLLR)
+    record = whole.weighed[0].profile.record
+    if record and sessions_simulated(record):
+        yield Paragraph(SIMULATED_CLLR)
     for number, (validation, label) in enumerate(names.validations.items()):
         served = [each for each in whole.given if each.validation == validation]
         first = served[0]

@@ -9,6 +9,7 @@ from voxweigh.casework.combining import Combined
 from voxweigh.casework.compare import Comparison
 from voxweigh.casework.whole_case import CaseResult
 from voxweigh.findings import Finding
+from voxweigh.population.fidelity import channel_simulated, sessions_simulated
 from voxweigh.report import figures, phrases
 from voxweigh.report.case.names import Names
 from voxweigh.report.document import (
@@ -188,14 +189,15 @@ def _conditions_of_tests(weighed: Sequence[Comparison]) -> str:
     first = weighed[0]
     if first.profile.chosen == ("hmm",) and not first.profile.record:
         return "The tests were made in other conditions than those of this case."
-    if not first.conditions_simulated:
+    record = first.profile.record
+    if record and not channel_simulated(record):
         sentences = ["Their recordings were shortened, but otherwise used as they were made."]
     else:
         sentences = [
             "The conditions of the tests were simulated: a computer added the effects of noise, "
             "rooms and telephones to other recordings."
         ]
-    if first.same_speaker_scores_lowered:
+    if record and sessions_simulated(record):
         sentences.append(
             "Most of the people were recorded only once, so the change in a voice from one day to "
             "another was simulated, and the figures below are estimates."

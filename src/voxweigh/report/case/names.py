@@ -1,16 +1,10 @@
-"""What a report calls a case's recordings and validations. It prints no folder."""
+"""What a report calls a case's recordings and validations."""
 
-import os
 from collections import Counter
-from pathlib import PureWindowsPath
 
 from voxweigh.casework.whole_case import CaseResult
 from voxweigh.profiles.validation import Validation
-
-
-def file_name(path: object) -> str:
-    """Return a path's last part, whichever kind of slash it has."""
-    return PureWindowsPath(str(path)).name
+from voxweigh.report.folders import FolderRemover
 
 
 class Names:
@@ -34,17 +28,11 @@ class Names:
         self.validations: dict[Validation, str] = {
             validation: f"V{number}" for number, validation in enumerate(distinct, 1)
         }
-        shown = {os.fspath(path): file_name(path) for path in whole.files()}
-        for row in whole.rows:
-            shown[row.source.name] = shown[row.title] = row.file_name
-        longest_first = sorted(shown, key=len, reverse=True)
-        self._paths = {path: shown[path] for path in longest_first if path != file_name(path)}
+        renamed = {
+            name: row.file_name for row in whole.rows for name in (row.source.name, row.title)
+        }
+        self.without_folders = FolderRemover(whole.files(), renamed)
 
     def recording(self, row: int) -> str:
         """Return a recording's label and its file's name."""
         return f"{self.labels[row]} {self._rows[row].file_name}"
-
-    def without_folders(self, message: str) -> str:
-        for path, name in self._paths.items():
-            message = message.replace(path, name)
-        return message

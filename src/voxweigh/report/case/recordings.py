@@ -6,8 +6,9 @@ from voxweigh.casework import verbal_scale
 from voxweigh.casework.agreement import Agreement
 from voxweigh.casework.whole_case import UNNAMED_SPEAKER, CaseResult
 from voxweigh.report import phrases
-from voxweigh.report.case.names import Names, file_name
+from voxweigh.report.case.names import Names
 from voxweigh.report.document import Block, Facts, Heading, Paragraph, Table
+from voxweigh.report.folders import file_name
 from voxweigh.report.inspection import recording_figure
 from voxweigh.storage import sha256
 from voxweigh.trials.exhibit import Exhibit
