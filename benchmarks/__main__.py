@@ -10,6 +10,7 @@ GROUPS = {
         "interfaces",
         "search_speed gallery hours",
         "scale",
+        "whole_case",
         "spoof_speed",
         "workbench",
         "lecture",

@@ -140,7 +140,7 @@ def test_a_pool_and_a_named_alternative_are_validated_and_exported(
     voxweigh.export_case(found, tmp_path)
     assert "8 of 8 results agree" in recomputed(tmp_path)
     trials = read_rows(tmp_path / "validation-1.csv")
-    assert len({row["unbounded_log10_lr"] for row in trials}) > 0.9 * len(trials)
+    assert len({row["unbounded_log10_lr"] for row in trials}) > 0.4 * len(trials)
     for row in trials:
         assert (row["questioned_speaker"] == row["known_speaker"]) == (row["same_speaker"] == "1")
 
@@ -148,7 +148,15 @@ def test_a_pool_and_a_named_alternative_are_validated_and_exported(
 def test_recordings_that_disagree_are_not_pooled():
     rows = [CaseRow(Source(path, times="0-5"), "questioned", pool="X") for path in (KNOWN, OTHER)]
     (pool,) = voxweigh.compare_case([*rows, CaseRow(QUESTIONED, "known", speaker="Ann")]).pooled
-    assert pool.log10_lr is None and "sound like two speakers" in pool.refused
+    assert pool.log10_lr is None and "does not sound like the rest" in pool.refused
+
+
+def test_a_pool_is_never_a_product():
+    halves = [CaseRow(Source(KNOWN, times=at), "questioned", pool="X") for at in ("0-5", "5-10")]
+    found = voxweigh.compare_case([*halves, CaseRow(QUESTIONED, "known", speaker="Ann")])
+    (pool,) = found.pooled
+    assert 0 < pool.log10_lr <= max(each.bounds[1] for each in found.weighed)
+    assert pool.validation.cllr < 1
 
 
 @pytest.mark.parametrize(

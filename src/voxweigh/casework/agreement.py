@@ -91,3 +91,14 @@ def check_agreement(
             )
         )
     return agreements
+
+
+def odd_ones_out(agreement: Sequence[Agreement], rows: Sequence[int]) -> list[int]:
+    """Return the rows whose mean log LR against the rest of these favours different speakers."""
+    odd = []
+    for row in rows:
+        pairs = (each for each in agreement if row in each.rows and set(each.rows) <= set(rows))
+        values = [each.log10_lr for each in pairs if each.log10_lr is not None]
+        if values and np.mean(values) < 0:
+            odd.append(row)
+    return odd

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from voxweigh.arrays import Floats
 from voxweigh.casework import verbal_scale
 from voxweigh.casework.compare import Comparison
 from voxweigh.errors import UnsuitableError
@@ -16,6 +17,8 @@ from voxweigh.profiles.derived_trials import (
 )
 from voxweigh.profiles.validation import Validation
 from voxweigh.profiles.validation_trials import ValidationTrials
+from voxweigh.stats.fusion import Fuser
+from voxweigh.stats.metrics import LN10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +32,7 @@ class Combined:
         alternative: The speaker whom an LR below 1 supports; None for the population.
         score: What was calibrated: the mean, or the difference, of unbounded log10 LRs.
         comparisons: Those that it rests on.
+        notes: What a reader must know beside the number.
     """
 
     questioned: str
@@ -36,6 +40,7 @@ class Combined:
     known: str
     alternative: str | None = None
     refused: str | None = None
+    notes: Sequence[str] = ()
     score: float | None = field(default=None, repr=False)
     calibration: DerivedCalibration | None = field(default=None, repr=False)
     comparisons: Sequence[Comparison] = field(default=(), repr=False)
@@ -56,7 +61,9 @@ class Combined:
 
     @property
     def at_bound(self) -> bool:
-        return self.bounds is not None and self.log10_lr in self.bounds
+        if self.bounds is None or self.log10_lr is None:
+            return False
+        return bool(np.isclose(self.log10_lr, self.bounds).any())
 
     @property
     def verbal(self) -> str | None:
@@ -90,6 +97,7 @@ class Combined:
             "statement": self.statement,
             "refused": self.refused,
             "validation": self.validation and asdict(self.validation),
+            "notes": list(self.notes),
         }
 
 
@@ -101,12 +109,32 @@ def pooled(question: Combined) -> Combined:
             question, refused="Fewer than two of its recordings have a likelihood ratio."
         )
     bounds = np.array([each.bounds for each in comparisons])
+    if not all(map(_kept_trials, comparisons)):
+        return _averaged(question, bounds)
     try:
         limits = float(bounds[:, 0].min()), float(bounds[:, 1].max())
         calibration = pooled_calibration(_validation_trials(comparisons), limits)
     except UnsuitableError as error:
         return replace(question, refused=str(error))
     return replace(question, score=float(np.mean(_unbounded(comparisons))), calibration=calibration)
+
+
+def _averaged(question: Combined, bounds: Floats) -> Combined:
+    """Pool without trials to calibrate on, by the mean of the reported log LRs.
+
+    Cllr is convex, so that mean costs no more than its members do on average. The worst of their
+    validations therefore holds for it.
+    """
+    validations = [each.validation for each in question.comparisons if each.validation]
+    lower, upper = bounds.mean(axis=0).tolist()
+    unchanged = DerivedCalibration(
+        fuser=Fuser(np.array([0, LN10]), np.empty((2, 0))),
+        bounds=(lower, upper),
+        validation=max(validations, key=lambda each: each.cllr),
+        trials=None,
+    )
+    values = [each.log10_lr for each in question.comparisons if each.log10_lr is not None]
+    return replace(question, score=float(np.mean(values)), calibration=unchanged)
 
 
 def against_alternative(question: Combined) -> Combined:
@@ -136,14 +164,18 @@ def _unbounded(comparisons: Sequence[Comparison]) -> list[float]:
     return [each.unbounded for each in comparisons if each.unbounded is not None]
 
 
+def _kept_trials(comparison: Comparison) -> ValidationTrials | None:
+    assert comparison.validation
+    return comparison.profile.trials(comparison.validation)
+
+
 def _validation_trials(comparisons: Sequence[Comparison]) -> list[ValidationTrials]:
     """Return each comparison's scored trials, with the speakers numbered alike in all."""
     records = [each.profile.record for each in comparisons]
     names = sorted({speaker for record in records if record for speaker, _ in record.sessions})
     found = []
     for comparison, record in zip(comparisons, records, strict=True):
-        assert comparison.validation
-        trials = comparison.profile.trials(comparison.validation)
+        trials = _kept_trials(comparison)
         if trials is None:
             raise UnsuitableError(
                 "This profile has not kept the trials on which such a question could be tested. "

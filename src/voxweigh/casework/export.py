@@ -115,7 +115,7 @@ def _calibration(answer: Comparison | Combined) -> dict[str, Any]:
 
 def _trial_columns(answer: Comparison | Combined) -> Columns:
     if isinstance(answer, Combined):
-        assert answer.calibration
+        assert answer.calibration and answer.calibration.trials  # or it shares a comparison's
         return _columns(answer.calibration.trials)
     assert answer.validation
     profile = answer.profile

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from voxweigh.casework.agreement import Agreement, check_agreement
+from voxweigh.casework.agreement import Agreement, check_agreement, odd_ones_out
 from voxweigh.casework.case_table import CaseRow, case_rows, check_rows
 from voxweigh.casework.combining import Combined, against_alternative, pooled
 from voxweigh.casework.compare import Comparison, compare_exhibits
@@ -269,15 +269,16 @@ def _pools(
             known=speaker,
             comparisons=[weighed[number, speaker] for number in used],
         )
-        within = (each for each in agreement if set(each.rows) <= set(used))
-        if odd := next((each for each in within if each.verdict == "disagree"), None):
-            reason = (
-                f"{odd.first} and {odd.second} were declared to hold one voice, but sound like "
-                "two speakers. Take one of them out of the pool."
-            )
+        if odd := odd_ones_out(agreement, used):
+            reason = f"{rows[odd[0]].title}: does not sound like the rest of the pool {pool}."
             yield replace(question, refused=reason)
-        else:
-            yield pooled(question)
+            continue
+        notes = [
+            f"{rows[number].title}: is left out of the pool {pool}, as it has no likelihood ratio."
+            for number in members
+            if number not in used
+        ]
+        yield pooled(replace(question, notes=notes))
 
 
 def _alternatives(

@@ -70,7 +70,7 @@ def case(found: CaseResult) -> None:
     print()
     refusals = [each.refused for each in found.comparisons]
     refusals += [each.refused for each in found.combined]
-    notes = [note for each in found.weighed for note in each.notes]
+    notes = [note for each in found.given for note in each.notes]
     remarks = [("Agreement", text) for text in phrases.agreement_sentences(found.agreement)]
     remarks += [("Refused", text) for text in dict.fromkeys(refusals) if text]
     remarks += [("Note", text) for text in dict.fromkeys(notes)]

@@ -27,12 +27,15 @@ _TOO_FEW = "Too few of the validation's trials can be combined to test this ques
 
 @dataclass(frozen=True)
 class DerivedCalibration:
-    """What takes a derived score to a bounded LR, with the trials that validated it."""
+    """What takes a derived score to a bounded LR, with its validation.
+
+    It has no `trials` where it leaves the score as it is, and borrows another validation.
+    """
 
     fuser: Fuser
     bounds: tuple[float, float]
     validation: Validation
-    trials: ValidationTrials
+    trials: ValidationTrials | None
 
     def unbounded(self, score: float) -> float:
         """Return the log10 LR of a score, before bounding."""

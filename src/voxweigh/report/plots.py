@@ -100,7 +100,7 @@ def _trials(given: TrialsLike, labels: ArrayLike | None) -> Plotted:
     if isinstance(given, Calibrated):
         return Plotted(given.metrics.ln_lr / LN10, given.metrics.same, bounds=given.bounds)
     if isinstance(given, Validated):
-        return Plotted(given.scores[:, 0], given.scores[:, 1] == 1)
+        return Plotted(given.scores[:, 0], given.scores[:, 1] == 1, given.unbounded, given.bounds)
     if isinstance(given, Comparison):
         if given.refused:
             raise InputError("A comparison that was refused has no validation to draw.")

@@ -58,6 +58,8 @@ def validation_document(result: Validated, laboratory: Case) -> Document:
             ]
         ),
         *_recordings(result, hashes),
+        Heading("Appendix: versions"),
+        Facts([*phrases.profile_rows(result.method), ("Software", phrases.software_text())]),
     ]
     letterhead = laboratory.letterhead.strip().splitlines()
     return Document("Validation of voice comparison", blocks, letterhead=letterhead)
@@ -105,12 +107,12 @@ def _method(result: Validated) -> Iterator[Block]:
         f"Each pair of recordings is scored by {systems}. A calibration turns the score into a "
         f"likelihood ratio (LR), which is held within the bounds that the trials support. {how}"
     )
-    rows = phrases.profile_rows(profile)
+    rows = [("Profile", profile.name)]
     if profile.record:
         rows += population_rows(profile, profile.record)
     if result.bounds:
         rows.append(("Supported LRs", phrases.bounds_text(result.bounds)))
-    yield Facts([*rows, ("Software", phrases.software_text())])
+    yield Facts(rows)
 
 
 def _data(result: Validated, hashes: Mapping[str, str]) -> Iterator[Block]:
@@ -118,8 +120,9 @@ def _data(result: Validated, hashes: Mapping[str, str]) -> Iterator[Block]:
     sessions = {(each.speaker, each.name) for each in result.sessions}
     rows = [("Size", f"{len(speakers):,} speakers in {len(sessions):,} sessions")]
     for file in result.files:
-        digest = f"; SHA-256 {sha256(file)}" if Path(file).is_file() else ""
-        rows.append(("Read from", file_name(file) + digest))
+        rows.append(("Read from", file_name(file)))
+        if Path(file).is_file():
+            rows.append(("Its SHA-256", sha256(file)))
     if result.filters:
         rows.append(("Filters", ", ".join(result.filters)))
     if hashes:

@@ -107,7 +107,7 @@ def validation_trials(served: Sequence[Comparison | Combined]) -> Plotted:
     first, marked = served[0], [each.log10_lr for each in served if each.log10_lr is not None]
     assert first.validation
     if isinstance(first, Combined):
-        assert first.calibration
+        assert first.calibration and first.calibration.trials  # or it shares a comparison's
         trials = first.calibration.trials
     elif kept := first.profile.trials(first.validation):
         trials = kept.scored()

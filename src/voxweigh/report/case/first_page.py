@@ -251,6 +251,8 @@ def _cautions(whole: CaseResult, names: Names) -> Iterator[str]:
     yield from _plain_findings(list(findings), names)
     if names.single:
         return
+    notes = (note for each in whole.pooled if not each.refused for note in each.notes)
+    yield from map(names.without_folders, dict.fromkeys(notes))
     if len(whole.given) < len(whole.comparisons) + len(whole.combined):
         yield (
             "Where no ratio is given, a number would mislead, and nothing follows for or against "

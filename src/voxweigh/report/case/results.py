@@ -23,6 +23,11 @@ _POOLED = (
     "calibrated and validated on trials that were pooled in the same way, as far as the reference "
     "speakers' recordings allowed. Pooling fewer in the trials makes the result more cautious."
 )
+_AVERAGED = (
+    "The examiner declared these recordings to hold one voice. Their likelihood ratios were not "
+    "multiplied: the result is the mean of their logarithms. Such a mean cannot cost more than "
+    "its members do on average, so the worst of their validations is quoted for it."
+)
 _ALTERNATIVES = (
     "Here the alternative is a named person, and one of the two is taken to be speaking. The score "
     "is the difference between the two speakers' log likelihood ratios, before bounding. It was "
@@ -50,7 +55,9 @@ def result_blocks(whole: CaseResult, names: Names) -> Iterator[Block]:
             yield Facts(rows)
         else:
             yield Facts([("None given", names.without_folders(each.refused or ""))])
-    yield from _combined_blocks("Recordings of one voice together", _POOLED, whole.pooled, names)
+    averaged = any(each.calibration and not each.calibration.trials for each in whole.pooled)
+    how = _AVERAGED if averaged else _POOLED
+    yield from _combined_blocks("Recordings of one voice together", how, whole.pooled, names)
     yield from _combined_blocks("A named alternative", _ALTERNATIVES, whole.alternatives, names)
 
 
@@ -153,6 +160,7 @@ def _combined_blocks(
             yield Facts([("None given", names.without_folders(each.refused))])
             continue
         rows = [*_result_rows(each, names), ("Meaning", each.statement or "")]
+        rows += [("Note", names.without_folders(note)) for note in each.notes]
         if not each.alternative:
             rows.insert(0, ("Recordings", ", ".join(names.labels[row] for row in each.rows)))
         yield Facts(rows)
