@@ -7,6 +7,7 @@ from tests.material import KNOWN, corpus, samples
 from voxweigh.audio.labels import Interval
 from voxweigh.features import sphinx
 from voxweigh.features.phones import agreement
+from voxweigh.features.spelling import guessed_phones
 
 
 def test_an_unknown_word_does_not_count_against_the_others():
@@ -15,11 +16,25 @@ def test_an_unknown_word_does_not_count_against_the_others():
     assert agreement([Interval(0, 0.1, "S"), Interval(0.1, 2, sphinx.UNKNOWN_SOUND)], heard) < 0.2
 
 
+@pytest.mark.parametrize(
+    ("word", "phones"),
+    [("müller", "M AH L ER"), ("cecile", "S EH S IH L"), ("shah", "SH AE"), ("北京", "")],
+)
+def test_an_unknown_word_gets_sounds_from_its_spelling(word, phones):
+    assert guessed_phones(word) == phones.split()
+
+
 def test_a_short_text_with_an_unknown_word_is_still_aligned():
     path = next(row["path"] for row in corpus("an4") if row["text"] == "ENTER SIXTY ONE")
     found = voxweigh.find_phones(voxweigh.Source(path, text="Entaire sixty one"))
     assert found.origin == "aligned"
     assert [each.label for each in found.phones] == ["S", "IH", "K", "S", "T", "IY", "W", "AH", "N"]
+
+
+def test_marks_that_nobody_said_do_not_cost_the_text():
+    audio, text = samples(KNOWN, 1.5), "I usually walk to the"
+    found = sphinx.align(audio, f"{text} {'xxx ' * 6}")
+    assert [each.label for each in found.words][:5] == text.lower().split()
 
 
 def test_pocketsphinx_is_given_no_path_that_windows_would_misread(tmp_path, monkeypatch):

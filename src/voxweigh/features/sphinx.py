@@ -4,10 +4,10 @@ Each call has a decoder of its own, because a decoder carries its noise estimate
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from importlib.util import find_spec
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from voxweigh.audio.labels import Interval
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.errors import InputError
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP
+from voxweigh.features.spelling import guessed_phones
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 UNKNOWN_SOUND = "?"
@@ -26,7 +27,8 @@ UNKNOWN_SOUND = "?"
 _FAST_LOOP = {"ds": 2, "topn": 3, "lw": 1.5, "beam": 1e-9, "pbeam": 1e-8}
 _PIECE = 20 * FRAMES_PER_S  # aligning takes memory as the square of a piece's length
 _MOST_WORDS_PER_S = 8
-_UNKNOWN_WORD, _UNKNOWN_PHONE = "[SPEECH]", "+SPN+"
+_ANY_SPEECH = "+SPN+"
+_MOST_GUESSED_PHONES = 30
 _WORD = re.compile(r"\w+(?:'\w+)*")
 
 
@@ -70,24 +72,35 @@ def align(samples: Floats, text: str) -> Alignment:
     with _model_folder() as folder:
         dictionary = str(folder / "cmudict-en-us.dict")
         decoder = _decoder(folder / "en-us", dict=dictionary, bestpath=False)
-    spoken = [word if decoder.lookup_word(word) else _UNKNOWN_WORD for word in words]
+    unknown = {word for word in words if not decoder.lookup_word(word)}
+    for word in sorted(unknown):
+        # Without sounds of its own, the words beside it would be stretched over it.
+        guess = " ".join(guessed_phones(word)[:_MOST_GUESSED_PHONES])
+        decoder.add_word(word, guess or _ANY_SPEECH, update=False)
+        decoder.add_word(f"{word}(2)", _ANY_SPEECH, update=False)
     phones, fitted = [], []
-    for first, last, said in _pieces(decoder, samples, spoken):
+    for first, last, said in _pieces(decoder, samples, words, unknown):
         piece = samples[first * HOP : last * HOP]
-        alignment = _fit_phones(decoder, piece) if _fit_words(decoder, piece, said) else None
-        if alignment is not None:
-            phones += _placed(alignment.phones(), first)
-            fitted += _placed(alignment.words(), first)
-    if _UNKNOWN_WORD in spoken:
-        phones = _with_unknown_words(phones)
+        if not _fit_words(decoder, piece, said, unknown):
+            continue
+        alignment = _fit_phones(decoder, piece)
+        if alignment is None:
+            continue
+        for word in alignment.words():
+            start, end, name = _placed(word, first)
+            fitted.append((start, end, name))
+            if name.partition("(")[0] in unknown:
+                phones.append((start, end, UNKNOWN_SOUND))
+            else:
+                phones += [_placed(phone, first) for phone in word]
     return Alignment(
         _sounds(phones), _word_intervals(words, _sounds(fitted), len(samples) / RATE_HZ)
     )
 
 
-def _placed(entries: Iterable[Any], first: int) -> list[tuple[int, int, str]]:
-    """The start frame, end frame and name of each entry of a piece that begins at `first`."""
-    return [(first + e.start, first + e.start + e.duration, e.name) for e in entries]
+def _placed(entry: Any, first: int) -> tuple[int, int, str]:
+    """The start frame, end frame and name of a word or phone of a piece that begins at `first`."""
+    return first + entry.start, first + entry.start + entry.duration, entry.name
 
 
 def _word_intervals(words: list[str], fitted: Sequence[Interval], end_s: float) -> list[Interval]:
@@ -104,17 +117,6 @@ def _word_intervals(words: list[str], fitted: Sequence[Interval], end_s: float) 
     if fitted and place < len(words) and end_s > last_end_s:
         intervals.append(Interval(last_end_s, end_s, " ".join(words[place:])))
     return intervals
-
-
-def _with_unknown_words(found: Sequence[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
-    """The aligner gives an unknown word a few frames, and the rest to the pauses beside it."""
-    marked = []
-    for is_filler, group in groupby(found, lambda each: _is_filler(each[2])):
-        run = list(group)
-        if is_filler and any(label == _UNKNOWN_PHONE for _, _, label in run):
-            run = [(run[0][0], run[-1][1], UNKNOWN_SOUND)]
-        marked += run
-    return marked
 
 
 def _is_filler(label: str) -> bool:
@@ -170,7 +172,7 @@ def _model_folder(folder: str | None = None) -> Iterator[Path]:
 
 
 def _pieces(
-    decoder: Any, samples: Floats, words: list[str]
+    decoder: Any, samples: Floats, words: list[str], unknown: Collection[str]
 ) -> Iterator[tuple[int, int, list[str]]]:
     """Stretches of frames that end between two words, each with its words."""
     frames = len(samples) // HOP
@@ -178,7 +180,7 @@ def _pieces(
         yield 0, frames, words
         return
     first, said = 0, list[str]()
-    for word, end in _fit_words(decoder, samples, words):
+    for word, end in _fit_words(decoder, samples, words, unknown):
         if not word.startswith("<"):
             said.append(word.partition("(")[0])
         if said and end - first >= _PIECE * (1 if word.startswith("<") else 1.5):
@@ -188,11 +190,19 @@ def _pieces(
         yield first, frames, said
 
 
-def _fit_words(decoder: Any, samples: Floats, words: Sequence[str]) -> list[tuple[str, int]]:
-    """Each word or pause with its end frame; nothing where the text does not fit."""
+def _fit_words(
+    decoder: Any, samples: Floats, words: Sequence[str], unknown: Collection[str]
+) -> list[tuple[str, int]]:
+    """Each word or pause with its end frame; nothing where the text does not fit.
+
+    Unknown words may be a transcriber's marks that nobody said, so it is also tried without them.
+    """
     decoder.set_align_text(" ".join(words))
     _decode(decoder, samples)
-    return [(s.word, s.end_frame + 1) for s in _segments(decoder)] if decoder.hyp() else []
+    if decoder.hyp():
+        return [(s.word, s.end_frame + 1) for s in _segments(decoder)]
+    known = [word for word in words if word not in unknown]
+    return _fit_words(decoder, samples, known, ()) if 0 < len(known) < len(words) else []
 
 
 def _fit_phones(decoder: Any, samples: Floats) -> Any:
