@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 import voxweigh
-from tests.material import SHARED, corpus, need_shared, write_rows
+from tests.material import SHARED, corpus, need_shared, samples, write_audio, write_rows
 from tests.voices import write_readings
 from training.pretrained import fetched
 from training.reference_encoder import checkpoint
@@ -103,7 +103,7 @@ def other_man(voices, readings, man):
 
 @pytest.fixture(scope="session")
 def people(tmp_path_factory, train_readings):
-    """A small population: 26 train speakers, with 7 s from each of two sessions."""
+    """A small population: 26 train speakers, with 7 s (of files of 13 s) from two sessions."""
     sessions = {}
     for row in train_readings:
         sessions.setdefault((row["sex"], row["speaker"]), {}).setdefault(row["session"], row)
@@ -111,9 +111,13 @@ def people(tmp_path_factory, train_readings):
     for sex in "fm":
         returning = [s for (own, _), s in sessions.items() if own == sex and len(s) > 1]
         rows += [row for each in returning[:13] for row in list(each.values())[:2]]
-    columns = ("path", "speaker", "session", "sex")
-    listed = [{name: row[name] for name in columns} | {"times": "0-7"} for row in rows]
-    return write_rows(tmp_path_factory.mktemp("people") / "people.csv", listed)
+    folder, listed = tmp_path_factory.mktemp("people"), []
+    for number, row in enumerate(rows):
+        # Decoding the corpus's Opus files would take a fifth of every run on this population.
+        copy = write_audio(folder / f"{number}.wav", samples(row["path"], 13))
+        names = {name: row[name] for name in ("speaker", "session", "sex")}
+        listed.append({"path": copy} | names | {"times": "0-7"})
+    return write_rows(folder / "people.csv", listed)
 
 
 @pytest.fixture(scope="session")
