@@ -20,7 +20,8 @@ _LONGEST_LABEL, _LAST_DRAWN = 20, "\u017f"
 def audit_document(result: Audit) -> Document:
     made = [f"{name}: {words}." for name, words in ATTACKS.items() if name in result.flagged]
     blocks: list[Block] = [audit_tables.audit_facts(result), Paragraph(audit_tables.OUTCOME_KEY)]
-    blocks += [Bullets([*made, *result.notes])] * bool(made or result.notes)
+    if made or result.notes:
+        blocks.append(Bullets([*made, *result.notes]))
     for system, table in audit_tables.outcome_tables(result).items():
         outcomes = [each for each in result.outcomes if each.system == system]
         rows = "; ".join(f"{at}: {each.attack}" for at, each in enumerate(outcomes, 1))

@@ -10,17 +10,19 @@ _UNMEASURED = "too little voiced speech"
 
 def recording_rows(inspection: Inspection) -> list[tuple[str, str]]:
     recording, conditions = inspection.recording, inspection.conditions
-    return [
+    rows = [
         ("File", recording.name),
         ("SHA-256", recording.sha256),
         ("Format", phrases.format_text(recording)),
         ("Channels", phrases.channels_text(recording)),
         ("Stretches", phrases.spans_text(recording.spans)),
-        *(phrases.condition_rows(conditions).items() if conditions else ()),
-        *(_acoustic_rows(inspection.acoustics) if inspection.acoustics else ()),
-        ("Fit to compare", "yes" if inspection.usable else "no"),
-        *(("Finding", finding.message) for finding in inspection.findings),
     ]
+    if conditions:
+        rows += phrases.condition_rows(conditions).items()
+    if inspection.acoustics:
+        rows += _acoustic_rows(inspection.acoustics)
+    rows.append(("Fit to compare", "yes" if inspection.usable else "no"))
+    return rows + [("Finding", finding.message) for finding in inspection.findings]
 
 
 def change_rows(series: Series, number: int) -> list[tuple[str, str]]:
@@ -32,8 +34,10 @@ def change_rows(series: Series, number: int) -> list[tuple[str, str]]:
 def likeness_text(likeness: Likeness | None) -> str:
     if not likeness:
         return "no spectral pattern to compare"
-    shift = f", at a tonal shift of {likeness.shift:+} quartertone" * bool(likeness.shift)
-    return f"spectral patterns overlap by {likeness.similarity:.2f}{shift}"
+    text = f"spectral patterns overlap by {likeness.similarity:.2f}"
+    if likeness.shift:
+        text += f", at a tonal shift of {likeness.shift:+} quartertone"
+    return text
 
 
 def _acoustic_rows(acoustics: Acoustics) -> list[tuple[str, str]]:

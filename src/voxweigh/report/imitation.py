@@ -16,7 +16,9 @@ _LOOKS = {"Target": (SAME, "s"), "Natural": (GREY, "^"), "Imitation": (DIFFERENT
 
 
 def imitation_document(result: Imitation) -> Document:
-    blocks: list[Block] = [Bullets(result.notes)] * bool(result.notes)
+    blocks: list[Block] = []
+    if result.notes:
+        blocks.append(Bullets(result.notes))
     if result.gallery:
         blocks += [Heading("Targets in the gallery"), audit_tables.ranking_facts(result.gallery)]
     if result.stages:
@@ -28,10 +30,10 @@ def imitation_document(result: Imitation) -> Document:
             audit_tables.correlation_table(result),
         ]
         shown = _shown(result.stages)
-        last = f" The imitation is the stage {shown[-1].stage}." * (
-            _role(shown[-1].stage) == "Imitation"
-        )
-        drawn = [Figure(_plane(shown), f"Mean vowels in the F1–F2 plane.{last}")]
+        caption = "Mean vowels in the F1–F2 plane."
+        if _role(shown[-1].stage) == "Imitation":
+            caption += f" The imitation is the stage {shown[-1].stage}."
+        drawn = [Figure(_plane(shown), caption)]
         drawn += [
             Figure(
                 _scatter(points, name.upper()),
@@ -74,9 +76,10 @@ def _plane(stages: Sequence[Measured]) -> str:
         axes.plot(across, up, marker, color=colour, markersize=4, label=_role(each.stage))
         for vowel in (vowel for vowel in points if vowel in VOWELS):
             axes.annotate(vowel, points[vowel], (3, 3), textcoords="offset points", color=colour)
-    for vowel in sorted(places[1].keys() & places[2].keys()) if len(places) == 3 else ():
-        moved = np.transpose([places[1][vowel], places[2][vowel]])
-        axes.plot(*moved, color=GREY, linewidth=0.5, zorder=1)
+    if len(places) == 3:  # join each natural vowel to its imitation
+        for vowel in sorted(places[1].keys() & places[2].keys()):
+            moved = np.transpose([places[1][vowel], places[2][vowel]])
+            axes.plot(*moved, color=GREY, linewidth=0.5, zorder=1)
     axes.invert_xaxis()
     axes.invert_yaxis()
     return finish(axes)

@@ -37,7 +37,8 @@ def inspection_document(result: Inspection | Series) -> Document:
     several = len(series.recordings) > 1
     blocks = [*_change(series)] if several else []
     for number, inspection in enumerate(series.recordings):
-        blocks += [Heading(f"Recording {number + 1}")] * several
+        if several:
+            blocks.append(Heading(f"Recording {number + 1}"))
         blocks.append(Facts(descriptions.recording_rows(inspection)))
         if number < _MOST_DRAWN:
             blocks += _drawn(inspection)

@@ -214,7 +214,9 @@ def criterion_row(criterion: Criterion) -> list[str]:
 
 
 def refused_rows(found: "Evaluation", fate: str) -> list[tuple[str, str]]:
-    return [("Refused", f"{found.refused:,}, {fate}")] * bool(found.refused)
+    if not found.refused:
+        return []
+    return [("Refused", f"{found.refused:,}, {fate}")]
 
 
 def misleading_text(found: Validation | Metrics) -> str:

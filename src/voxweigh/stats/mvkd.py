@@ -36,9 +36,14 @@ class Mvkd:
 
     @classmethod
     def fit(cls, tokens: Floats, sources: Integers) -> "Mvkd":
-        """With the estimators of Morrison's program, for sources numbered from 0 without gaps.
+        """Fit the model to background tokens, with the estimators of Morrison's program.
 
-        Raises LinAlgError where the within-source covariance is singular.
+        Args:
+            tokens: Measurements, shape (tokens, features).
+            sources: Each token's source, numbered from 0 without gaps.
+
+        Raises:
+            LinAlgError: The within-source covariance is singular.
         """
         means, counts = source_means(tokens, sources)
         residuals = tokens - means[sources]
@@ -49,28 +54,39 @@ class Mvkd:
 
     @classmethod
     def of(cls, means: Floats, within: Floats, between: Floats) -> "Mvkd":
-        centre, (variances, axes) = means.mean(axis=0), diagonalised(within, between)
+        """Make the model from the sources' means and the two covariance matrices."""
+        centre = means.mean(axis=0)
+        variances, axes = diagonalised(within, between)
         return cls(centre, axes, variances, (means - centre) @ axes)
 
     @property
     def bandwidth(self) -> float:
+        """The kernels' smoothing parameter h, by Aitken and Lucy's rule."""
         sources, features = self.kernels.shape
         return float((4 / ((2 * features + 1) * sources)) ** (1 / (features + 4)))
 
     def points(self, means: Floats) -> Floats:
+        """Return measurements (samples, features) on the model's axes."""
         return (means - self.centre) @ self.axes
 
     def repaired(self) -> "Mvkd":
-        """The same, with no negative between-source variance."""
+        """Return the model with each negative between-source variance set to 0."""
         return Mvkd(self.centre, self.axes, np.maximum(self.between, 0), self.kernels)
 
     def holds_for(self, counts: Floats) -> Mask:
-        """Whether kernels for a mean of this many tokens keep a sound, positive variance."""
+        """Return whether kernels for a mean of this many tokens keep a sound variance."""
         holds: Mask = counts * self._smoothing.min() > -_MOST_NARROWING
         return holds
 
     def ln_lr(self, points: Floats, counts: Floats, first: Integers, second: Integers) -> Floats:
-        """For pairs of samples, given as indices of their `points` and numbers of tokens."""
+        """Return the natural-log LR of each pair of samples.
+
+        Args:
+            points: Each sample's mean, from `points`.
+            counts: Each sample's number of tokens.
+            first: The index of each pair's first sample.
+            second: That of its second.
+        """
         alone = self._log_density(points, counts)
         ln_lr: Floats = -alone[first] - alone[second]
         step = max(1, _KERNELS_AT_ONCE // len(self.kernels))
@@ -85,7 +101,7 @@ class Mvkd:
         return ln_lr
 
     def _log_density(self, points: Floats, counts: Floats) -> Floats:
-        """Of the mean of `counts` tokens from any source, less the constant that cancels."""
+        """Return the ln density of a mean of `counts` tokens, less a constant that cancels."""
         precisions = 1 / (1 / counts + self._smoothing[:, None])
         scaled = points.T * precisions
         exponents = self._kernel_terms @ np.concatenate([scaled, precisions])
@@ -108,7 +124,7 @@ class Mvkd:
 def source_means(
     tokens: Floats, sources: Integers, weights: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """Each source's mean, shape (sources, features), and its tokens' number or summed weight."""
+    """Return each source's mean (sources, features), and its tokens' number or summed weight."""
     weights = np.ones(len(tokens)) if weights is None else weights
     counts = np.bincount(sources, weights)
     sums = np.stack([np.bincount(sources, weights * column) for column in tokens.T], axis=1)

@@ -126,7 +126,9 @@ class Table:
                 values = np.fromiter((float(cell or "nan") for cell in cells), float, len(cells))
         if values is None:
             values = self._typed_numbers(name, cells)
-        for row in np.flatnonzero(np.abs(values) > _LARGEST)[:1].tolist():
+        too_large = np.abs(values) > _LARGEST
+        if too_large.any():
+            row = int(too_large.argmax())
             raise self.error(row, f"{name} is too large. Write a plain, finite number.")
         if self._may_group_with_points(cells, values):
             self._check_not_grouped(cells, ".")
