@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from benchmarks.common import header, manifest_rows, row, timed
+from benchmarks.common import LIBRISPEECH, header, manifest_rows, row, timed
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.home import models_folder
@@ -28,7 +28,7 @@ def write_case(folder: Path) -> None:
     sessions = defaultdict(lambda: defaultdict(list))
     for each in manifest_rows("librispeech", "test"):
         if each["sex"] == "m":
-            sessions[each["speaker"]][each["session"]].append(each["path"])
+            sessions[each["speaker"]][each["session"]].append(LIBRISPEECH / each["path"])
     speakers = sorted((list(own.values()) for own in sessions.values()), key=len, reverse=True)
     rng, rows = np.random.default_rng(0), []
     for number, (first, *later) in enumerate(speakers[:CALLS], 1):
@@ -52,7 +52,7 @@ def write_population(path: Path, minutes: float) -> float:
     rows, total_s = [], 0.0
     for own in sorted(by_speaker.values(), key=lambda own: len(own) <= 2):
         if total_s < 60 * minutes:
-            rows += [[each[name] for name in ("path", "speaker", "session", "sex")] for each in own]
+            rows += [[LIBRISPEECH / e["path"], e["speaker"], e["session"], e["sex"]] for e in own]
             total_s += sum(float(each["duration_s"]) for each in own)
     write_table(path, ["path", "speaker", "session", "sex"], rows)
     return total_s / 60
