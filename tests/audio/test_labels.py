@@ -9,7 +9,7 @@ from voxweigh.audio.labels import Interval, labelled_spans, read_textgrid
 from voxweigh.audio.source import Source, as_source, merge_spans, parse_times
 from voxweigh.errors import InputError
 from voxweigh.findings import clock
-from voxweigh.storage import read_text
+from voxweigh.text_files import read_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

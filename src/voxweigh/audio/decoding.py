@@ -5,9 +5,10 @@ import os
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import chain, groupby
+from functools import partial
+from itertools import groupby, starmap
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 from voxweigh.arrays import Floats, Seconds
 from voxweigh.audio import headers
+from voxweigh.audio.packets import BLOCK_S, Damage, late_start_s, stream_blocks
 from voxweigh.audio.source import Source
 from voxweigh.errors import ChoiceError, InputError
 from voxweigh.storage import open_input
@@ -55,10 +57,7 @@ _QUICK_WAV = {"max_probe_packets": "1"}
 # FFmpeg only estimates the length of these, from their bit rate or a size that may be unset.
 _ESTIMATED_LENGTHS = ("aac", "amr", "avi", "mpeg", "mpegts", "asf")
 _LARGEST_SHORTFALL_S = 0.25
-_BLOCK_S = 30
 _LIBSNDFILE_BLOCK = 120_000
-_SMALLEST_GAP_S = 0.1
-_LARGEST_AMR_PAUSE_BYTES = 7
 
 
 @dataclass(frozen=True)
@@ -154,8 +153,8 @@ def _array_blocks(source: Source, audio: NDArray[Any]) -> Iterator[Block]:
         )
     rate = int(source.rate)
     full_scale = np.float32(np.iinfo(audio.dtype).max + 1 if audio.dtype.kind == "i" else 1)
-    for start in range(0, len(audio), _BLOCK_S * rate):
-        part = audio[start : start + _BLOCK_S * rate]
+    for start in range(0, len(audio), BLOCK_S * rate):
+        part = audio[start : start + BLOCK_S * rate]
         yield Block(part.reshape(len(part), -1).astype(np.float32) / full_scale, rate)
 
 
@@ -219,10 +218,14 @@ def _ffmpeg_blocks(source: Source, file: IO[bytes], track: int, found: Format) -
         found.codec = stream.codec_context.codec.canonical_name
         found.bit_rate = stream.codec_context.bit_rate or container.bit_rate or None
         found.tracks = len(streams)
-        late_s = _late_start_s(container, stream)
+        late_s = late_start_s(container, stream)
         declared_s = late_s + float((stream.duration or 0) * (stream.time_base or 0))
         _check_duration(source, declared_s)
-        yield from _batched(chain([late_s], _frames(source, container, stream, found)))
+        damage = Damage()
+        blocks = stream_blocks(container, stream, damage, partial(_check_duration, source))
+        yield from starmap(Block, blocks)
+    found.damaged_packets, found.lost_s = damage.packets, damage.lost_s
+    found.truncated = damage.stopped
     if found.container == "mp3":
         is_exact = headers.counts_its_frames(file)
     else:
@@ -231,16 +234,6 @@ def _ffmpeg_blocks(source: Source, file: IO[bytes], track: int, found: Format) -
         found.truncated = True
     if headers.ends_early(file, found.container):
         found.truncated = True
-
-
-def _late_start_s(container: InputContainer, stream: av.AudioStream) -> Seconds:
-    """How long after the picture, or after another track, a player starts this track."""
-    if stream.start_time is None or container.start_time is None:
-        return 0.0
-    late_s = (
-        float(stream.start_time * (stream.time_base or 0)) - container.start_time / av.time_base
-    )
-    return late_s if late_s > _SMALLEST_GAP_S else 0.0
 
 
 def _encoding(source: Source) -> str | None:
@@ -300,80 +293,3 @@ def _unreadable(source: Source, file: IO[bytes], encoding: str | None) -> InputE
         "is not audio in a known format, or is damaged beyond reading. "
         "If it has no header, state its rate and coding, such as {rate} and {encoding}.",
     )
-
-
-def _frames(
-    source: Source, container: InputContainer, stream: av.AudioStream, found: Format
-) -> Iterator[av.AudioFrame | Seconds]:
-    """Decoded frames, and between them the length of any stretch that gave no audio."""
-    expected_s: Seconds | None = None
-    try:
-        for packet in container.demux(stream):
-            try:
-                frames = packet.decode()
-            except MemoryError:  # PyAV's is also an FFmpegError, but is no damage to the file
-                raise
-            except av.FFmpegError:
-                length_s = float((packet.duration or 0) * (packet.time_base or 0))
-                # AMR marks pauses with tiny frames that FFmpeg cannot decode: no damage.
-                if not (found.codec.startswith("amr") and packet.size <= _LARGEST_AMR_PAUSE_BYTES):
-                    found.damaged_packets += 1
-                    found.lost_s += length_s
-                expected_s = None if expected_s is None else expected_s + length_s
-                yield length_s
-                continue
-            for frame in frames:
-                start_s = frame.time
-                if start_s is not None:
-                    gap_s = 0.0 if expected_s is None else start_s - expected_s
-                    if gap_s > _SMALLEST_GAP_S:
-                        _check_duration(source, gap_s)
-                        found.lost_s += gap_s
-                        yield gap_s
-                    expected_s = start_s + frame.samples / frame.sample_rate
-                yield frame
-    except MemoryError:
-        raise
-    except av.FFmpegError:
-        found.truncated = True
-
-
-class _Layout(NamedTuple):
-    rate_hz: int
-    channels: int
-    sample_format: str
-
-
-def _batched(frames: Iterator[av.AudioFrame | Seconds]) -> Iterator[Block]:
-    """Convert in long blocks: one conversion per 20 ms frame would cost more than decoding."""
-    queue, silence_s = av.AudioFifo(), 0.0
-    queued: _Layout | None = None
-    for frame in frames:
-        if isinstance(frame, float):
-            silence_s += frame
-            continue
-        layout = _Layout(frame.sample_rate, frame.layout.nb_channels, frame.format.name)
-        if silence_s or layout != queued or queue.samples >= _BLOCK_S * layout.rate_hz:
-            yield from _drained(queue)
-            yield from _silence(silence_s, layout)
-            queue, queued = av.AudioFifo(), layout
-        silence_s = 0.0
-        frame.pts = None  # the queue would refuse a gap in the timestamps
-        queue.write(frame)
-    yield from _drained(queue)
-    if queued is not None:
-        yield from _silence(silence_s, queued)
-
-
-def _silence(length_s: Seconds, layout: _Layout) -> Iterator[Block]:
-    longest = _BLOCK_S * layout.rate_hz
-    for left in range(round(length_s * layout.rate_hz), 0, -longest):
-        yield Block(np.zeros((min(left, longest), layout.channels), np.float32), layout.rate_hz)
-
-
-def _drained(queue: av.AudioFifo) -> Iterator[Block]:
-    if queue.samples and (frame := queue.read()):
-        # Packed floats: PyAV cannot turn eight or more planes into an array.
-        for packed in av.AudioResampler("flt").resample(frame):
-            samples = np.asarray(packed.to_ndarray(), np.float32).reshape(packed.samples, -1)
-            yield Block(samples, packed.sample_rate)

@@ -20,8 +20,9 @@ from voxweigh.audio.textgrids import (
     parse_textgrid,
 )
 from voxweigh.errors import ChoiceError, InputError
-from voxweigh.storage import PathLike, open_input, read_text, text_lines
+from voxweigh.storage import PathLike, open_input
 from voxweigh.tables import first_spellings, label_key, listed, name_key
+from voxweigh.text_files import read_text, text_lines
 
 MAX_LABEL_BYTES = 100_000_000
 

@@ -7,8 +7,8 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from voxweigh.errors import InputError
-from voxweigh.storage import text_lines
 from voxweigh.tables import name_key
+from voxweigh.text_files import text_lines
 
 TURN_LINE = re.compile(r"^[ \t]*SPEAKER\s", re.IGNORECASE | re.MULTILINE)
 

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from voxweigh.audio.source import SETTINGS
 from voxweigh.casework.examiner import TEXTS
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, read_text
+from voxweigh.storage import PathLike
+from voxweigh.text_files import read_text
 
 _MOST_BYTES = 50_000_000
 

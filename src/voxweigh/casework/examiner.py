@@ -8,7 +8,8 @@ from typing import Any
 from voxweigh.casework import verbal_scale
 from voxweigh.errors import InputError
 from voxweigh.population.acceptance import check_limits
-from voxweigh.storage import PathLike, read_text
+from voxweigh.storage import PathLike
+from voxweigh.text_files import read_text
 
 _LONGEST_TEXT = 50_000  # characters
 _MOST_BYTES = 500_000

@@ -58,7 +58,7 @@ def _create(args: argparse.Namespace) -> None:
     from voxweigh.listening.create import create_study
     from voxweigh.listening.verification import Verification
     from voxweigh.listening.xab import Xab
-    from voxweigh.storage import read_text
+    from voxweigh.text_files import read_text
 
     kind = Xab if args.design == "xab" else Verification
     chosen = arguments.stated(args, *(name for group in _DESIGN_OPTIONS.values() for name in group))

@@ -13,7 +13,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats
 from voxweigh.errors import InputError
-from voxweigh.storage import read_lines, text_lines
+from voxweigh.text_files import read_lines, text_lines
 
 _KEY = re.compile(rb"\s*+(\S++)\s")
 # Float or double; then a vector's length, or the width of a matrix with one row.

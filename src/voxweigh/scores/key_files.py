@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, read_lines, text_lines
+from voxweigh.storage import PathLike
 from voxweigh.tables import Table, table_of
+from voxweigh.text_files import read_lines, text_lines
 
 
 def read_score_list(path: PathLike) -> tuple[Table, dict[str, int]]:

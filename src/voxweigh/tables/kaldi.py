@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from voxweigh.errors import InputError
-from voxweigh.storage import PathLike, read_lines, text_lines
+from voxweigh.storage import PathLike
 from voxweigh.tables.table import Table
+from voxweigh.text_files import read_lines, text_lines
 
 # Two commands that recipes use only to decode one file, which voxweigh can read by itself.
 _FLAC = re.compile(r"(?:\S*/)?flac(?: +(?:-[cds]+|--(?:stdout|decode|silent)))+ +(\S+) *\|")

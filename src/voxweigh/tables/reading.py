@@ -15,12 +15,13 @@ import numpy as np
 
 from voxweigh.errors import InputError
 from voxweigh.receipts import Input
-from voxweigh.storage import MAX_LINES, PathLike, read_lines, text_lines
+from voxweigh.storage import PathLike
 from voxweigh.tables.frames import TableLike, as_table
 from voxweigh.tables.kaldi import is_kaldi_folder, kaldi_files, read_kaldi_folder
 from voxweigh.tables.names import column_key
 from voxweigh.tables.table import Table, listed
 from voxweigh.tables.workbooks import is_workbook, sheets_as_csv
+from voxweigh.text_files import MAX_LINES, read_lines, text_lines
 
 MAX_CELLS = 120_000_000
 

@@ -5,7 +5,8 @@ from itertools import dropwhile
 
 from voxweigh.errors import InputError
 from voxweigh.features.words import words_of
-from voxweigh.storage import PathLike, read_text, text_lines
+from voxweigh.storage import PathLike
+from voxweigh.text_files import read_text, text_lines
 
 MOST_PHONES, MAX_LEXICON_BYTES = 40, 50_000_000
 
