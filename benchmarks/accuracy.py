@@ -20,6 +20,7 @@ from benchmarks.common import (
     trials_folder,
 )
 from training.profiles import LEFT_OUT
+from training.reference_encoder import onnx_export
 from voxweigh import Population, Profile
 from voxweigh.arrays import numbered
 from voxweigh.casework.score import score_exhibits
@@ -112,6 +113,15 @@ def own_population() -> None:
         row(condition, *yardstick.cells(log10_lr), *intervals, f"{minutes:.1f}")
 
 
+def another_encoder() -> None:
+    """CAM++ from an ONNX file, with no built-in back end or calibration."""
+    header("Condition", *FIGURES)
+    profile = load_profile(encoder=onnx_export())
+    for condition in CONDITIONS:
+        yardstick = Yardstick(test_trials(condition), profile)
+        row(condition, *yardstick.cells(yardstick.score(profile, POPULATION)))
+
+
 def each_system() -> None:
     everything = load_profile(systems="all")
     yardstick = Yardstick(test_trials("clean"), everything)
@@ -127,6 +137,7 @@ if __name__ == "__main__":
         "built-in": built_in_profiles,
         "unseen": unseen_corpora,
         "population": own_population,
+        "encoder": another_encoder,
         "systems": each_system,
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -71,6 +71,13 @@ def test_a_case_is_weighed_reported_and_reproduced(trained, three, tmp_path):
     assert voxweigh.reproduce(tmp_path / "case.json").reproduced
 
 
+def test_known_recordings_of_two_people_are_refused(three, people):
+    population = voxweigh.Population(people, as_recorded=True)
+    with pytest.raises(voxweigh.RefusedError) as refusal:
+        voxweigh.compare(*three, population=population, encoder=onnx_export())
+    assert "two_known_voices" in {each.code for each in refusal.value.comparison.findings}
+
+
 def test_a_gallery_keeps_to_its_encoder(trained, three, tmp_path):
     gallery, network = tmp_path / "voices.db", onnx_export()
     assert "no calibration" in voxweigh.enroll(gallery, "a", three[1], encoder=network).notes[0]

@@ -63,7 +63,8 @@ def test_cross_validation_promises_what_a_test_set_delivers(lab, cli, tmp_path):
     own = cli("validate", lab / "population.csv", *given, "--report", tmp_path / "r.html").data
     tested = cli("validate", lab / "others.csv", "--profile", lab / "p.profile", *given).data
     assert own["cllr_interval"][0] < tested["cllr"] < own["cllr_interval"][1]
-    assert "embeddings without audio" in (tmp_path / "r.html").read_text()
+    report = (tmp_path / "r.html").read_text()
+    assert "embeddings without audio" in report and "Speech over noise" not in report
 
 
 def test_each_doubtful_trial_gets_its_reason(lab, tmp_path):

@@ -12,6 +12,7 @@ from voxweigh.casework import verbal_scale
 from voxweigh.casework.examiner import Case
 from voxweigh.casework.method import Method
 from voxweigh.encoders.choosing import EncoderLike
+from voxweigh.encoders.protocol import identity
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.findings import Finding, refusal
 from voxweigh.population.basis import Population
@@ -145,6 +146,7 @@ class Comparison:
             "tested_propositions": {"same": same, "different": different},
             "basis": self.method.rests_on,
             "profile": self.profile.name,
+            "encoder": self.profile.encoder and identity(self.profile.encoder),
             "population": None if self.population and not record else self.profile.population,
             "matched": record
             and {

@@ -33,6 +33,7 @@ def comparison(found: Comparison) -> None:
         bounds += "; the result is held at this limit"
     rows.append(("Bounds", bounds))
     rows.append(("Profile", f"{found.profile.name} ({', '.join(found.profile.chosen)})"))
+    rows += phrases.encoder_rows(found.profile)
     if len(found.systems) > 1:
         alone = (
             f"{name} {verbal_scale.written(s['log10_lr'])}" for name, s in found.systems.items()
@@ -50,6 +51,7 @@ def comparison(found: Comparison) -> None:
 
 def case(found: CaseResult) -> None:
     rows = [("Profile", f"{found.method.profile.name} ({', '.join(found.method.profile.chosen)})")]
+    rows += phrases.encoder_rows(found.method.profile)
     if found.weighed:
         rows.append(("Population", found.weighed[0].profile.population))
         rows.append(("Alternative", found.method.tested_propositions[1]))

@@ -45,6 +45,7 @@ class CamPlusPlus:
     name = "neural"
     description = "CAM++ neural speaker embeddings (Wang et al. 2023)"
     path = None
+    reads_audio = True
 
     @property
     def sha256(self) -> str | None:

@@ -41,6 +41,7 @@ class OnnxEncoder:
     front_end: FrontEnd
 
     kind = "onnx"
+    reads_audio = True
 
     @property
     def name(self) -> str:

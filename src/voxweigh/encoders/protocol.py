@@ -53,6 +53,10 @@ class Encoder(Protocol):
     def path(self) -> str | None:
         """The network's file, where the user chose one."""
 
+    @property
+    def reads_audio(self) -> bool:
+        """False for embeddings that were made elsewhere, whose conditions are then unknown."""
+
     def check(self) -> None:
         """Raise InputError unless this machine has the network."""
 

@@ -25,6 +25,7 @@ class StoredEncoder:
     description = "Speaker embeddings that were made elsewhere"
     sha256 = None
     path = None
+    reads_audio = False
 
     @property
     def name(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from voxweigh.arrays import Floats
+from voxweigh.encoders.protocol import identity
 from voxweigh.population.acceptance import Criterion
 from voxweigh.population.manifest import Session
 from voxweigh.profiles.profile import Profile
@@ -57,6 +58,7 @@ class Validated(Tabular):
         return asdict(self.overall) | {
             "bounds": self.bounds,
             "profile": self.profile,
+            "encoder": self.method.encoder and identity(self.method.encoder),
             "population": self.population,
             "breakdown": breakdown,
             "identification": [asdict(each) for each in self.identification],

@@ -141,6 +141,13 @@ def conditions_table(titled: Sequence[tuple[str, Conditions]]) -> Table:
     return Table(header, rows, widths)
 
 
+def encoder_rows(profile: "Profile") -> list[tuple[str, str]]:
+    """Return a row that names the encoder, where it is a file that the user chose."""
+    if profile.encoder and profile.encoder.path:
+        return [("Encoder", profile.encoder.name)]
+    return []
+
+
 def profile_rows(profile: "Profile") -> list[tuple[str, str]]:
     """Return what identifies a profile and its encoder."""
     rows = [("Profile", profile.name), ("Systems", ", ".join(profile.chosen))]
@@ -173,6 +180,7 @@ def cllr_text(cllr: float, interval: Sequence[float], digits: int = 3) -> str:
 def basis_rows(found: "Validated") -> list[tuple[str, str]]:
     rows = [
         ("Profile", found.profile),
+        *encoder_rows(found.method),
         ("Population", found.population),
         ("Conditions", found.overall.conditions),
     ]

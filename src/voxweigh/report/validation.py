@@ -134,7 +134,9 @@ def _data(result: Validated, hashes: Mapping[str, str]) -> Iterator[Block]:
         yield Paragraph(
             "The joint hash is of the files' own SHA-256, sorted, with one on each line."
         )
-    if result.bounds and result.method.record:
+    encoder = result.method.encoder
+    was_measured = encoder is None or encoder.reads_audio
+    if result.bounds and result.method.record and was_measured:
         titles = ("Questioned side, median", "Known side, median")
         yield phrases.conditions_table(
             list(zip(titles, result.method.record.conditions, strict=True))

@@ -49,18 +49,22 @@ def population_rows(profile: Profile, record: PopulationRecord) -> list[tuple[st
     calibration = "regularised logistic regression"
     if record.method == "bigaussian":
         calibration += ", bi-Gaussianized"
+    speakers = f"{record.sexes.get('f', 0)} female and {record.sexes.get('m', 0)} male speakers"
+    pairs = "Every pair is of one sex."
+    if unknown := record.sexes.get("", 0):
+        speakers += f", {unknown} of unknown sex"
+        pairs = "Speakers of unknown sex were paired with each other."
     return [
         ("Basis", f"The examiner's population: {profile.population}"),
         (
             "Size",
-            f"{record.sexes.get('f', 0)} female and {record.sexes.get('m', 0)} male speakers, "
-            f"{len(record.sessions)} sessions, {len(record.hashes)} recordings",
+            f"{speakers}, {len(record.sessions)} sessions, {len(record.hashes)} recordings",
         ),
         ("Calibration", calibration),
         (
             "Cross-validation",
             f"{fold_count(record.speakers)} folds of speakers. Both speakers of a trial were left "
-            "out of its adaptation and its calibration. Every pair is of one sex.",
+            f"out of its adaptation and its calibration. {pairs}",
         ),
     ]
 
