@@ -65,6 +65,19 @@ def test_another_case_or_a_signature_keeps_the_files(cli, tmp_path):
     cli(*COMPARE, "--case-id", "2027/014", *files, status=2)
 
 
+def test_a_case_is_known_by_its_recordings_and_its_settings_file(cli, tmp_path):
+    table = f"path,role,speaker\ncall,questioned,\n{KNOWN},known,Ann\n"
+    (tmp_path / "case.csv").write_text(table)
+    shutil.copy(QUESTIONED, "call")
+    command = "case", "case.csv", "--profile", "classic", "--case-file", "case.json"
+    cli(*command)
+    cli(*command)
+    (tmp_path / "case.toml").write_text('identifier = "2027/099"')
+    assert "other work" in cli(*command, "--settings", "case.toml", status=2).err
+    shutil.copy(OTHER, "call")
+    assert "other work" in cli(*command, status=2).err
+
+
 def test_python_keeps_a_recording_and_a_corrected_textgrid(tmp_path):
     shutil.copy(OTHER, "exhibit.wav")
     with pytest.raises(InputError, match="other work"):

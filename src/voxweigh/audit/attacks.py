@@ -133,5 +133,8 @@ def save_attacks(attempts: Sequence[Attempt], folder: PathLike) -> None:
             sound.write(np.clip(np.asarray(each.audio.audio), -1, 0.9999))
         rows.append([name, each.target, each.source, each.attack, "spoof"])
     write_table(
-        Path(folder, "manifest.csv"), ["path", "speaker", "source", "attack", "label"], rows
+        Path(folder, "manifest.csv"),
+        ["path", "speaker", "source", "attack", "label"],
+        rows,
+        private=True,
     )

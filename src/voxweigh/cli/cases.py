@@ -3,6 +3,7 @@
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,12 +24,11 @@ _USE_CASE = (
 
 
 def _shared_arguments(parser: ArgumentParser) -> None:
-    options.report(parser)
+    options.report(parser, claim=False)  # `_shared_settings` knows whose case it is
     outputs.add(
         parser,
         outputs.ANY,
         "--case-file",
-        claim=True,
         metavar="F.json",
         help="record the case for `reproduce`",
     )
@@ -58,15 +58,22 @@ def _shared_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def _shared_settings(args: Namespace) -> dict[str, Any]:
-    """Return the keyword arguments of `compare` and `compare_case`."""
+def _shared_settings(args: Namespace, recordings: Sequence[str]) -> dict[str, Any]:
+    """Claim the outputs, and return the keyword arguments of `compare` and `compare_case`."""
     from voxweigh.cli import arguments
-    from voxweigh.storage import check_new_folder
+    from voxweigh.storage import check_new_folder, claim_output
 
     if args.export:
         check_new_folder(args.export)
+    case = arguments.case(args)
+    claim = partial(
+        claim_output, inputs=recordings, about=[case.identifier], overwrite=args.overwrite
+    )
+    args.report = [claim(path) for path in args.report]
+    if args.case_file:
+        args.case_file = claim(args.case_file)
     return {
-        "case": arguments.case(args),
+        "case": case,
         "population": arguments.population(args, args.population),
         "screen": args.screen,
         **arguments.method(args, offer=True),
@@ -114,8 +121,9 @@ def _compare(args: Namespace) -> None:
             f"wildcard. {_USE_CASE} If all but the first are the known speaker's, add --all-known."
         )
     sources = arguments.source(args, args.questioned, "questioned_"), _known_sources(args)
+    settings = _shared_settings(args, [args.questioned, *args.known])
     try:
-        result = voxweigh.compare(*sources, **_shared_settings(args))
+        result = voxweigh.compare(*sources, **settings)
     except voxweigh.RefusedError as error:
         result = error.comparison
     if args.json or not result.refused:
@@ -182,9 +190,12 @@ def _case_arguments(parser: ArgumentParser) -> None:
 
 
 def _case(args: Namespace) -> None:
+    from voxweigh.casework.case_table import case_rows
     from voxweigh.cli import show, show_cases
+    from voxweigh.tables import read_table
 
-    result = voxweigh.compare_case(args.table, **_shared_settings(args))
+    recordings = [row.source.name for row in case_rows(read_table(args.table, ["path", "role"]))]
+    result = voxweigh.compare_case(args.table, **_shared_settings(args, recordings))
     show.result(args, result.to_dict(), lambda: show_cases.case(result))
     _write_outputs(args, result)
     if not result.weighed:

@@ -45,12 +45,12 @@ SYSTEM_SETTINGS = {
 }
 
 
-def report(parser: argparse.ArgumentParser) -> None:
+def report(parser: argparse.ArgumentParser, *, claim: bool = True) -> None:
     outputs.add(
         parser,
         outputs.REPORT,
         "--report",
-        claim=True,
+        claim=claim,
         metavar="F.html|F.pdf",
         action="append",
         default=[],

@@ -33,8 +33,10 @@ class Tokens(Tabular):
     def columns(self) -> Columns:
         return columns_of(_HEADER, self.rows)
 
-    def write(self, path: PathLike) -> None:
-        write_table(path, _HEADER, self.rows, private=True)
+    def write(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a CSV file. Without `overwrite`, it replaces only the same tokens, unaltered."""
+        output = claim_output(path, (), about=[repr(self.rows)], overwrite=overwrite)
+        write_table(output, _HEADER, self.rows)
 
 
 def tokens_of(inspections: Sequence[Inspection]) -> Tokens:
