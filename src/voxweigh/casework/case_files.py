@@ -44,10 +44,9 @@ _RECOGNISERS = "recognisers"
 def claim_for_case(result: Comparison | CaseResult, path: PathLike, *, overwrite: bool) -> Output:
     """Reserve a file for a result of these recordings under this case's number."""
     whole = CaseResult.of(result)
-    read = (each for each in whole.exhibits if isinstance(each, Exhibit))
     return claim_output(
         path,
-        [exhibit.recording.source.audio for exhibit in read],
+        [row.source.audio for row in whole.rows],
         protected=whole.files(),
         about=[whole.case.identifier],
         overwrite=overwrite,

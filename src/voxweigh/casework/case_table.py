@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path, PureWindowsPath
+from typing import cast
 
 from voxweigh.audio.source import Source, SourceLike, as_source
 from voxweigh.casework.compare import MAX_KNOWN
 from voxweigh.errors import InputError
 from voxweigh.population.manifest import ROLES, role_named
-from voxweigh.tables import Table, name_key
+from voxweigh.storage import PathLike
+from voxweigh.tables import Table, TableLike, name_key, read_table
 from voxweigh.trials.selections import read_sources
 
 MAX_QUESTIONED, MAX_SPEAKERS, MAX_ROWS = 100, 20, 500
@@ -66,7 +68,20 @@ class CaseRow:
         return PureWindowsPath(self.title).name  # which knows both kinds of slash
 
 
-def case_rows(table: Table) -> list[CaseRow]:
+def read_case(table: TableLike | Sequence[CaseRow]) -> tuple[list[CaseRow], Sequence[PathLike]]:
+    """Return the checked rows, and the files that they were read from."""
+    if not isinstance(table, list | tuple):
+        read = read_table(cast("TableLike", table), ["path", "role"])
+        rows = _rows_of(read)
+        _check_rows(rows, str(read.path))
+        return rows, read.files
+    if not all(isinstance(row, CaseRow) for row in table):
+        raise InputError("A case is a table, or a list of CaseRow.")
+    _check_rows(table, "The case")
+    return list(table), ()
+
+
+def _rows_of(table: Table) -> list[CaseRow]:
     """Return the rows of a table with `path` and `role`. A known row may list several files."""
     speakers, pools = table.names("speaker"), table.names("pool")
     spellings = {name_key(speaker): speaker for speaker in speakers}
@@ -97,7 +112,7 @@ def case_rows(table: Table) -> list[CaseRow]:
     return rows
 
 
-def check_rows(rows: Sequence[CaseRow], what: str) -> None:
+def _check_rows(rows: Sequence[CaseRow], what: str) -> None:
     """Refuse rows that make no case, before any audio is read. Messages call them `what`."""
     questioned = [row for row in rows if row.role == "questioned"]
     speakers = Counter(row.speaker for row in rows if row.role == "known")

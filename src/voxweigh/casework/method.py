@@ -53,7 +53,8 @@ class Method:
     @property
     def rests_on(self) -> Literal["built-in", "cohort", "population"]:
         """Which of the three bases its likelihood ratios rest on."""
-        if self.population or self.profile.path or self.profile.record:
+        own_vocabulary = self.profile.path and self.profile.chosen == ("hmm",)
+        if self.population or self.profile.record or own_vocabulary:
             return "population"
         return "built-in"
 

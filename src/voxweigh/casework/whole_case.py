@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import product
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from voxweigh.casework.agreement import Agreement, check_agreement, odd_ones_out
-from voxweigh.casework.case_table import CaseRow, case_rows, check_rows
+from voxweigh.casework.case_table import CaseRow, read_case
 from voxweigh.casework.combining import Combined, against_alternative, pooled
 from voxweigh.casework.compare import Comparison, compare_exhibits
 from voxweigh.casework.examiner import Case
@@ -19,7 +19,7 @@ from voxweigh.errors import ChoiceError, InputError
 from voxweigh.population.basis import Population
 from voxweigh.profiles.profile import Profile
 from voxweigh.storage import PathLike
-from voxweigh.tables import Columns, TableLike, Tabular, columns_of, read_table
+from voxweigh.tables import Columns, TableLike, Tabular, columns_of
 from voxweigh.trials.exhibit import Exhibit
 
 UNNAMED_SPEAKER = "the known speaker"  # of a single comparison
@@ -175,7 +175,7 @@ def compare_case(
     Raises:
         InputError: The table makes no case, or the population or profile cannot be read.
     """
-    rows, tables = _read_rows(table)
+    rows, tables = read_case(table)
     case = case or Case()
     method = Method.of(
         population=population, profile=profile, systems=systems, encoder=encoder, screen=screen
@@ -226,19 +226,6 @@ def compare_case(
         method=method,
         tables=tables,
     )
-
-
-def _read_rows(table: TableLike | Sequence[CaseRow]) -> tuple[list[CaseRow], Sequence[PathLike]]:
-    """Return the checked rows, and the files that they were read from."""
-    if not isinstance(table, list | tuple):
-        read = read_table(cast("TableLike", table), ["path", "role"])
-        rows = case_rows(read)
-        check_rows(rows, str(read.path))
-        return rows, read.files
-    if not all(isinstance(row, CaseRow) for row in table):
-        raise InputError("A case is a table, or a list of CaseRow.")
-    check_rows(table, "The case")
-    return list(table), ()
 
 
 def _unreadable(error: InputError) -> str:

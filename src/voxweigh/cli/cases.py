@@ -190,11 +190,11 @@ def _case_arguments(parser: ArgumentParser) -> None:
 
 
 def _case(args: Namespace) -> None:
-    from voxweigh.casework.case_table import case_rows
+    from voxweigh.casework.case_table import read_case
     from voxweigh.cli import show, show_cases
-    from voxweigh.tables import read_table
 
-    recordings = [row.source.name for row in case_rows(read_table(args.table, ["path", "role"]))]
+    rows, _ = read_case(args.table)
+    recordings = [row.source.name for row in rows]
     result = voxweigh.compare_case(args.table, **_shared_settings(args, recordings))
     show.result(args, result.to_dict(), lambda: show_cases.case(result))
     _write_outputs(args, result)
