@@ -203,3 +203,24 @@ def test_a_missed_xab_trial_is_left_out(tmp_path):
     found = analyse_listening(table, trials=facts, by="room")
     assert (found.responses, found.order_bias, found.by["room"]["x"]) == (2, None, {"correct": 1})
     assert found.notes == ["2 rows have no response and are left out."]
+
+
+def test_the_report_explains_a_missing_curve_and_blank_answers(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [
+        {
+            "listener": listener,
+            "trial": trial,
+            "truth": trial % 2,
+            "response": trial % 2 + rng.normal(),
+            "log10_lr": trial % 2 + trial / 100,
+            "sex": sex,
+        }
+        for listener, sex in enumerate(("f", "m", ""))
+        for trial in range(40)
+    ]
+    table, report = write_rows(tmp_path / "responses.csv", rows), tmp_path / "report.html"
+    found = cli("listen", "analyse", table, "--by", "sex", "--report", report, "--json").data
+    assert list(found["by"]["sex"]) == ["f", "m"]
+    assert any(note.startswith("40 responses have no sex") for note in found["notes"])
+    assert "That is so here for: Machine 1" in report.read_text()

@@ -9,7 +9,7 @@ from scipy.special import betaincinv, stdtrit
 
 from voxweigh.arrays import Floats, Mask
 from voxweigh.errors import InputError
-from voxweigh.listening.responses import Column, Responses
+from voxweigh.listening.responses import Column, Responses, blank_note
 from voxweigh.tables import Columns, Tabular, column_key, columns_of
 
 _OPTIONS = {"a": 1.0, "b": 0.0}
@@ -139,6 +139,9 @@ def analyse_xab(
         agreeing = np.bincount(trials, agreed[usable], len(differences)).astype(float)
         heard = counts > 0
         agreements[name] = _agreement(np.abs(differences[heard]), agreeing[heard], counts[heard])
+    for column, split in splits.items():
+        if blank := int((answered & ~split.where(bool)).sum()):
+            notes.append(blank_note(column, blank))
     by = {
         column: {
             value: {name: _mean(each[split.codes == code]) for name, each in marks.items()}

@@ -11,7 +11,7 @@ from voxweigh.errors import InputError
 from voxweigh.listening.agreement import XabAnalysis, analyse_xab, is_xab
 from voxweigh.listening.contrast import Contrast, contrast, selected
 from voxweigh.listening.listeners import Listener, each_listener
-from voxweigh.listening.responses import Column, Responses
+from voxweigh.listening.responses import Column, Responses, blank_note
 from voxweigh.listening.session import BUTTONS
 from voxweigh.listening.spaces import Space, voice_spaces
 from voxweigh.scores.files import label_meanings
@@ -254,7 +254,10 @@ class _Ratings:
         same, groups, of_one_class = ratings.same[ratings.trial], {}, []
         for code, value in enumerate(split.names):
             rows = split.codes == code
-            if not (value and rows.any()):
+            if not rows.any():
+                continue
+            if not value:
+                self.notes.append(blank_note(name, int(rows.sum())))
                 continue
             for kind in (same, ~same):
                 if not (rows & kind).any():

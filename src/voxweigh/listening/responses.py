@@ -179,6 +179,11 @@ class Responses:
         return by_response
 
 
+def blank_note(column: str, count: int) -> str:
+    """Return the note on responses that a split by this column has no place for."""
+    return f"{count:,} responses have no {column}. They are in the totals, but in no group by it."
+
+
 def export_responses(study: PathLike, output: PathLike, *, overwrite: bool = False) -> int:
     """Write a study's responses as one CSV table, and return their number.
 
@@ -206,6 +211,8 @@ def _study_tables(path: PathLike) -> tuple[Table, Table]:
     header = _ANSWER_COLUMNS + [f"listener_{name}" for name in QUESTIONS]
     if is_xab:
         header.append("first")
+    else:
+        header.append("training_plays")
     rows = []
     for answer in answers:
         if is_xab:  # the store holds the button; the table holds the trial's option
@@ -215,6 +222,8 @@ def _study_tables(path: PathLike) -> tuple[Table, Table]:
         row += [forms[answer.listener][name] for name in QUESTIONS]
         if is_xab:
             row.append(first)
+        else:
+            row.append(str(answer.training_plays))
         rows.append(row)
     names = list(next(iter(trials.values())))
     facts = [[trial, *(each[name] for name in names)] for trial, each in trials.items()]

@@ -1,7 +1,6 @@
 """A listener's way through a study. Nothing that it hands out depends on the right answer."""
 
 import json
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,7 +31,6 @@ class Sessions:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._plays: Counter[tuple[str, int]] = Counter()
 
     def current(self, listener: str) -> dict[str, Any]:
         """Return what the listener's page shows next."""
@@ -45,14 +43,21 @@ class Sessions:
             shown["consent"] = settings["consent"]
         if step.kind in ("trial", "practice"):
             shown["onsets_s"] = sounds.onsets(settings["clip_s"], len(step.clips))
+        shown["training"] = self._training_in_force(listener, position)
         return shown
 
     def audio(self, listener: str, position: int) -> bytes:
-        """Return the current step's sound as one WAV file. Every trial's has the same length."""
-        step = self._current_step(listener, position)
+        """Return the sound of the current step, or of its training, as one WAV file.
+
+        Every trial's has the same length.
+        """
+        step = None
+        if position == self._training_in_force(listener, self.store.position(listener)):
+            step = self.store.step(listener, position)
+        if step is None:
+            step = self._current_step(listener, position)
         folder = self.store.folder / AUDIO
         clips = [sounds.read_clip(folder / name) for name in step.clips]
-        self._plays[listener, position] += 1
         if step.kind in ("trial", "practice"):
             return sounds.with_cues(clips, self.store.settings["clip_s"])
         return sounds.in_turn(clips) if clips else sounds.level_check()
@@ -68,9 +73,18 @@ class Sessions:
             elif response_ms is None or not 0 <= response_ms <= _LONGEST_WAIT_MS:
                 raise InputError("An answer needs its response time. Reload the page.")
             text = self._checked(step, response)
-            plays = self._plays.pop((listener, position), 1)
+            plays = self.store.plays(listener, position)
             self.store.record(listener, position, text, response_ms, plays)
         return self.current(listener)
+
+    def _training_in_force(self, listener: str, position: int) -> int | None:
+        """Return the position of the training that the next trial is about, if it lies behind."""
+        step = self.store.step(listener, position)
+        if step and step.kind == "rest":
+            step = self.store.step(listener, position + 1)
+        if step and step.kind == "trial":
+            return self.store.last_training(listener, position)
+        return None
 
     def _current_step(self, listener: str, position: int) -> Step:
         step = None

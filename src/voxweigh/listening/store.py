@@ -15,8 +15,14 @@ from voxweigh.errors import InputError
 from voxweigh.storage import PathLike
 
 DATABASE, AUDIO, TRIALS = "study.sqlite", "audio", "trials.csv"
-APPLICATION_ID, VERSION = 0x76786C74, 1
+APPLICATION_ID, VERSION = 0x76786C74, 2
 
+# Version 2 adds this table. It counts the playings of a step that is not answered yet.
+_PLAYS = """
+CREATE TABLE IF NOT EXISTS plays (
+    listener TEXT NOT NULL, position INTEGER NOT NULL, plays INTEGER NOT NULL,
+    PRIMARY KEY (listener, position)
+) WITHOUT ROWID"""
 _SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
@@ -32,6 +38,7 @@ CREATE TABLE answers (
     response_ms INTEGER, plays INTEGER NOT NULL, answered_at TEXT NOT NULL,
     PRIMARY KEY (listener, position)
 ) WITHOUT ROWID;
+{_PLAYS};
 """
 
 
@@ -51,7 +58,10 @@ class Step:
 
 
 class Answer(NamedTuple):
-    """One response to a trial. `swapped` is as in `Step`."""
+    """One response to a trial. `swapped` is as in `Step`.
+
+    `training_plays` counts the playings of the training before it, where there is one.
+    """
 
     listener: str
     trial: str
@@ -61,6 +71,7 @@ class Answer(NamedTuple):
     position: int
     answered_at: str
     swapped: bool
+    training_plays: int | None
 
 
 def write_store(
@@ -108,11 +119,15 @@ class Store:
             )
         if self._one("PRAGMA application_id") != APPLICATION_ID:
             raise InputError(f"{self.file}: is not a study. Make one with `listen create`.")
-        if (version := self._one("PRAGMA user_version")) != VERSION:
+        if (version := self._one("PRAGMA user_version")) not in (1, VERSION):
             raise InputError(f"{self.file}: is a study of version {version}. Upgrade voxweigh.")
         if write:
             self._rows("PRAGMA journal_mode = WAL")
             self._rows("PRAGMA synchronous = FULL")
+            if version < VERSION:
+                with self.transaction():
+                    self._rows(_PLAYS)
+                    self._rows(f"PRAGMA user_version = {VERSION}")
         self.settings = self._decoded("SELECT * FROM settings")
         self.tokens: dict[str, str] = dict(self._rows("SELECT * FROM listeners ORDER BY 1"))
 
@@ -157,6 +172,26 @@ class Store:
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
         query = "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)"
         self._rows(query, listener, position, response, response_ms, plays, now)
+        self._rows("DELETE FROM plays WHERE listener = ?", listener)
+
+    def plays(self, listener: str, position: int) -> int:
+        """Return how often the step that awaits an answer was played, which is at least once."""
+        query = "SELECT coalesce(max(plays), 1) FROM plays WHERE listener = ? AND position = ?"
+        return int(self._one(query, listener, position))
+
+    def count_play(self, listener: str, position: int) -> None:
+        """Count one more playing of a step, whether or not it has been answered."""
+        if position < self.position(listener):
+            query = "UPDATE answers SET plays = plays + 1 WHERE listener = ? AND position = ?"
+        else:
+            query = "INSERT INTO plays VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET plays = plays + 1"
+        self._rows(query, listener, position)
+
+    def last_training(self, listener: str, position: int) -> int | None:
+        """Return the position of the listener's last training before this position, if any."""
+        query = "SELECT max(position) FROM steps WHERE listener = ? AND position < ? AND kind = ?"
+        found: int | None = self._one(query, listener, position, "training")
+        return found
 
     def erase(self, listener: str) -> int:
         """Overwrite a listener's answers and return their number. The link then starts afresh."""
@@ -164,7 +199,8 @@ class Store:
             raise InputError(f"{self.file}: has no listener {listener!r}. Check the name.")
         self._rows("PRAGMA secure_delete = ON")
         count = self.position(listener)
-        self._rows("DELETE FROM answers WHERE listener = ?", listener)
+        for table in ("answers", "plays"):
+            self._rows(f"DELETE FROM {table} WHERE listener = ?", listener)
         self._rows("VACUUM")
         if self._one("PRAGMA wal_checkpoint(TRUNCATE)"):  # a reader holds on to the old pages
             raise StoreError(
@@ -188,11 +224,18 @@ class Store:
     def answers(self) -> list[Answer]:
         """Return every response to a trial, listener by listener."""
         rows = self._rows(
-            "SELECT listener, trial, response, response_ms, plays, position, answered_at, swapped "
-            "FROM answers JOIN steps USING (listener, position) WHERE kind = 'trial' "
-            "ORDER BY listener, position"
+            "SELECT listener, trial, response, response_ms, plays, position, answered_at, swapped, "
+            "kind FROM answers JOIN steps USING (listener, position) "
+            "WHERE kind IN ('trial', 'training') ORDER BY listener, position"
         )
-        return [Answer(*row) for row in rows]
+        answers, training_plays = list[Answer](), dict[str, int]()
+        for *columns, kind in rows:
+            answer = Answer._make([*columns, training_plays.get(columns[0])])
+            if kind == "training":
+                training_plays[answer.listener] = answer.plays
+            else:
+                answers.append(answer)
+        return answers
 
     def _decoded(self, query: str) -> dict[str, Any]:
         return {name: json.loads(value) for name, value in self._rows(query)}

@@ -49,7 +49,7 @@ def _verification(result: ListeningAnalysis) -> Iterator[Block]:
     sizes = "The error of the panel's mean by the number of listeners, all on the same trials."
     yield Figures(
         [
-            Figure(figures.det(overall), "DET curves." + _machine_key(overall)),
+            _det(overall, "DET curves." + _machine_key(overall)),
             Figure(figures.panel_size(result.panel_size), sizes),
         ]
     )
@@ -66,6 +66,21 @@ def _machine_key(contrast: Contrast) -> str:
     return "".join(f" Machine {number} is {name}." for number, name in enumerate(drawn, 1))
 
 
+def _det(contrast: Contrast, caption: str) -> Figure:
+    """Return a DET plot, with a caption that names the curves that it cannot show."""
+    hulls = {"Individuals": contrast.methods["individual"], "Panel mean": contrast.methods["mean"]}
+    drawn = list(contrast.machines)[: figures.MOST_MACHINES]
+    hulls |= {f"Machine {number}": contrast.machines[name] for number, name in enumerate(drawn, 1)}
+    if drawn and drawn[0] in contrast.fusions:
+        hulls["Panel and 1"] = contrast.fusions[drawn[0]]
+    if missing := [label for label, hull in hulls.items() if hull.eer == 0]:
+        caption += (
+            " A method that tells all of these trials apart without error has no curve, as the "
+            f"axes never reach 0%. That is so here for: {', '.join(missing)}."
+        )
+    return Figure(figures.det(contrast), caption)
+
+
 def _groups(title: str, column: str, groups: Mapping[str, Contrast]) -> Iterator[Block]:
     if not groups:
         return
@@ -78,7 +93,7 @@ def _groups(title: str, column: str, groups: Mapping[str, Contrast]) -> Iterator
     ]
     yield Table([column, "Trials (same + other)", *labels], rows)
     drawn = list(groups.items())[:_MOST_DRAWN]
-    yield from _in_twos([Figure(figures.det(each), f"{column}: {value}") for value, each in drawn])
+    yield from _in_twos([_det(each, f"{column}: {value}.") for value, each in drawn])
 
 
 def _in_twos(drawn: Sequence[Figure]) -> Iterator[Block]:
