@@ -2,9 +2,10 @@ PYTHON ?= python3
 CORPORA ?= ../shared/corpora
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
-# The tests make audio and synthetic speech, play hold music, read PDFs and drive a browser.
+# The tests make audio and synthetic speech, play hold music, read PDFs, drive two browsers
+# and put a study behind an HTTPS proxy.
 DEBIAN := ffmpeg sox libsox-fmt-all libvo-amrwbenc0 asterisk-moh-opsound-wav poppler-utils \
-	chromium flite procps
+	chromium firefox-esr haproxy openssl flite procps
 WEIGHTS := .cache/senko/fetched
 
 .PHONY: demo test lint docs wheels tools weights profiles benchmarks

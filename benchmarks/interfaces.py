@@ -31,7 +31,7 @@ SMALL_S, TURN_S, GALLERY_VOICES = 20, 5, 4
 # How many of each a table holds, for every second of the recordings beside it.
 PER_SECOND = {"s": 1, "scores": 5000, "tokens": 100, "responses": 500}
 
-_IDLE = "!document.querySelector('progress:not([hidden])')"
+_IDLE = "!document.querySelector('progress')"
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Feature:
 def with_files(page: Page, tab: str, **trays: str) -> None:
     page.click(f"nav a[href='#{tab}']")
     for tray, name in trays.items():
-        page.set_input_files(f"input[aria-label^='{tray}']", Path(name).absolute())
+        page.set_input_files(f"#page-{tab} input[aria-label^='{tray}']", Path(name).absolute())
     until(page, f"document.querySelectorAll('.swatch').length >= {len(trays)} && {_IDLE}")
 
 
@@ -67,18 +67,13 @@ def inspecting(page: Page) -> tuple[str, str]:
 
 def enrolling(page: Page) -> tuple[str, str]:
     with_files(page, "voices", Enrol="known.wav")
-    page.get_by_label("Name", exact=True).fill("Known")
-    return "Enrol", "[role=status] > p:not(.problem)"
+    page.locator("#page-voices").get_by_label("Name", exact=True).fill("Known")
+    return "Enrol", ".enrolment [role=status] > p"
 
 
 def identifying(page: Page) -> tuple[str, str]:
     with_files(page, "voices", Identify="questioned.wav")
     return "Identify", ".result table"
-
-
-def diarizing(page: Page) -> tuple[str, str]:
-    with_files(page, "compare", Questioned="talk.wav")
-    return "Find speakers", ".swatch"
 
 
 compare = partial(voxweigh.compare, "questioned.wav", "known.wav")
@@ -111,9 +106,7 @@ FEATURES = {
         "identify voices.db questioned.wav",
         identifying,
     ),
-    "diarize": Feature(
-        lambda: voxweigh.diarize("talk.wav"), "diarize talk.wav -o talk.rttm", diarizing
-    ),
+    "diarize": Feature(lambda: voxweigh.diarize("talk.wav"), "diarize talk.wav -o talk.rttm"),
     "spoof": Feature(lambda: voxweigh.spoof(["questioned.wav"]), "spoof questioned.wav"),
     "evaluate": Feature(
         lambda: voxweigh.evaluate("scores.csv", score="score", label="same"),

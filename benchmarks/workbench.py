@@ -68,7 +68,7 @@ def drawing(args: argparse.Namespace) -> None:
                 if len(times) == 1:
                     page.locator("canvas").press("Space")
             row(path.name, round(path.stat().st_size / 1e6), *times)
-            page.get_by_role("button", name="Remove").click()
+            page.get_by_role("button", name=f"Remove {path.name}").click()
             page.wait_for_timeout(200)
             page.close()
 

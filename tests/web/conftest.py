@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 
 import pytest
@@ -9,7 +10,7 @@ from tests.material import KNOWN, OTHER, QUESTIONED, write_rows
 from voxweigh.listening.create import create_study
 from voxweigh.listening.verification import Verification
 
-PATIENCE_MS = 60_000  # only a failing test waits so long
+PATIENCE_MS = int(os.environ.get("PATIENCE", 60_000))  # only a failing test waits so long
 
 
 @pytest.fixture(scope="session")
@@ -52,12 +53,13 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A page that may raise no error, break no policy and ask nothing of another host."""
-    with browser.new_context(viewport={"width": 1200, "height": 850}) as context:
+    size = {"width": 1200, "height": 850}
+    with browser.new_context(viewport=size, ignore_https_errors=True) as context:
         context.set_default_timeout(PATIENCE_MS)
         opened, faults = context.new_page(), []
-        local = "http://127.0.0.1:", "blob:http://127.0.0.1:", "data:"
+        local = re.compile(r"(blob:)?https?://127\.0\.0\.1:|data:")
         opened.on("pageerror", lambda error: faults.append(error.message))
         opened.on("console", lambda said: "Policy" in said.text and faults.append(said.text))
-        opened.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
+        opened.on("request", lambda r: local.match(r.url) or faults.append(r.url))
         yield opened
         assert not faults

@@ -1,11 +1,15 @@
+import fcntl
 import io
+import json
 import os
 import signal
 import socket
 import subprocess
+import sys
+import termios
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
@@ -23,9 +27,10 @@ from benchmarks.serving import answer_for, served
 from tests.material import KNOWN, OTHER, read_rows, write_audio
 from voxweigh.listening.responses import export_responses
 from voxweigh.listening.store import Store
-from voxweigh.web import viewing
 from voxweigh.web.guard import Guard
 from voxweigh.web.pictures import BANDS, SAMPLES, View
+from voxweigh.web.tasks import viewing
+from voxweigh.web.worker import stop_with_helpers
 from voxweigh.web.workspace import safe_name
 
 
@@ -192,13 +197,14 @@ def test_one_process_takes_job_after_job_until_it_is_cancelled_or_dies():
         while worker.status() != psutil.STATUS_ZOMBIE or worker.num_threads() > 1:
             time.sleep(0.01)
         assert finished(client, order)["status"] == "done"
-        slow = {"task": "inspect", "sources": [order["source"]] * 50}
+        resting = workers()
+        slow = {"task": "inspect", "recordings": [order["source"]] * 50}
         job = client.post("jobs", json=slow).json()["id"]
         while client.get(f"jobs/{job}").json()["status"] == "waiting":
             time.sleep(0.01)
-        client.delete(f"jobs/{job}")
+        client.post("tabs/a", json={"revision": 1, "state": {}, "released": [job]})
         assert "no longer" in client.get(f"jobs/{job}").json()["error"]
-        assert not workers()
+        assert workers() == resting
 
 
 def test_the_address_that_starts_a_browser_works_once():
@@ -210,5 +216,74 @@ def test_the_address_that_starts_a_browser_works_once():
 
 
 def test_the_static_files_are_small():
-    files = Path(voxweigh.web.__file__).with_name("static").iterdir()
+    files = Path(voxweigh.web.__file__).with_name("static").rglob("*.*")
     assert sum(file.stat().st_size for file in files) < 200_000
+
+
+def test_a_worker_is_stopped_with_its_helpers_and_theirs():
+    start = "import subprocess, sys, time; {}print(flush=True); time.sleep(600)"
+    code = start.format("")
+    for _ in range(2):
+        code = start.format(
+            f"subprocess.Popen([sys.executable, '-c', {code!r}], stdout=-1).stdout.readline(); "
+        )
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as worker:
+        worker.stdout.readline()
+        family = [psutil.Process(worker.pid), *psutil.Process(worker.pid).children(recursive=True)]
+        stop_with_helpers(worker.pid)
+    assert len(family) == 3
+    for process in family:
+        _wait_until_dead(process)
+
+
+def test_a_worker_leaves_its_input_alone_during_a_job_and_ends_with_its_server(tmp_path):
+    """A thread that is blocked on that pipe hangs the import of NumPy on Windows."""
+    os.mkfifo(gate := tmp_path / "gate")
+    # The job blocks until the test opens the gate. A second line must stay in the pipe till then.
+    code = (
+        "import sys, voxweigh.web.worker as worker, voxweigh.web.tasks.models as tasks; "
+        "tasks.wait = lambda gate: worker.report(stage='in') or {'read': open(gate).read()}; "
+        "worker.main(int(sys.argv[1]))"
+    )
+    job = {"task": "models.wait", "quick": True, "folder": ".", "arguments": {"gate": str(gate)}}
+    with subprocess.Popen(["sleep", "600"]) as server:
+        command = [sys.executable, "-c", code, str(server.pid)]
+        with subprocess.Popen(command, stdin=-1, stdout=-1, text=True) as worker:
+            print(json.dumps(job), file=worker.stdin, flush=True)
+            assert json.loads(worker.stdout.readline()) == {"stage": "in"}
+            print("unread", file=worker.stdin, flush=True)
+            server.kill()
+            worker.wait(60)
+            unread = fcntl.ioctl(worker.stdin, termios.FIONREAD, bytes(4))
+    assert int.from_bytes(unread, sys.byteorder) == len("unread\n")
+
+
+def _wait_until_dead(process):
+    for _ in range(3000):
+        with suppress(psutil.NoSuchProcess):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.01)
+                continue
+        return
+    pytest.fail(f"{process} is still running")
+
+
+def test_uploads_of_one_name_keep_it_and_are_told_apart_by_their_role(client):
+    first, second, third = (
+        {"audio": client.put("uploads?name=audio.wav", content=bytes([n])).json()["id"]}
+        for n in range(3)
+    )
+    order = {"task": "compare", "questioned": first, "known": [second, third, second]}
+    placed = finished(client, order)["uploads"]
+    assert list(placed) == ["audio.wav", "known/audio.wav", "known-2/audio.wav"]
+
+
+def test_an_upload_lasts_until_no_tab_names_it(client):
+    upload = client.put("uploads?name=a.wav", content=b"RIFF").json()["id"]
+    for tab in ("one", "two"):
+        client.post(f"tabs/{tab}", json={"revision": 1, "state": {"audio": {"id": upload}}})
+    for tab, status in (("one", 200), ("two", 400)):
+        client.post(f"tabs/{tab}", json={"revision": 3, "state": {}, "released": [upload]})
+        assert client.get(f"uploads/{upload}").status_code == status
+    client.post("tabs/one", json={"revision": 2, "state": {"late": True}})
+    assert client.get("tabs/one").json() == {"revision": 3, "state": {}}

@@ -2,27 +2,28 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from voxweigh.errors import InputError
 from voxweigh.listening.store import Store, StoreError
 
-_Work: TypeAlias = Callable[[], dict[str, Any]]
+_Work: TypeAlias = Callable[[], Any]
+_Outcome = TypeVar("_Outcome")
 
 
-class Commits:
+class BatchWriter:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._waiting: list[tuple[_Work, asyncio.Future[dict[str, Any]]]] = []
+        self._waiting: list[tuple[_Work, asyncio.Future[Any]]] = []
         self._writer: asyncio.Task[None] | None = None
 
-    async def stored(self, work: _Work) -> dict[str, Any]:
+    async def stored(self, work: Callable[[], _Outcome]) -> _Outcome:
         """The result of `work`, given only once its changes are on the disk."""
         result = asyncio.get_running_loop().create_future()
         self._waiting.append((work, result))
         if not self._writer or self._writer.done():
             self._writer = asyncio.create_task(self._write())
-        found: dict[str, Any] = await asyncio.shield(result)
+        found: _Outcome = await asyncio.shield(result)
         return found
 
     async def _write(self) -> None:
@@ -38,9 +39,9 @@ class Commits:
                 else:
                     result.set_result(outcome)
 
-    def _together(self, batch: Sequence[_Work]) -> list[dict[str, Any] | Exception]:
+    def _together(self, batch: Sequence[_Work]) -> list[Any]:
         """One listener's bad answer fails alone; a fault of the disk fails them all."""
-        outcomes: list[dict[str, Any] | Exception] = []
+        outcomes: list[Any] = []
         with self._store.transaction():
             for work in batch:
                 try:

@@ -7,16 +7,18 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse, RedirectResponse
+from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from voxweigh.web.pages import refusal
 
 LISTENERS_PREFIX = "/listen/"
 
-_LARGEST_BODY, _LARGEST_ANSWER = 2_000_000, 20_000
+_LARGEST_BODY, _LARGEST_ANSWER = 20_000_000, 20_000
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-        "media-src blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+        "media-src 'self' blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
         "frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",  # case audio must not linger in the browser's cache
@@ -60,10 +62,11 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        refusal = self._refusal(scope)
-        answer = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self.app
-        if not refusal and scope["path"] in self._tickets:
-            self._tickets.remove(scope["path"])
+        answer = self.app
+        if reason := self._refusal(scope):
+            answer = refusal(Headers(scope=scope), *reason)
+        elif scope["path"] in self._tickets or scope["path"] == self.workbench:
+            self._tickets.discard(scope["path"])
             answer = RedirectResponse(f"{self.workbench}/")
         await answer(scope, receive, with_headers)
 
@@ -78,7 +81,7 @@ class Guard:
             path[: len(self.workbench)].encode(errors="replace"), self.workbench.encode()
         )
         if not (at_workbench or path.startswith(LISTENERS_PREFIX) or path in self._tickets):
-            return 403, "Use the whole address that you were given."
+            return 403, "This address is not whole. Use all of the one that you were given."
         if "transfer-encoding" in headers:
             return 411, "A request must state its length."
         largest = _LARGEST_BODY if at_workbench else _LARGEST_ANSWER

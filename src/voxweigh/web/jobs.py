@@ -6,16 +6,19 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from voxweigh.errors import InputError
 from voxweigh.home import home
+from voxweigh.web.request_schemas import Order
 from voxweigh.web.worker import stop_with_helpers
+from voxweigh.web.workspace import JobFolder, Workspace
 
-_AT_ONCE = {"view": 4, "other": 2}
+# Turns are sought unasked, so they must not hold up what a user waits for.
+_AT_ONCE = {"quick": 4, "turns": 1, "long": 2}
 _LONGEST_REST_S = 600  # after this an unused worker gives back its memory
 
 
@@ -27,12 +30,11 @@ class Worker:
         added = {"PYTHONSAFEPATH": "1", "VOXWEIGH_HOME": str(home().absolute())}
         added["TMPDIR"] = str(scratch)  # what a cancelled job leaves goes with the rest
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "voxweigh.web.worker"],
+            [sys.executable, "-m", "voxweigh.web.worker", str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
             env={"OPENBLAS_NUM_THREADS": "1", **os.environ, **added},
-            start_new_session=True,
         )
 
     def reports(self, request: str) -> Iterator[dict[str, Any]]:
@@ -44,8 +46,7 @@ class Worker:
 
     def stop(self) -> None:
         if self.process.poll() is None:
-            with suppress(ProcessLookupError, PermissionError):  # it may just have ended
-                stop_with_helpers(self.process.pid)
+            stop_with_helpers(self.process.pid)
         with suppress(OSError), self.process:
             self.process.wait()
 
@@ -88,13 +89,20 @@ class Pool:
 class Job:
     """`state` has `status` (waiting, running, done or failed) and whatever the task reports."""
 
-    def __init__(self, task: str, arguments: Mapping[str, Any], folder: Path, pool: Pool) -> None:
+    def __init__(self, folder: Path, state: dict[str, Any]) -> None:
         self.folder = folder
-        self.state: dict[str, Any] = {"id": folder.name, "status": "waiting"}
-        self._request = json.dumps({"task": task, "folder": str(folder), "arguments": arguments})
+        self.state: dict[str, Any] = state | {"id": folder.name}
         self._worker: Worker | None = None
         self._cancelled, self._lock = False, threading.Lock()
-        threading.Thread(target=self._run, args=(pool,), daemon=True).start()
+
+    def start(self, order: Order, arguments: dict[str, Any], pool: Pool) -> None:
+        request = {
+            "task": f"{order.MODULE}.{order.task}",
+            "quick": order.QUEUE == "quick",
+            "folder": str(self.folder),
+            "arguments": arguments,
+        }
+        threading.Thread(target=self._run, args=(json.dumps(request), pool), daemon=True).start()
 
     def cancel(self) -> None:
         """Stop the work, and delete all that it made."""
@@ -104,7 +112,7 @@ class Job:
                 self._worker.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _run(self, pool: Pool) -> None:
+    def _run(self, request: str, pool: Pool) -> None:
         cause = "The work stopped unexpectedly, perhaps for lack of memory."
         last: dict[str, Any] = {"status": "failed", "error": cause, "reusable": False}
         with pool.turn:
@@ -113,7 +121,7 @@ class Job:
                     return
                 worker = self._worker = pool.take()
             self.state = self.state | {"status": "running"}
-            for report in worker.reports(self._request):
+            for report in worker.reports(request):
                 if "status" in report:
                     last = report
                     break
@@ -128,14 +136,27 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._jobs: dict[str, Job] = {}
-        self._pools = {kind: Pool(size, scratch) for kind, size in _AT_ONCE.items()}
+        self._pools = {kind: Pool(size, workspace.folder) for kind, size in _AT_ONCE.items()}
 
-    def start(self, task: str, arguments: Mapping[str, Any], folder: Path) -> Job:
-        pool = self._pools.get(task, self._pools["other"])
-        job = self._jobs[folder.name] = Job(task, arguments, folder, pool)
+    def start(self, order: Order) -> Job:
+        folder = JobFolder(self._workspace)
+        try:
+            arguments = order.arguments(folder)
+        except InputError:
+            shutil.rmtree(folder.path)
+            raise
+        job = Job(folder.path, {"status": "waiting", "uploads": folder.uploads})
+        self._jobs[folder.path.name] = job
+        job.start(order, arguments, self._pools[order.QUEUE])
         return job
+
+    def adopt(self, folder: Path, state: dict[str, Any]) -> Job:
+        """Take a result that lies in a folder of the workspace as a finished job."""
+        self._jobs[folder.name] = Job(folder, state | {"status": "done"})
+        return self._jobs[folder.name]
 
     def __getitem__(self, name: str) -> Job:
         if name not in self._jobs:

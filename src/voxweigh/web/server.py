@@ -14,7 +14,6 @@ from urllib.parse import urlsplit
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -24,8 +23,10 @@ from voxweigh.storage import PathLike
 from voxweigh.web.guard import LISTENERS_PREFIX, Guard
 from voxweigh.web.jobs import Jobs
 from voxweigh.web.listener_routes import listener_routes
+from voxweigh.web.pages import refusal
+from voxweigh.web.request_schemas import absolute
 from voxweigh.web.workbench_routes import workbench_routes
-from voxweigh.web.workspace import Desk
+from voxweigh.web.workspace import Workspace
 
 STUDY_PORT = 8642  # fixed, so that listeners' links outlive a restart
 
@@ -79,10 +80,13 @@ def serve(
             links = {who: f"{base}{LISTENERS_PREFIX}{key}/" for who, key in store.tokens.items()}
         if not (on_network or public):
             secret = f"/{secrets.token_urlsafe(24)}"
-            desk = stack.enter_context(closing(Desk(max_upload_mb)))
-            jobs = stack.enter_context(closing(Jobs(desk.folder)))
-            offered = {"population": str(population or ""), "gallery": str(gallery or "")}
-            app.include_router(workbench_routes(desk, jobs, offered), prefix=secret)
+            workspace = stack.enter_context(closing(Workspace(max_upload_mb)))
+            jobs = stack.enter_context(closing(Jobs(workspace)))
+            offered = {
+                "population": absolute(str(population or "")),
+                "gallery": absolute(str(gallery or "")),
+            }
+            app.include_router(workbench_routes(workspace, jobs, offered), prefix=secret)
         hosts = {*_LOOPBACK_NAMES, name.lower(), urlsplit(base).hostname or ""}
         guard = Guard(app, hosts, on_network, public, secret)
         server = uvicorn.Server(
@@ -107,9 +111,10 @@ def serve(
 
 
 def _application() -> FastAPI:
-    app = FastAPI(openapi_url=None)
+    # Its own redirects would name plain HTTP, even behind a proxy that speaks HTTPS.
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
 
-    def refuse(_: Request, error: Exception) -> Response:
+    def refuse(request: Request, error: Exception) -> Response:
         status, message = 400, str(error)
         if isinstance(error, StoreError):  # its own message names a file of the server's
             status, message = 503, "The answers cannot be stored just now. Tell the study's owner."
@@ -118,7 +123,7 @@ def _application() -> FastAPI:
         elif isinstance(error, RequestValidationError):
             first = error.errors()[0]
             message = f"{first['loc'][-1]}: {first['msg']}."
-        return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
+        return refusal(request.headers, status, message)
 
     for kind in (VoxweighError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, refuse)

@@ -1,80 +1,129 @@
 """The workbench: uploads, jobs and their results."""
 
+import json
 import shutil
 import zipfile
 from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
+from pydantic import BaseModel
 from starlette.background import BackgroundTask
 
 from voxweigh.audio.decoding import ENCODINGS
-from voxweigh.encoders.catalogue import HOW_TO_INSTALL
-from voxweigh.encoders.choosing import BUILT_IN_ENCODER
+from voxweigh.encoders.catalogue import list_models
 from voxweigh.errors import InputError
 from voxweigh.listening.sounds import as_wav
 from voxweigh.systems import SYSTEMS
+from voxweigh.web.folders import list_folder, usual_places
 from voxweigh.web.jobs import Job, Jobs
 from voxweigh.web.pages import page
 from voxweigh.web.pictures import View
-from voxweigh.web.request_schemas import AnyOrder
-from voxweigh.web.workspace import Desk
+from voxweigh.web.request_schemas import AnyOrder, NeededPath
+from voxweigh.web.saved_cases import Case, open_case_folder, save_case_folder
+from voxweigh.web.tabs import Tabs
+from voxweigh.web.workspace import Workspace
 
 _LONGEST_SOUND_S = 60
 
 _Time = Annotated[float, Query(ge=0, le=10**6)]
 
 
-def workbench_routes(desk: Desk, jobs: Jobs, offered: Mapping[str, Any]) -> APIRouter:
-    routes = APIRouter()
-    tabs: dict[str, dict[str, Any]] = {}
+class Held(BaseModel):
+    """A tab's state. `released` are the uploads and jobs that it no longer needs."""
+
+    revision: int
+    state: dict[str, Any]
+    released: list[str] = []
+
+
+class Saving(BaseModel):
+    """The arguments of `save_case_folder`. `result` is a job's identifier."""
+
+    folder: NeededPath
+    case: Case
+    replacing: str | None = None
+    result: str | None = None
+    outdated: bool = False
+
+
+def workbench_routes(workspace: Workspace, jobs: Jobs, offered: Mapping[str, Any]) -> APIRouter:
+    routes, tabs = APIRouter(), Tabs()
 
     @routes.get("/settings")
     def settings() -> dict[str, Any]:
         return {
             **offered,
+            "gallery_exists": Path(offered["gallery"]).is_file(),
             "systems": list(SYSTEMS),
             "encodings": ENCODINGS,
-            "max_upload_mb": desk.max_upload_mb,
-            "missing_weights": None if BUILT_IN_ENCODER.installed else HOW_TO_INSTALL,
+            "max_upload_mb": workspace.max_upload_mb,
+            "places": usual_places(),
         }
 
+    @routes.get("/models")
+    def models() -> list[dict[str, Any]]:
+        return [asdict(model) for model in list_models()]
+
+    @routes.get("/folders")
+    def folders(path: NeededPath) -> Response:
+        # Python's own writer copes with a file name that is not valid Unicode.
+        return Response(json.dumps(list_folder(Path(path))), media_type="application/json")
+
     @routes.get("/tabs/{tab}")
-    def recall(tab: str) -> dict[str, Any]:
-        """What a tab held before it was reloaded."""
-        return tabs.get(tab, {})
+    def recall(tab: str) -> Response:
+        return Response(json.dumps(tabs.recall(tab)), media_type="application/json")
 
     @routes.post("/tabs/{tab}")
-    def keep(tab: str, held: dict[str, Any]) -> None:
-        tabs[tab] = held
+    def keep(tab: str, held: Held) -> None:
+        tabs.keep(tab, held.revision, held.state)
+        for identifier in held.released:
+            if not tabs.uses(identifier):
+                jobs.cancel(identifier)
+                workspace.remove(identifier)
 
     @routes.put("/uploads")
     async def upload(name: str, request: Request) -> dict[str, str]:
         size = int(request.headers.get("content-length", 0))
-        path = await desk.receive(name, size, request.stream())
+        path = await workspace.receive(name, size, request.stream())
         return {"id": path.parent.name, "name": path.name}
 
-    @routes.delete("/uploads/{upload}")
-    def remove(upload: str) -> None:
-        desk.remove(upload)
+    @routes.post("/uploads")
+    def copy_in(path: Annotated[NeededPath, Body(embed=True)]) -> dict[str, str]:
+        copy = workspace.copy_in(Path(path))
+        return {"id": copy.parent.name, "name": copy.name}
+
+    @routes.get("/uploads/{upload}")
+    def uploaded(upload: str) -> Response:
+        path = workspace.upload(upload)
+        return FileResponse(path, filename=path.name)
+
+    @routes.post("/cases/save")
+    def save_case(saving: Saving) -> dict[str, str]:
+        saved = save_case_folder(
+            Path(saving.folder),
+            saving.case,
+            workspace,
+            replacing=saving.replacing,
+            result=jobs[saving.result] if saving.result else None,
+            outdated=saving.outdated,
+        )
+        return {"saved": saved}
+
+    @routes.post("/cases/open")
+    def open_case(folder: Annotated[NeededPath, Body(embed=True)]) -> dict[str, Any]:
+        return open_case_folder(Path(folder), workspace, jobs)
 
     @routes.post("/jobs")
     def start(order: Annotated[AnyOrder, Body(discriminator="task")]) -> dict[str, Any]:
-        folder = desk.new_folder()
-        try:
-            return jobs.start(order.task, order.arguments(desk, folder), folder).state
-        except InputError:
-            shutil.rmtree(folder)
-            raise
+        return jobs.start(order).state
 
     @routes.get("/jobs/{job}")
     def state(job: str) -> dict[str, Any]:
         return jobs[job].state
-
-    @routes.delete("/jobs/{job}")
-    def cancel(job: str) -> None:
-        jobs.cancel(job)
 
     @routes.get("/jobs/{job}/picture")
     def picture(
@@ -104,7 +153,7 @@ def workbench_routes(desk: Desk, jobs: Jobs, offered: Mapping[str, Any]) -> APIR
     @routes.get("/jobs/{job}/archive")
     def archive(job: str) -> Response:
         """The job's recordings and results together: how a user saves them."""
-        folder, target = jobs[job].folder, desk.new_folder() / "voxweigh.zip"
+        folder, target = jobs[job].folder, workspace.new_folder() / "voxweigh.zip"
         with zipfile.ZipFile(target, "w") as saved:
             for path in sorted(folder.rglob("*")):
                 if path.is_file():
@@ -116,7 +165,7 @@ def workbench_routes(desk: Desk, jobs: Jobs, offered: Mapping[str, Any]) -> APIR
     def home() -> Response:
         return page("workbench.html")
 
-    @routes.get("/{name}")
+    @routes.get("/{name:path}")
     def static(name: str) -> Response:
         return page(name)
 
