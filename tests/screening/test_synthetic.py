@@ -84,7 +84,7 @@ def test_the_command_never_calls_a_file_genuine_and_spares_the_batch(cli, tmp_pa
     assert [each["flagged"] for each in found] == [False, True, None, None]
     assert found[0]["score"] < 0 < found[1]["score"] and "no clear speech" in found[2]["refused"]
     text = cli("spoof", paths[0]).text
-    assert "no flag" in text and "does not show that a recording is genuine" in text
+    assert "no flag" not in text.lower() and "authenticity not examined" in text
     assert load_screen().tested_on in text
     cli("spoof", paths[2], status=3)
     cli("spoof", tmp_path / "missing.wav", status=2)

@@ -31,9 +31,12 @@ SETTINGS: dict[str, type] = {
     "text": str,
     "phones": str,
     "phone_tier": str,
+    "overrule": str,
 }
 
 FILE_SETTINGS = ("labels", "phones")
+# The refusals on which an examiner may know better, by their findings' codes.
+OVERRULABLE = ("synthetic", "two_known_voices", "known_in_population")
 
 _FORMS = "A recording is a path, a (samples, rate) pair or a Source"
 _CLOCK = r"\d{1,9}(?::[0-5]?\d){0,2}(?:\.\d+)?"
@@ -54,6 +57,9 @@ class Source:
         encoding: The coding of a headerless file, such as ``"mulaw"`` or ``"s16le"``.
         text: What is said in the chosen part.
         phones: A TextGrid of the file's speech sounds, on `phone_tier`.
+        overrule: The codes of refusals that the examiner sets aside for this recording, with
+            commas between them: `synthetic`, `two_known_voices` or `known_in_population`. The
+            result and the report record it.
     """
 
     audio: PathLike | NDArray[Any]
@@ -70,10 +76,21 @@ class Source:
     text: str | None = None
     phones: PathLike | None = None
     phone_tier: str | None = None
+    overrule: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.audio, str | os.PathLike | np.ndarray):
             raise InputError(f"{_FORMS}, not {type(self.audio).__name__}.")
+        if unknown := self.overruled - set(OVERRULABLE):
+            raise InputError(
+                f"{self.name}: {min(unknown)[:40]!r} cannot be overruled. "
+                f"Choose from {', '.join(OVERRULABLE)}."
+            )
+
+    @property
+    def overruled(self) -> set[str]:
+        """The codes in `overrule`."""
+        return set(re.findall(r"[^,;\s]+", (self.overrule or "").lower().replace("-", "_")))
 
     @property
     def name(self) -> str:

@@ -5,14 +5,14 @@ name no option or argument, so they suit Python, the command line and the browse
 acts on a finding reads its `code` and `parameters`, never its sentence.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from voxweigh.findings import embeddings, population, recording, trial, voices
 from voxweigh.findings.times import clock
 
-__all__ = ["Finding", "clock", "note", "refusal", "refuse"]
+__all__ = ["Finding", "clock", "note", "refusal", "refuse", "refuse_unless_overruled"]
 
 _SENTENCES: dict[str, Callable[..., str]] = {
     sentence.__name__: sentence
@@ -72,6 +72,12 @@ def note(code: str, **parameters: Any) -> Finding:
 def refuse(code: str, **parameters: Any) -> Finding:
     """Return a finding that takes the place of a likelihood ratio."""
     return Finding(code, parameters, refuses=True)
+
+
+def refuse_unless_overruled(code: str, overruled: Collection[str], **parameters: Any) -> Finding:
+    """Return a refusal or, if its code is among the `overruled`, a note that records as much."""
+    is_overruled = code in overruled
+    return Finding(code, {**parameters, "overruled": is_overruled}, refuses=not is_overruled)
 
 
 def refusal(findings: Iterable[Finding]) -> str | None:

@@ -14,7 +14,10 @@ def unfamiliar(name: str, far: bool) -> str:
             f"{name}: is far from any speech that the built-in profile was validated on. "
             "Give a population of such recordings."
         )
-    return f"{name}: its speech or channel is unlike the training data, so the LR is weakened."
+    return (
+        f"{name}: its speech or channel is unlike the training data, so the calibration is "
+        "cautious. A cohort or a population of such recordings would give a sharper answer."
+    )
 
 
 def case_audio_in_population(name: str, speaker: str | None = None) -> str:
@@ -43,11 +46,21 @@ def other_sex(name: str, sex: str, fewest: int) -> str:
     )
 
 
-def known_in_population(name: str, speaker: str, sure: bool) -> str:
-    condition = "The known speaker must not be in it:" if sure else "Only if it is that person,"
+def known_in_population(name: str, speaker: str, overruled: bool) -> str:
+    found = f"{name}: sounds like the population's speaker {speaker}."
+    if overruled:
+        return f"{found} The examiner states that this is someone else, who therefore stays in it."
     return (
-        f"{name}: sounds like the population's speaker {speaker}. {condition} leave them out "
-        f"with the filter speaker!={speaker}."
+        f"{found} If it is that person, leave them out with the filter speaker!={speaker}. If it "
+        "is someone else, leaving them out would overstate the evidence: keep them, and overrule "
+        "the finding `known_in_population` for this recording."
+    )
+
+
+def like_a_member(name: str, speaker: str) -> str:
+    return (
+        f"{name}: sounds somewhat like the population's speaker {speaker}. Only if it is that "
+        f"person, leave them out with the filter speaker!={speaker}."
     )
 
 

@@ -65,8 +65,11 @@ def automatic_phones(name: str, origin: str, text_unfit: bool) -> str:
     return f"{name}: its speech sounds were {origin} automatically{cause}."
 
 
-def synthetic(name: str) -> str:
+def synthetic(name: str, overruled: bool) -> str:
+    found = f"{name}: resembles converted or synthetic speech"
+    if overruled:
+        return f"{found}. The examiner overruled this, and takes it for natural speech."
     return (
-        f"{name}: resembles converted or synthetic speech. If it is, the likelihood ratio does "
-        "not apply. Have its authenticity examined."
+        f"{found}, to which a likelihood ratio does not apply. Have its authenticity examined. "
+        "If it is natural, overrule the finding `synthetic` for this recording."
     )

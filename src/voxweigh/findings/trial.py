@@ -28,25 +28,13 @@ def unchecked_for_copies(name: str) -> str:
     )
 
 
-def two_known_voices(name: str) -> str:
+def two_known_voices(name: str, overruled: bool) -> str:
+    found = f"{name}: does not sound enough like the rest of the known recordings to be one voice"
+    if overruled:
+        return f"{found}. The examiner overruled this, and states that all are of one person."
     return (
-        f"{name}: sounds like another speaker than the rest of the known recordings. Leave out "
-        "the one that is wrong, or compare each on its own."
-    )
-
-
-def style(f0_semitones: float, effort_semitones: float, kept: float) -> str:
-    causes = []
-    if abs(f0_semitones) >= 2.25:
-        direction = "higher" if f0_semitones > 0 else "lower"
-        causes.append(f"is about {abs(f0_semitones):.0f} semitones {direction} in F0")
-    if abs(effort_semitones) >= 2.25:
-        causes.append(f"shows {'more' if effort_semitones > 0 else 'less'} vocal effort")
-    return (
-        f"Against the known speech, the questioned speech {' and '.join(causes)}. That may be "
-        "another speaker, or one speaker in another style, such as anger or shouting. The "
-        f"validation does not cover such a change, so the log LR is cut to {int(100 * kept)}% of "
-        "its value. Known speech in a like style would serve better."
+        f"{found} with them. Leave out the one that is wrong, or compare each on its own. If you "
+        "know that all are of one person, overrule the finding `two_known_voices` for it."
     )
 
 

@@ -1,19 +1,19 @@
 """Does one side of a trial lie within what its profile was validated on?"""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from voxweigh.arrays import unit_length
-from voxweigh.findings import Finding, note, refuse
+from voxweigh.findings import Finding, note, refuse, refuse_unless_overruled
 from voxweigh.population.condition_bins import mismatches
 from voxweigh.population.fidelity import missed_conditions
 from voxweigh.population.manifest import ROLES
 from voxweigh.profiles.profile import PopulationRecord, Profile
 from voxweigh.systems.neural import encoder_of
 from voxweigh.systems.protocol import Sample
-from voxweigh.trials.exhibit import Exhibit
+from voxweigh.trials.exhibit import Exhibit, overruled_in
 from voxweigh.trials.scoring import Side
 
 
@@ -59,11 +59,16 @@ def _check_against_population(
     if first not in side.prepared:
         return findings + _check_resemblance(profile, name, novelty)
     samples = [exhibit.voice.sample for exhibit in exhibits]
-    return findings + check_voice(profile, samples, side, role, name)
+    return findings + check_voice(profile, samples, side, role, name, overruled_in(exhibits))
 
 
 def check_voice(
-    profile: Profile, samples: Sequence[Sample], side: Side, role: str, name: str
+    profile: Profile,
+    samples: Sequence[Sample],
+    side: Side,
+    role: str,
+    name: str,
+    overruled: Collection[str] = (),
 ) -> list[Finding]:
     """Check that a voice is like the population, and that a known one is not a member of it."""
     record, limits, system = profile.record, profile.limits, profile.primary
@@ -84,9 +89,13 @@ def check_voice(
         if cosines.max() > record.same_person:
             speaker = record.sessions[record.member_sessions[cosines.argmax()]][0]
             # Only an encoder is sure enough: to leave out a stranger who is alike raises the LR.
-            sure = encoder_of(system) is not None
-            facts = {"name": name, "speaker": speaker, "sure": sure}
-            findings.append(Finding("known_in_population", facts, refuses=sure))
+            if encoder_of(system):
+                code = "known_in_population"
+                findings.append(
+                    refuse_unless_overruled(code, overruled, name=name, speaker=speaker)
+                )
+            else:
+                findings.append(note("like_a_member", name=name, speaker=speaker))
     return findings
 
 

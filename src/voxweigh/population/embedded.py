@@ -255,7 +255,7 @@ def _prepared(
         side = known_side(profile.active, samples)
     findings = check_voice(profile, samples, side, role, name)
     if (odd := odd_one_out(profile, samples)) is not None:
-        findings.append(refuse("two_known_voices", name=usable[odd].name))
+        findings.append(refuse("two_known_voices", name=usable[odd].name, overruled=False))
     return _Prepared(tuple(findings), name, frozenset(names), side)
 
 

@@ -1,5 +1,6 @@
 """The record that says how far a profile's likelihood ratios can be trusted."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,7 +65,9 @@ def supported_bounds(ln_lr: Floats, speakers: Integers, sessions: Integers) -> t
     same: Mask = speakers[:, 0] == speakers[:, 1]
     speaker_pairs = distinct_pairs(speakers[~same])
     worth = min(distinct_pairs(sessions[same]), speaker_pairs), speaker_pairs
-    return elub(ln_lr, same, independent=worth)
+    lower, upper = elub(ln_lr, same, independent=worth)
+    widest = math.log10(speaker_pairs)
+    return max(lower, -widest), min(upper, widest)
 
 
 def distinct_pairs(pairs: Integers) -> int:

@@ -10,11 +10,11 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.errors import UnsuitableError
-from voxweigh.findings import Finding, refusal, refuse
+from voxweigh.findings import Finding, refusal, refuse, refuse_unless_overruled
 from voxweigh.parallel import map_parallel
 from voxweigh.profiles.profile import Profile, Subset
 from voxweigh.systems.protocol import Sample, System
-from voxweigh.trials.exhibit import Exhibit, check_known, check_pair, check_style
+from voxweigh.trials.exhibit import Exhibit, check_known, check_pair, overruled_in
 from voxweigh.trials.scoring import Side, known_side, questioned_side, run_trials
 
 
@@ -132,11 +132,7 @@ def _weigh_group(
             on_models[at] += tuple(_check_one_voice(profile, known[k]))
     local = np.column_stack([at_q, at_k])
     trials = run_trials(profile.active, probes, models, local)
-    kept, styles = check_style([questioned[q] for q in used_q], [known[k] for k in used_k], local)
-    log10_lr, bounds, result.unbounded[rows] = profile.weigh(trials)
-    result.log10_lr[rows], result.bounds[rows] = kept * log10_lr, kept[:, None] * bounds
-    for trial, finding in styles.items():
-        result.findings[rows[trial]] += (finding,)
+    result.log10_lr[rows], result.bounds[rows], result.unbounded[rows] = profile.weigh(trials)
     for available, fused, part in profile.divide(trials):
         used = profile.using(fused) if fused else profile
         unfused = _check_fusion(used, available, fused)
@@ -188,7 +184,10 @@ def _check_enrolment(profile: Profile, known: Sequence[Exhibit]) -> list[Finding
 def _check_one_voice(profile: Profile, known: Sequence[Exhibit]) -> list[Finding]:
     """Several known recordings must hold one voice: each is weighed against the others."""
     odd = odd_one_out(profile, [each.voice.sample for each in known])
-    return [] if odd is None else [refuse("two_known_voices", name=known[odd].recording.name)]
+    if odd is None:
+        return []
+    name = known[odd].recording.name
+    return [refuse_unless_overruled("two_known_voices", overruled_in(known), name=name)]
 
 
 def odd_one_out(profile: Profile, samples: list[Sample]) -> int | None:

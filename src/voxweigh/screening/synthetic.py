@@ -1,5 +1,6 @@
 """A screen for converted and synthetic speech. It flags; it never vouches for a recording."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -13,14 +14,20 @@ from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.fine_structure import MEASURES, fine_structure, screened_speech
 from voxweigh.features.item import Item
 from voxweigh.features.trajectories import MOVEMENTS, trajectories
-from voxweigh.findings import Finding, clock, note
+from voxweigh.findings import Finding, clock, refuse_unless_overruled
 from voxweigh.stats.pooling import log_odds
 from voxweigh.storage import DATA_FOLDER, PathLike, read_archive, write_archive
 
 SCREEN_FILE = DATA_FOLDER / "spoof-screen.zip"
 SCREEN_FORMAT = ("voxweigh spoof screen", 1)
-ASSUMPTION = "The likelihood ratio assumes natural speech. The spoof screen cannot confirm that."
-NO_FLAG = "No flag does not show that a recording is genuine."
+ASSUMPTION = (
+    "The likelihood ratio assumes natural speech. Authenticity was not examined: current voice "
+    "cloning and conversion pass unnoticed."
+)
+NO_FLAG = (
+    "This is no examination of authenticity. The screen misses nearly all current voice cloning "
+    "and conversion, so a recording that it does not flag may well be synthetic."
+)
 
 _FEWEST_FRAMES = 12
 
@@ -67,13 +74,19 @@ class Screened:
     def verdict(self) -> str:
         if self.refused:
             return "not screened"
-        words = "flagged: it resembles synthetic speech" if self.flagged else "no flag"
+        words = (
+            "flagged: it resembles synthetic speech"
+            if self.flagged
+            else "authenticity not examined"
+        )
         part = f", screened up to {clock(self.until_s)}" if self.until_s else ""
         return f"{words} (score {self.score:+z.2f}{part})"
 
-    @property
-    def findings(self) -> list[Finding]:
-        return [note("synthetic", name=self.path)] if self.flagged else []
+    def findings(self, overruled: Collection[str] = ()) -> list[Finding]:
+        """Return the refusal that a flag brings, unless the examiner has overruled it."""
+        if not self.flagged:
+            return []
+        return [refuse_unless_overruled("synthetic", overruled, name=self.path)]
 
     def to_dict(self) -> dict[str, Any]:
         facts = {key: value for key, value in vars(self).items() if key != "error"}

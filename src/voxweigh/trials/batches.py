@@ -10,6 +10,7 @@ import numpy as np
 from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source
 from voxweigh.errors import ChoiceError, InputError
 from voxweigh.parallel import on_cluster, spread
+from voxweigh.screening.synthetic import load_screen
 from voxweigh.storage import PathLike, check_output, sha256
 from voxweigh.systems.protocol import System
 from voxweigh.trials.caching import cached, front_end_digest
@@ -76,17 +77,20 @@ class _Examiner:
     def __call__(self, source: Source) -> Exhibit | InputError:
         try:
             if self.folder is None or isinstance(source.audio, np.ndarray):
-                return examine(source, self.systems, exact=self.exact)
+                return self._examined(source)
             settings = {name: getattr(source, name) for name in SETTINGS}
             key = source.name, settings, [*map(sha256, source.files)], self.exact, self.front_ends
             entry = cached(
                 self.folder,
                 key,
-                lambda: exhibit_entry(examine(source, self.systems, exact=self.exact)),
+                lambda: exhibit_entry(self._examined(source)),
             )
             return exhibit_from(*entry, source)
         except InputError as error:
             return error.with_traceback(None)
+
+    def _examined(self, source: Source) -> Exhibit:
+        return examine(source, self.systems, exact=self.exact, screen=load_screen())
 
 
 def _as_given(result: Exhibit | InputError, sent: str, source: Source) -> Exhibit | InputError:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
-from voxweigh.arrays import Floats, Integers, Seconds, Span
+from voxweigh.arrays import Floats, Seconds, Span
 from voxweigh.audio.recording import Recording
 from voxweigh.audio.source import SourceLike, as_source
 from voxweigh.encoders.choosing import BUILT_IN_ENCODER
@@ -14,11 +14,9 @@ from voxweigh.errors import ChoiceError
 from voxweigh.features.conditions import Conditions
 from voxweigh.features.fingerprint import Fingerprint
 from voxweigh.features.item import Item
-from voxweigh.features.style import Style, pooled_style, style_of
 from voxweigh.findings import Finding, refusal
 from voxweigh.screening.same_audio import check_same_audio
 from voxweigh.screening.speech import check_length, check_phones, check_speech
-from voxweigh.screening.style import check_styles
 from voxweigh.screening.synthetic import Screen, Screened, screen_item
 from voxweigh.screening.turns import Turn
 from voxweigh.screening.voices import Embedder, check_voices, read_voice
@@ -35,7 +33,6 @@ class Voice:
     sample: Sample
     spectrum: Floats
     fingerprint: Fingerprint
-    style: Style
 
 
 @dataclass(frozen=True)
@@ -90,7 +87,7 @@ def examine(
 ) -> Exhibit:
     """Read and screen a source and, if it is fit, extract each system's features.
 
-    With a `screen`, it is also screened for synthetic speech.
+    With a `screen`, it is also screened for synthetic speech, and a flag refuses it.
     """
     try:
         item = Item(read_voice(as_source(source), embedder_for(systems, exact=exact)))
@@ -100,7 +97,9 @@ def examine(
     if not (screen and exhibit.usable):
         return exhibit
     screened = screen_item(item, screen)
-    return replace(exhibit, findings=[*exhibit.findings, *screened.findings], spoof=screened)
+    findings = [*exhibit.findings, *screened.findings(item.recording.source.overruled)]
+    usable = None if refusal(findings) else exhibit.usable
+    return replace(exhibit, findings=findings, usable=usable, spoof=screened)
 
 
 def examine_item(item: Item, systems: Mapping[str, System], *, exact: bool) -> Exhibit:
@@ -114,9 +113,7 @@ def examine_item(item: Item, systems: Mapping[str, System], *, exact: bool) -> E
         voices, turns = check_voices(item, embedder_for(systems, exact=exact))
         findings += voices
     if not refusal(findings):
-        voice = Voice(
-            Sample(item.conditions, features), item.spectrum, item.fingerprint, style_of(item)
-        )
+        voice = Voice(Sample(item.conditions, features), item.spectrum, item.fingerprint)
     has_speech = item.speech_s and not any(finding.code == "no_speech" for finding in findings)
     return Exhibit(
         recording=replace(item.recording, held=None),
@@ -139,18 +136,15 @@ def embedder_for(systems: Mapping[str, System], *, exact: bool) -> Embedder:
     return Embedder(neural, exact, partial(built_in_system, "neural" if neural else "gmm"))
 
 
+def overruled_in(exhibits: Sequence[Exhibit]) -> set[str]:
+    """Return the codes of the refusals that the examiner overruled for any of these recordings."""
+    return {code for exhibit in exhibits for code in exhibit.recording.source.overruled}
+
+
 def check_pair(first: Exhibit, second: Exhibit) -> list[Finding]:
     return check_same_audio(
         first.recording, first.voice.fingerprint, second.recording, second.voice.fingerprint
     )
-
-
-def check_style(
-    questioned: Sequence[Exhibit], known: Sequence[Sequence[Exhibit]], pairs: Integers
-) -> tuple[Floats, dict[int, Finding]]:
-    """See `check_styles`."""
-    pooled = [pooled_style([each.voice.style for each in group]) for group in known]
-    return check_styles([each.voice.style for each in questioned], pooled, pairs)
 
 
 def check_known(known: Sequence[Exhibit]) -> list[Finding]:

@@ -11,7 +11,6 @@ from voxweigh.audio.recording import Recording
 from voxweigh.audio.source import Source
 from voxweigh.features.conditions import Conditions
 from voxweigh.features.fingerprint import Fingerprint
-from voxweigh.features.style import Style
 from voxweigh.findings import Finding
 from voxweigh.screening.turns import Turn
 from voxweigh.storage import nested, under
@@ -34,7 +33,6 @@ def exhibit_entry(exhibit: Exhibit, *, fingerprint: bool = True) -> tuple[dict[s
         "speech_s": exhibit.speech_s,
         "conditions": exhibit.conditions and asdict(exhibit.conditions),
         "findings": [finding.to_dict() for finding in exhibit.findings],
-        "style": voice and asdict(voice.style),
         "turns": [asdict(turn) for turn in exhibit.turns],
         "systems": voice and list(voice.sample.features),
     }
@@ -62,9 +60,7 @@ def exhibit_from(header: dict[str, Any], arrays: Arrays, source: Source) -> Exhi
     if header["systems"] is not None:
         features = {name: under(f"features/{name}", arrays) for name in header["systems"]}
         fingerprint = Fingerprint(**(under("fingerprint", arrays) or _NO_FINGERPRINT))
-        voice = Voice(
-            Sample(conditions, features), arrays["spectrum"], fingerprint, Style(**header["style"])
-        )
+        voice = Voice(Sample(conditions, features), arrays["spectrum"], fingerprint)
     return Exhibit(
         recording=recording,
         speech_s=header["speech_s"],

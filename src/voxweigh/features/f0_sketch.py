@@ -1,17 +1,15 @@
-"""How high and how forcefully someone speaks, from a few frames of the filterbank.
+"""How high someone speaks, from a few frames of the filterbank.
 
-Every comparison needs this, so it must be far cheaper than Praat. A small network, which
+Every `classic` comparison needs this, so it must be far cheaper than Praat. A small network, which
 `training/f0_sketch.py` teaches Praat's answers, reads F0 off the spacing of the harmonics.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from voxweigh.arrays import Arrays, Floats, Integers, Seconds
-from voxweigh.features.filterbank import CENTRES_HZ, bands_between
+from voxweigh.arrays import Arrays, Floats, Integers
+from voxweigh.features.filterbank import bands_between
 from voxweigh.features.item import Item
 from voxweigh.storage import DATA_FOLDER, read_archive
 
@@ -22,43 +20,15 @@ SKETCH_FORMAT = ("voxweigh F0 sketch", 1)
 
 _MOST_FRAMES, _CLOSEST_FRAMES = 160, 4
 _FIRST_FORMANT_BANDS = bands_between(330, 1200)
-_FIRST_FORMANT_OCTAVES = np.log2(CENTRES_HZ[_FIRST_FORMANT_BANDS], dtype=np.float32)
 _DYNAMIC_RANGE = 12.0  # nepers of power
 
 
-@dataclass(frozen=True)
-class Style:
-    """Medians over the louder half of the speech.
-
-    Attributes:
-        effort_hz: The centre of the power from 330 to 1200 Hz. It follows the first formant, which
-            rises with vocal effort. Microphones and lines move it far less than level or tilt.
-    """
-
-    f0_hz: float
-    effort_hz: float
-    speech_s: Seconds
-
-
-def style_of(item: Item) -> Style:
-    """Of an item that has some speech."""
+def median_f0(item: Item) -> float:
+    """Return the median F0 in Hz over the louder half of an item's speech."""
     spoken = item.speech_indices
     step = max(_CLOSEST_FRAMES, -(-len(spoken) // _MOST_FRAMES))
     frames = item.frames[spoken[::step], HARMONIC_BANDS].astype(np.float32)
-    frames = frames[louder_half(frames)]
-    power = np.exp(frames[:, _FIRST_FORMANT_BANDS])
-    centres = np.sort(power @ _FIRST_FORMANT_OCTAVES / power.sum(axis=1))
-    return Style(_median_f0(frames), 2 ** float(centres[len(centres) // 2]), item.speech_s)
-
-
-def pooled_style(styles: Sequence[Style]) -> Style:
-    """Geometric means, by the length of each recording's speech."""
-    if len(styles) == 1:
-        return styles[0]
-    lengths = [each.speech_s for each in styles]
-    logs = np.log([(each.f0_hz, each.effort_hz) for each in styles])
-    f0_hz, effort_hz = np.exp(np.average(logs, axis=0, weights=lengths)).tolist()
-    return Style(f0_hz, effort_hz, sum(lengths))
+    return _median_f0(frames[louder_half(frames)])
 
 
 def louder_half(frames: Floats) -> Integers:
