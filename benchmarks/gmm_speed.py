@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import LIBRISPEECH, clocked, header, row, two_sessions
 from voxweigh.audio.recording import read_audio
 from voxweigh.features.item import Item
-from voxweigh.stats.gmm import Mixture, train_mixture
 from voxweigh.stats.metrics import measure
+from voxweigh.stats.models.gmm import Mixture, train_mixture
 from voxweigh.systems.gmm import COMPONENTS, RELEVANCE, gmm_frames
 
 PASSES = 8

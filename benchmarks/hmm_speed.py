@@ -13,8 +13,8 @@ from voxweigh.audio.recording import read_audio
 from voxweigh.audio.source import Source
 from voxweigh.features.item import Item
 from voxweigh.features.words import words_of
-from voxweigh.stats.hmm import Hmms, best_path_scores
-from voxweigh.systems.hmm import HmmSystem
+from voxweigh.stats.models.hmm import Hmms, best_path_scores
+from voxweigh.systems.hmm.system import HmmSystem
 
 WORD, SEGMENTS = "seven", 200
 

@@ -23,7 +23,7 @@ from voxweigh.features.cepstra import cepstra
 from voxweigh.features.item import Item
 from voxweigh.population.manifest import read_population
 from voxweigh.report.audit_tables import outcome_tables
-from voxweigh.stats.gmm import Mixture, train_mixture
+from voxweigh.stats.models.gmm import Mixture, train_mixture
 
 MANIFEST = LIBRISPEECH / "manifest.csv"
 

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import SHARED, header, row
 from voxweigh.phonetics.measurements import read_measurements
 from voxweigh.stats.metrics import LN10
-from voxweigh.stats.mvkd import Mvkd
+from voxweigh.stats.models.mvkd import Mvkd
 
 
 def compared(case: str, python: str) -> None:

@@ -15,8 +15,8 @@ from training.digits import WORDS, read_takes
 from voxweigh.features.utterance import utterance_of
 from voxweigh.features.words import words_of
 from voxweigh.stats.metrics import measure
-from voxweigh.systems.hmm import HmmSystem, english_digits
-from voxweigh.systems.hmm_training import train_words
+from voxweigh.systems.hmm.system import HmmSystem, english_digits
+from voxweigh.systems.hmm.training import train_words
 from voxweigh.vocabulary.lexicon import read_lexicon
 from voxweigh.vocabulary.strings import strings
 

@@ -18,12 +18,12 @@ from voxweigh.features.words import words_of
 from voxweigh.population.manifest import read_population
 from voxweigh.profiles.files import FURTHER_FILES, load_profile, save_profile
 from voxweigh.profiles.profile import Profile
-from voxweigh.stats.hmm import Hmms, entries, estimate
+from voxweigh.stats.models.hmm import Hmms, entries, estimate
 from voxweigh.storage import write_archive
 from voxweigh.systems import FALLBACK_PRIMARY
-from voxweigh.systems.hmm import DIGITS_FILE, DIGITS_FORMAT, HmmSystem
-from voxweigh.systems.hmm_training import train_words
-from voxweigh.systems.hmm_words import Vocabulary, align_words, without_offset
+from voxweigh.systems.hmm.system import DIGITS_FILE, DIGITS_FORMAT, HmmSystem
+from voxweigh.systems.hmm.training import train_words
+from voxweigh.systems.hmm.vocabulary import Vocabulary, align_words, without_offset
 from voxweigh.vocabulary.lexicon import read_lexicon
 from voxweigh.vocabulary.strings import SessionStrings, Take, halves, strings
 from voxweigh.vocabulary.validation import word_fusion

@@ -10,8 +10,8 @@ from voxweigh.arrays import Floats
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.item import Item
-from voxweigh.stats.gmm import train_mixture
-from voxweigh.stats.hmm import Hmms, estimate
+from voxweigh.stats.models.gmm import train_mixture
+from voxweigh.stats.models.hmm import Hmms, estimate
 from voxweigh.storage import nested, write_archive
 from voxweigh.systems.tokenisers import (
     BANDS,

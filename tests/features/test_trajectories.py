@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d
 
-from voxweigh.features.trajectories import MOVEMENTS, trajectories
+from voxweigh.features.synthesis.trajectories import MOVEMENTS, trajectories
 
 REPEATS = slice(-12, None)
 

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.material import KNOWN, OTHER, corpus, samples, write_audio, write_rows
+from tests.material import KNOWN, OTHER, corpus, real_speech, samples, write_audio, write_rows
 from training.generators import flite, griffin_lim_copy, lpc_copy
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.codecs import transcode
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.audio.source import Source
 from voxweigh.casework.spoof import spoof
-from voxweigh.features import fine_structure
 from voxweigh.features.item import Item
+from voxweigh.features.synthesis import fine_structure
 from voxweigh.screening.synthetic import SCREEN_FORMAT, load_screen
 from voxweigh.screening.training_clips import treated
 from voxweigh.stats.metrics import convex_hull
@@ -34,6 +34,7 @@ def scores(clips):
     return np.array([each.score for each in spoof([(clip, RATE_HZ) for clip in clips])])
 
 
+@real_speech
 def test_vocoded_copies_are_flagged_and_their_originals_are_not(natural, copies):
     assert (scores(natural) > 0).sum() <= 1
     assert (scores(copies) > 0).sum() >= 18
@@ -76,6 +77,7 @@ def test_after_the_treatment_no_shortcut_tells_the_classes_apart(natural, copies
         assert min(convex_hull(np.sort(s * one), np.sort(s * other)).eer for s in (1, -1)) > 0.33
 
 
+@real_speech
 def test_the_command_never_calls_a_file_genuine_and_spares_the_batch(cli, tmp_path, natural):
     said = flite("Please ring me back before six, and do not mention it to anyone.", RNG)
     clips = {"real": natural[0], "said": said, "silent": np.zeros(32_000)}
@@ -112,6 +114,7 @@ def test_a_voice_is_picked_as_on_the_command_line(cli, tmp_path):
     )
 
 
+@real_speech
 def test_users_can_train_their_own_screen(cli, tmp_path, natural, copies, monkeypatch):
     monkeypatch.setattr("voxweigh.screening.screen_training._MOST_COPIES", 2)
     monkeypatch.setattr("voxweigh.screening.screen_training._STEPS", 60)

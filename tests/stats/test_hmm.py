@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from voxweigh.stats.bigrams import background_bigram, log_perplexity_gains
-from voxweigh.stats.hmm import Hmms, align, best_path_scores, decode, entries, estimate
+from voxweigh.stats.models.bigrams import background_bigram, log_perplexity_gains
+from voxweigh.stats.models.hmm import Hmms, align, best_path_scores, decode, entries, estimate
 
 seeds = st.integers(0, 10_000)
 

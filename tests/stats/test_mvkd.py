@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
-from voxweigh.stats.mvkd import Mvkd, source_means
-from voxweigh.stats.sessions import choose_features, fit_recordings
+from voxweigh.stats.models.mvkd import Mvkd, source_means
+from voxweigh.stats.models.sessions import choose_features, fit_recordings
 
 seeds, widths = st.integers(0, 10_000), st.integers(1, 5)
 

@@ -6,8 +6,8 @@ from scipy.spatial import procrustes
 from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import ClassicalMDS, smacof
 
-from voxweigh.stats import panels, scaling
-from voxweigh.stats.panels import Ratings
+from voxweigh.stats.ratings import panels, scaling
+from voxweigh.stats.ratings.panels import Ratings
 
 
 def guesses(seed, trials, listeners, levels=10):

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
-from voxweigh.stats.patterns import band_similarity, shifted, similarity
-from voxweigh.stats.two_covariance import TwoCovariance
+from voxweigh.stats.models.patterns import band_similarity, shifted, similarity
+from voxweigh.stats.models.two_covariance import TwoCovariance
 
 
 def test_overlap_over_union_as_worked_on_paper():

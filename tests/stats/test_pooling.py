@@ -3,7 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voxweigh.stats.pooling import gradients, log_odds, train_network
+from voxweigh.stats.models.pooling import gradients, log_odds, train_network
 
 
 @given(st.integers(0, 10**6))

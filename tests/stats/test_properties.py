@@ -7,8 +7,8 @@ from voxweigh.profiles.validation import supported_bounds
 from voxweigh.stats.bounds import elub
 from voxweigh.stats.crossvalidation import FOLDS, cllr_interval, cross_validate
 from voxweigh.stats.fusion import Fuser, bigaussian_cllr
-from voxweigh.stats.gmm import train_mixture
 from voxweigh.stats.metrics import measure
+from voxweigh.stats.models.gmm import train_mixture
 
 SCORES = st.lists(st.integers(-60, 60).map(lambda n: n / 4), min_size=1, max_size=40)
 

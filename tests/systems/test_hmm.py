@@ -13,7 +13,7 @@ from voxweigh.features.item import Item
 from voxweigh.features.telephone_cepstra import slopes, telephone_cepstra
 from voxweigh.features.utterance import utterance_of
 from voxweigh.features.words import words_of
-from voxweigh.systems.hmm import HmmSystem
+from voxweigh.systems.hmm.system import HmmSystem
 from voxweigh.systems.protocol import Sample
 from voxweigh.vocabulary.strings import Take
 

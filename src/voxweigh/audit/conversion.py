@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.audit.vocoder import Speech
-from voxweigh.stats.gmm import Mixture, train_mixture
+from voxweigh.stats.models.gmm import Mixture, train_mixture
 
 _COMPONENTS = 16
 _PAIRING_ROUNDS = 3

@@ -15,8 +15,8 @@ from voxweigh.listening.responses import Column, Responses, blank_note
 from voxweigh.listening.session import BUTTONS
 from voxweigh.listening.spaces import Space, voice_spaces
 from voxweigh.scores.files import label_meanings
-from voxweigh.stats import panels
-from voxweigh.stats.panels import Ratings
+from voxweigh.stats.ratings import panels
+from voxweigh.stats.ratings.panels import Ratings
 from voxweigh.tables import Columns, Records, TableLike, Tabular, as_table
 
 MAX_LISTENERS, MAX_GROUPS = 100_000, 50

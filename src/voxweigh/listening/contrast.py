@@ -8,7 +8,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.stats.metrics import Hull
-from voxweigh.stats.panels import Ratings, hull_of
+from voxweigh.stats.ratings.panels import Ratings, hull_of
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from voxweigh.arrays import Floats, Mask, rows_by
-from voxweigh.stats.panels import Ratings, hull_of
+from voxweigh.stats.ratings.panels import Ratings, hull_of
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
-from voxweigh.stats.scaling import Agreement, agreement, complete_subset, scale
+from voxweigh.stats.ratings.scaling import Agreement, agreement, complete_subset, scale
 
 FEWEST_SPEAKERS = 6
 

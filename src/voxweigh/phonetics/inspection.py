@@ -17,7 +17,7 @@ from voxweigh.features.item import Item
 from voxweigh.features.pitch import PitchRange, checked_pitch_range
 from voxweigh.features.quartertones import QUARTERTONES
 from voxweigh.parallel import map_parallel
-from voxweigh.stats.patterns import band_similarity, shifted, similarity
+from voxweigh.stats.models.patterns import band_similarity, shifted, similarity
 from voxweigh.tables import Columns, Tabular, columns_of, facts_html
 from voxweigh.trials.exhibit import Exhibit, examine
 

@@ -13,7 +13,7 @@ from voxweigh.phonetics.mvkd_background import Background, Remark, numbered_in_o
 from voxweigh.phonetics.mvkd_calibration import FEWEST_SOURCES, Checked, SourcePairs, calibrated
 from voxweigh.receipts import Input
 from voxweigh.stats.metrics import LN10
-from voxweigh.stats.mvkd import source_means
+from voxweigh.stats.models.mvkd import source_means
 from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import (
     Columns,

@@ -12,7 +12,7 @@ from voxweigh.phonetics.measurements import Measurements
 from voxweigh.phonetics.mvkd_calibration import FEWEST_SOURCES, SourcePairs
 from voxweigh.stats.crossvalidation import FOLDS
 from voxweigh.stats.folds import fold_blocks
-from voxweigh.stats.mvkd import Mvkd, source_means
+from voxweigh.stats.models.mvkd import Mvkd, source_means
 
 MOST_REFITTED_TOKENS = 200_000_000
 

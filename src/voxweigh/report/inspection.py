@@ -18,7 +18,7 @@ from voxweigh.report.document import (
     Paragraph,
     Table,
 )
-from voxweigh.stats.patterns import shifted
+from voxweigh.stats.models.patterns import shifted
 from voxweigh.trials.exhibit import Exhibit
 
 _MOST_DRAWN = 9

@@ -20,7 +20,7 @@ from voxweigh.report.document import (
     Table,
 )
 from voxweigh.report.phrases import number
-from voxweigh.stats.panels import FOLDS
+from voxweigh.stats.ratings.panels import FOLDS
 
 _MOST_LISTED, _MOST_DRAWN = 100, 8
 

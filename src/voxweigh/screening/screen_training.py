@@ -14,7 +14,7 @@ from voxweigh.parallel import map_parallel
 from voxweigh.screening.synthetic import Measures, Screen, synthetic_odds
 from voxweigh.screening.training_clips import CLIP_S, measured, treated
 from voxweigh.stats.metrics import convex_hull, split_by_label
-from voxweigh.stats.pooling import train_network
+from voxweigh.stats.models.pooling import train_network
 from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import Table, TableLike, as_table, is_table, name_key, read_table, table_inputs
 

@@ -11,11 +11,11 @@ import numpy as np
 from voxweigh.arrays import Arrays, Floats, Seconds
 from voxweigh.errors import InputError, UnsuitableError, VoxweighError
 from voxweigh.features.filterbank import FRAMES_PER_S
-from voxweigh.features.fine_structure import MEASURES, fine_structure, screened_speech
 from voxweigh.features.item import Item
-from voxweigh.features.trajectories import MOVEMENTS, trajectories
+from voxweigh.features.synthesis.fine_structure import MEASURES, fine_structure, screened_speech
+from voxweigh.features.synthesis.trajectories import MOVEMENTS, trajectories
 from voxweigh.findings import Finding, clock, refuse_unless_overruled
-from voxweigh.stats.pooling import log_odds
+from voxweigh.stats.models.pooling import log_odds
 from voxweigh.storage import DATA_FOLDER, PathLike, read_archive, write_archive
 
 SCREEN_FILE = DATA_FOLDER / "spoof-screen.zip"

@@ -15,7 +15,7 @@ SYSTEMS = {
     "formants": ("formants", "FormantsSystem"),
     "pattern": ("pattern", "PatternSystem"),
     "prosody": ("prosody", "ProsodySystem"),
-    "hmm": ("hmm", "HmmSystem"),
+    "hmm": ("hmm.system", "HmmSystem"),
 }
 # Systems without a vector lean on this one to know how familiar a recording is.
 FALLBACK_PRIMARY = "gmm"

@@ -11,7 +11,7 @@ from voxweigh.features.pitch import pitch
 from voxweigh.features.sounds import VOWELS
 from voxweigh.features.tokens import tokens
 from voxweigh.storage import nested
-from voxweigh.systems.measures import (
+from voxweigh.systems.back_ends.measures import (
     Measure,
     MeasuringSystem,
     summarise_long_term,

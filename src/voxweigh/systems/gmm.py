@@ -19,7 +19,7 @@ import numpy as np
 from voxweigh.arrays import Arrays, Floats, unit_length
 from voxweigh.features.cepstra import cepstra, slopes
 from voxweigh.features.item import Item
-from voxweigh.stats.gmm import Mixture, train_mixture
+from voxweigh.stats.models.gmm import Mixture, train_mixture
 from voxweigh.storage import nested, under
 from voxweigh.systems.vectors import VectorSystem
 

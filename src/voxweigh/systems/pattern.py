@@ -11,10 +11,10 @@ import numpy as np
 from voxweigh.arrays import Arrays, Floats
 from voxweigh.features.item import Item
 from voxweigh.features.quartertones import LEAST_PATTERN_S, QUARTERTONES, spectral_pattern
+from voxweigh.stats.models.patterns import similarity
 from voxweigh.stats.normalisation import Whitening, ridge, within_groups
-from voxweigh.stats.patterns import similarity
-from voxweigh.systems.cohort import CohortSystem
-from voxweigh.systems.covariates import channel_terms, numbered_speakers
+from voxweigh.systems.back_ends.cohort import CohortSystem
+from voxweigh.systems.back_ends.covariates import channel_terms, numbered_speakers
 from voxweigh.systems.protocol import Member, Sample, Scores
 
 _NUISANCE_RANK = 15

@@ -18,11 +18,11 @@ from voxweigh.audio.labels import Interval
 from voxweigh.errors import InputError
 from voxweigh.features.item import Item
 from voxweigh.features.phones import frame_range, phone_loop, phone_loop_of
-from voxweigh.stats.bigrams import background_bigram, log_perplexity_gains
-from voxweigh.stats.hmm import entries
+from voxweigh.stats.models.bigrams import background_bigram, log_perplexity_gains
+from voxweigh.stats.models.hmm import entries
 from voxweigh.stats.normalisation import Whitening, within_groups
 from voxweigh.storage import folder_sha256, nested, under
-from voxweigh.systems.cohort import CohortSystem
+from voxweigh.systems.back_ends.cohort import CohortSystem
 from voxweigh.systems.protocol import Member, Sample, Scores
 from voxweigh.systems.tokenisers import state_paths, tokenisers
 

@@ -10,10 +10,10 @@ from voxweigh.arrays import Arrays, Floats, Integers, unit_length
 from voxweigh.features.item import Item
 from voxweigh.features.prosody import LEAST_VOICED_S, MEASURES, prosodic_measures
 from voxweigh.features.words import counted_words, hashed_ngrams, script_sketch
-from voxweigh.stats.two_covariance import TwoCovariance
+from voxweigh.stats.models.two_covariance import TwoCovariance
 from voxweigh.storage import nested, under
-from voxweigh.systems.cohort import CohortSystem
-from voxweigh.systems.covariates import channel_terms, numbered_speakers
+from voxweigh.systems.back_ends.cohort import CohortSystem
+from voxweigh.systems.back_ends.covariates import channel_terms, numbered_speakers
 from voxweigh.systems.protocol import Member, Sample, Scores
 
 VOCABULARY = 200

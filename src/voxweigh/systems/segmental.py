@@ -17,7 +17,7 @@ from voxweigh.features.envelopes import COEFFICIENTS, KINDS, TELEPHONE, WIDE, Ba
 from voxweigh.features.item import Item
 from voxweigh.features.tokens import tokens, units_of
 from voxweigh.storage import nested
-from voxweigh.systems.measures import (
+from voxweigh.systems.back_ends.measures import (
     Measure,
     MeasuringSystem,
     summarise_long_term,

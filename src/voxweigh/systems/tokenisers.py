@@ -15,7 +15,7 @@ from voxweigh.features.cepstra import cosine_transform, slopes
 from voxweigh.features.filterbank import bands_between
 from voxweigh.features.item import Item
 from voxweigh.features.voice import VoiceFrames
-from voxweigh.stats.hmm import Hmms, decode
+from voxweigh.stats.models.hmm import Hmms, decode
 from voxweigh.storage import DATA_FOLDER, read_archive, under
 
 TOKENISERS_FILE = DATA_FOLDER / "tokenisers.zip"

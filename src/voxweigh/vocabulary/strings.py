@@ -11,7 +11,7 @@ from voxweigh.features.annotation import Annotation
 from voxweigh.features.item import Item
 from voxweigh.features.utterance import Utterance, utterance_of
 from voxweigh.features.words import words_of
-from voxweigh.systems.hmm_training import SPEEDS, Example
+from voxweigh.systems.hmm.training import SPEEDS, Example
 
 WORDS_IN_A_STRING = 4
 

@@ -17,9 +17,9 @@ from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import uninformative
 from voxweigh.storage import PathLike, claim_output
 from voxweigh.systems import FALLBACK_PRIMARY
-from voxweigh.systems.hmm import MOST_SPEECH_S, HmmSystem, english_digits
-from voxweigh.systems.hmm_training import SPEEDS, Example, Lexicon, train_words
-from voxweigh.systems.hmm_words import MOST_WORDS, Vocabulary
+from voxweigh.systems.hmm.system import MOST_SPEECH_S, HmmSystem, english_digits
+from voxweigh.systems.hmm.training import SPEEDS, Example, Lexicon, train_words
+from voxweigh.systems.hmm.vocabulary import MOST_WORDS, Vocabulary
 from voxweigh.tables import TableLike, table_inputs, table_name
 from voxweigh.vocabulary.lexicon import read_lexicon
 from voxweigh.vocabulary.strings import SessionStrings, Take, halves, strings

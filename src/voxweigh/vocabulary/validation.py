@@ -12,8 +12,8 @@ from voxweigh.profiles.fusions import validated_fusion
 from voxweigh.profiles.limits import Limits
 from voxweigh.profiles.profile import Fusion
 from voxweigh.stats.fusion import KAPPA, Fuser, held_out_ln_lr
-from voxweigh.systems.hmm import HmmSystem
-from voxweigh.systems.hmm_words import Vocabulary
+from voxweigh.systems.hmm.system import HmmSystem
+from voxweigh.systems.hmm.vocabulary import Vocabulary
 from voxweigh.vocabulary.strings import SessionStrings
 
 FOLDS = 5

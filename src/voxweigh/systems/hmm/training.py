@@ -8,8 +8,8 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.features.utterance import Utterance
-from voxweigh.stats.hmm import Hmms, estimate
-from voxweigh.systems.hmm_words import Vocabulary, align_words, without_offset
+from voxweigh.stats.models.hmm import Hmms, estimate
+from voxweigh.systems.hmm.vocabulary import Vocabulary, align_words, without_offset
 
 Lexicon: TypeAlias = Mapping[str, Sequence[str]]
 

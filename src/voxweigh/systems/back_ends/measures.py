@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from voxweigh.arrays import Arrays, Floats, Integers, as_int8, numbered, unit_length
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.tokens import Token
-from voxweigh.stats.gmm import Mixture, train_mixture
-from voxweigh.stats.mvkd import Mvkd
+from voxweigh.stats.models.gmm import Mixture, train_mixture
+from voxweigh.stats.models.mvkd import Mvkd
+from voxweigh.stats.models.sessions import choose_features, fit_recordings
 from voxweigh.stats.normalisation import ridge
-from voxweigh.stats.sessions import choose_features, fit_recordings
 from voxweigh.storage import nested, under
-from voxweigh.systems.cohort import CohortSystem
+from voxweigh.systems.back_ends.cohort import CohortSystem
 from voxweigh.systems.protocol import Member, Sample, Scores
 from voxweigh.systems.vectors import condition_terms
 

@@ -11,8 +11,8 @@ from voxweigh.arrays import Floats, Mask, unit_length
 from voxweigh.features.cepstra import cosine_transform
 from voxweigh.features.conditions import SPEECH_BANDS
 from voxweigh.features.filterbank import DB_PER_NEPER, FRAMES_PER_S
-from voxweigh.features.fine_structure import screened_speech
 from voxweigh.features.item import Item
+from voxweigh.features.synthesis.fine_structure import screened_speech
 
 MOVEMENTS = 282
 

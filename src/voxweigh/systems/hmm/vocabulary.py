@@ -10,7 +10,7 @@ from voxweigh.arrays import Arrays, Floats, Integers, Mask
 from voxweigh.features.sphinx import DIGITS
 from voxweigh.features.telephone_cepstra import STATIC
 from voxweigh.features.utterance import Utterance
-from voxweigh.stats.hmm import Hmms, align, decode, entries
+from voxweigh.stats.models.hmm import Hmms, align, decode, entries
 from voxweigh.storage import nested, under
 
 MOST_WORDS = 200

@@ -14,10 +14,15 @@ import numpy as np
 from voxweigh.arrays import Arrays, Floats, Integers, Mask
 from voxweigh.features.item import LONGEST_ANALYSED_S, Item
 from voxweigh.features.utterance import Utterance, utterance_of
-from voxweigh.stats.hmm import Hmms, best_path_scores, entries
+from voxweigh.stats.models.hmm import Hmms, best_path_scores, entries
 from voxweigh.storage import DATA_FOLDER, nested, read_archive, under
-from voxweigh.systems.cohort import CohortSystem
-from voxweigh.systems.hmm_words import IMPLAUSIBLE_MARGIN, Recognition, Vocabulary, unrecognised
+from voxweigh.systems.back_ends.cohort import CohortSystem
+from voxweigh.systems.hmm.vocabulary import (
+    IMPLAUSIBLE_MARGIN,
+    Recognition,
+    Vocabulary,
+    unrecognised,
+)
 from voxweigh.systems.protocol import Member, Sample, Scores
 
 DIGITS_FILE = DATA_FOLDER / "digit-models.zip"

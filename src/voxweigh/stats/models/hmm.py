@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, Integers, Mask
-from voxweigh.stats.gmm import Mixture, train_mixture
+from voxweigh.stats.models.gmm import Mixture, train_mixture
 
 _VARIANCE_FLOOR = 0.05  # of the variance of all frames
 _FRAMES_PER_COMPONENT = 40

@@ -7,7 +7,7 @@ a hundred times as well. Here the within-speaker covariance is that of recording
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
-from voxweigh.stats.mvkd import Mvkd, source_means
+from voxweigh.stats.models.mvkd import Mvkd, source_means
 
 _PRIOR_RECORDINGS = 8
 _LEAST_BETWEEN = 0.02

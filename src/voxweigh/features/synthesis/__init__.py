@@ -1,0 +1,1 @@
+"""The traces that speech generators leave."""

@@ -1,0 +1,1 @@
+"""Statistical models of speakers and of speech, on which the systems are built."""

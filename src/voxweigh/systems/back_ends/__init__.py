@@ -1,0 +1,1 @@
+"""What the systems without a single vector share: cohorts, covariates and measures."""

@@ -1,0 +1,1 @@
+"""The text-dependent `hmm` system, its word models and their training."""
