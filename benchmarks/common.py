@@ -42,6 +42,25 @@ def trials_folder(corpus: str, split: str) -> Path:
     return folder
 
 
+def calls_folder(split: str) -> Path:
+    """Return the folder of two-party calls and their RTTM files, made on first use."""
+    return _made("make_calls.py", CACHE / "calls" / split, split)
+
+
+def traps_folder(split: str) -> Path:
+    """Return the folder of the traps' trials, made on first use."""
+    return _made("make_traps.py", CACHE / "traps" / split, split)
+
+
+def _made(script: str, folder: Path, split: str) -> Path:
+    if not folder.exists():
+        partial = folder.with_suffix(".partial")
+        command = [sys.executable, SHARED / "bench" / script, LIBRISPEECH / "manifest.csv", partial]
+        subprocess.run([*command, "--split", split], check=True)
+        partial.rename(folder)
+    return folder
+
+
 def manifest_rows(corpus: str, split: str) -> list[dict]:
     """Return the rows of a corpus's `train` or `test` split, or `all` of them."""
     return read_manifest(CORPORA / corpus, split)

@@ -19,6 +19,7 @@ from voxweigh.stats.identification import SHORTLIST
 from voxweigh.trials.batches import examine_each
 from voxweigh.trials.exhibit import Exhibit
 from voxweigh.trials.exhibit_files import exhibit_entry, exhibit_from
+from voxweigh.trials.parties import Party
 
 DRAWS, PROBE_S = 100, 10
 CHECKED_DRAWS = 3
@@ -114,7 +115,7 @@ def _through_a_gallery(profile, voices: dict[str, list[Exhibit]], probes: list[E
             for each in exhibits:
                 g.add_recording(name, each, vector)
         search = Search(g, ProfileBasis(profile), top=1, exact=False)
-        return [each.speaker for each in search([("", probe) for probe in probes])]
+        return [each.speaker for each in search(("", [Party(probe, [])]) for probe in probes)]
 
 
 if __name__ == "__main__":

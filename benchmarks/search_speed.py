@@ -1,6 +1,6 @@
-"""The speed and memory of a gallery beside faiss, and of diarization beside Senko.
+"""The speed and memory of a gallery beside faiss, and of diarization beside two peers.
 
-python -m benchmarks.search_speed [gallery] [senko] [hours] [--scale FRACTION]
+python -m benchmarks.search_speed [gallery] [senko] [sherpa] [hours] [--scale FRACTION]
 """
 
 import argparse
@@ -64,15 +64,35 @@ def gallery(scale: float) -> None:
 def senko(scale: float) -> None:
     from benchmarks.senko_peer import run_senko
 
+    def seconds(short: Path, long: Path) -> tuple[float, float]:
+        found = run_senko([short, long])[1]
+        return found["wall_s"], found["cpu_s"]
+
+    _beside("Senko", seconds, scale)
+
+
+def sherpa(scale: float) -> None:
+    from benchmarks.sherpa_diarizer import sherpa_diarizer
+
+    def seconds(short: Path, long: Path) -> tuple[float, float]:
+        diarizer = sherpa_diarizer()
+        runs = [_clocked(diarizer.process, read_audio(path).samples()) for path in (short, long)]
+        return runs[1][1:]
+
+    _beside("sherpa-onnx", seconds, scale)
+
+
+def _beside(peer: str, peer_seconds, scale: float) -> None:
+    """`peer_seconds` warms up on a short file, and gives the wall and CPU time of a long one."""
     with TemporaryDirectory() as folder:
         short, long = (_talk(Path(folder, f"{s}.wav"), s) for s in (20, round(600 * scale)))
         voxweigh.diarize(short)  # both sides have loaded their models before they are timed
         ours = _clocked(voxweigh.diarize, long)[1:]
-        theirs = run_senko([short, long])[1]
+        theirs = peer_seconds(short, long)
         length_s = soundfile.info(long).duration
     row(f"{length_s / 60:.0f} minutes", "Times real time", "Per second of CPU time")
     row(*["---"] * 3)
-    for name, seconds in (("voxweigh", ours), ("Senko", (theirs["wall_s"], theirs["cpu_s"]))):
+    for name, seconds in (("voxweigh", ours), (peer, theirs)):
         row(name, *(f"{length_s / each:.0f}" for each in seconds))
 
 
@@ -106,9 +126,9 @@ def _clocked(work, argument) -> tuple:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*", default=["hours", "gallery", "senko"])
+    parser.add_argument("parts", nargs="*", default=["hours", "gallery", "senko", "sherpa"])
     parser.add_argument("--scale", type=float, default=1.0)
     args = parser.parse_args()
     for part in args.parts:
-        {"gallery": gallery, "senko": senko, "hours": hours}[part](args.scale)
+        {"gallery": gallery, "senko": senko, "sherpa": sherpa, "hours": hours}[part](args.scale)
         print()

@@ -28,6 +28,7 @@ class StandIns:
         own = {
             "mvkd": {"case.csv": measured("samples"), "speakers.csv": measured("background")},
             "diarization": {"voices.db": lambda path: voxweigh.enroll(path, "Ann", KNOWN)},
+            "linking": {"voices.db": lambda path: voxweigh.enroll(path, "Ann", KNOWN)},
             "listening": {"speakers.csv": lambda path: readers(path, self.fixture("readings"))},
             "identification": {"speakers.csv": self.some_known},
             "hmm": {"call.wav": digits("7689", [3]), "enrolment.wav": digits("7689", [0, 1, 2])},

@@ -46,16 +46,40 @@ def splice(
     A turn ends at a pause if there is one near, and a third of them follow without a gap.
     """
     queues = [_turns(*each, rng, turn_s) for each in zip(talks, seconds, strict=True)]
-    pieces, turns, last = [np.zeros(RATE_HZ // 4, np.float32)], [], -1
+    return _mixed(talks, queues, rng, overlap=False)
+
+
+def call(
+    talks: Sequence[Talk],
+    seconds: Sequence[float],
+    turn_s: Sequence[tuple[float, float]],
+    rng: np.random.Generator,
+) -> Conversation:
+    """Like `splice`, but each party has its own level and length of turn, and turns may overlap."""
+    queues = []
+    for talk, length_s, own_turn_s in zip(talks, seconds, turn_s, strict=True):
+        gain = np.float32(10 ** (rng.uniform(-4, 4) / 20))
+        queues.append([gain * turn for turn in _turns(talk, length_s, rng, own_turn_s)])
+    return _mixed(talks, queues, rng, overlap=True)
+
+
+def _mixed(
+    talks: Sequence[Talk], queues: list[list[Floats]], rng: np.random.Generator, *, overlap: bool
+) -> Conversation:
+    placed, turns, last, clock = [], [], -1, RATE_HZ // 4
     while any(queues):
         odds = np.array([len(q) * (1e-6 if n == last else 1) for n, q in enumerate(queues)])
         last = rng.choice(len(queues), p=odds / odds.sum())
-        start_s = sum(map(len, pieces)) / RATE_HZ
-        pieces.append(queues[last].pop(0))
-        turns.append(Interval(start_s, start_s + len(pieces[-1]) / RATE_HZ, talks[last].speaker))
-        pieces.append(np.zeros(max(0, int(rng.uniform(-0.4, 0.8) * RATE_HZ)), np.float32))
-    samples = np.concatenate(pieces)
-    return Conversation(samples + 1e-4 * rng.standard_normal(len(samples), np.float32), turns)
+        piece = queues[last].pop(0)
+        placed.append((clock, piece))
+        turns.append(Interval(clock / RATE_HZ, (clock + len(piece)) / RATE_HZ, talks[last].speaker))
+        gap = int(rng.uniform(-0.4, 0.8) * RATE_HZ)
+        clock += len(piece) + max(gap, -len(piece) // 2 if overlap else 0)
+    length = max(clock, *(start + len(piece) for start, piece in placed))
+    samples = 1e-4 * rng.standard_normal(length, np.float32)
+    for start, piece in placed:
+        samples[start : start + len(piece)] += piece
+    return Conversation(samples, turns)
 
 
 def _turns(
@@ -72,7 +96,7 @@ def _turns(
     end = cuts[0] + wanted
     while cuts[-1] < end:
         cut = cuts[-1] + int(100 * rng.uniform(*turn_s))
-        near = pauses[abs(pauses - cut) < 70]
+        near = pauses[(abs(pauses - cut) < 70) & (pauses > cuts[-1] + 20)]
         cut = int(near[abs(near - cut).argmin()]) if len(near) else cut
         cuts.append(end if cut > end - 100 else cut)
     sounding = [start + np.flatnonzero(loud[start:stop]) for start, stop in pairwise(cuts)]

@@ -50,7 +50,10 @@ _HOMES = {
     "search.enroll": ("Enrolment", "enroll", "enroll_manifest"),
     "search.copies": ("upgrade_gallery",),
     "search.gallery": ("EnrolledRecording", "EnrolledVoice", "Gallery"),
-    "search.identify": ("Candidate", "Identification", "identify"),
+    "search.identifications": ("Candidate", "Identification"),
+    "search.identify": ("identify",),
+    "search.link": ("link",),
+    "search.links": ("Links",),
     "encoders.catalogue": ("Model", "list_models"),
     "encoders.choosing": ("load_encoder",),
     "encoders.protocol": ("Encoder",),
@@ -147,9 +150,11 @@ if TYPE_CHECKING:
     from voxweigh.search.gallery import EnrolledRecording as EnrolledRecording
     from voxweigh.search.gallery import EnrolledVoice as EnrolledVoice
     from voxweigh.search.gallery import Gallery as Gallery
-    from voxweigh.search.identify import Candidate as Candidate
-    from voxweigh.search.identify import Identification as Identification
+    from voxweigh.search.identifications import Candidate as Candidate
+    from voxweigh.search.identifications import Identification as Identification
     from voxweigh.search.identify import identify as identify
+    from voxweigh.search.link import link as link
+    from voxweigh.search.links import Links as Links
     from voxweigh.tables.frames import Records as Records
     from voxweigh.tables.frames import Tabular as Tabular
     from voxweigh.trials.embed import embed as embed

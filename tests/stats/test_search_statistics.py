@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 
 from voxweigh.arrays import unit_length
-from voxweigh.screening.turns import NEURAL_GROUPING
+from voxweigh.screening.tracks import NEURAL_GROUPING
 from voxweigh.stats.clustering import average_linkage, best_path, renumbered
-from voxweigh.stats.identification import SHORTLIST, identification_rates, names_best
+from voxweigh.stats.identification import SHORTLIST, any_voice, identification_rates, names_best
 from voxweigh.stats.index import nearest, quantised
-from voxweigh.stats.splitting import best_split
+from voxweigh.stats.resegmentation import STEP, resegmented
+from voxweigh.stats.splitting import best_split, separation
 
 SEEDS = st.integers(0, 10**6)
 
@@ -66,9 +67,30 @@ def test_a_stated_number_of_speakers_is_kept(seed, stated):
 
 def test_a_split_parts_two_voices_and_not_one():
     rng = np.random.default_rng(0)
-    one, two = (best_split(track_of(np.repeat([0, n, 0], 400), rng)) for n in (0, 1))
-    assert unit_length(one.means).prod(axis=0).sum() > 0.7
-    assert unit_length(two.means).prod(axis=0).sum() < 0.3
+    truth = np.repeat([0, 1, 0], 400)
+    one, two = track_of(0 * truth, rng), track_of(truth, rng)
+    assert np.mean(best_split(two) == truth) > 0.98
+    assert separation(one, best_split(one))[-1] > 0.7 > 0.3 > separation(two, truth)[-1]
+
+
+def test_resegmentation_finds_a_short_turn_that_the_labels_missed():
+    rng = np.random.default_rng(0)
+    truth = np.repeat([0, 1, 0, 1, 0], [600, 500, 400, 80, 400])
+    cepstra = rng.standard_normal((len(truth), 10)).astype(np.float32) + 1.5 * truth[:, None]
+    rough = np.repeat([0, 1, 0], [640, 490, 850])
+    steps = len(truth) // STEP
+    found = resegmented(rough, cepstra, lambda _: np.zeros((steps, 2)), np.zeros(steps))
+    assert np.count_nonzero(found != truth) <= STEP
+
+
+def test_the_lr_for_any_of_several_voices_is_calibrated():
+    """For a calibrated LR, the mean of 1 / LR is 1 where its proposition is true."""
+    rng, sigma = np.random.default_rng(0), 1.5
+    means = np.array([1, -1, -1]) * sigma**2 / 2
+    voices = rng.normal(means, sigma, (5000, 3)) / np.log(10)
+    assert np.mean([10 ** -any_voice(each, 3) for each in voices]) == pytest.approx(1, abs=0.08)
+    assert np.mean(10 ** -voices.max(axis=1)) < 0.6  # the best voice's own LR overstates
+    assert any_voice(np.array([2.0]), 2) == pytest.approx(np.log10(50.5))
 
 
 @pytest.mark.parametrize("overconfidence", [0, 1.5])

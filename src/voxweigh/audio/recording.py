@@ -30,6 +30,7 @@ class Recording:
         mix: The weight of each channel in the audio used.
         spans: The stretches used, in seconds of the file.
         clipped: The fraction of the used channels' samples that lie at their peak.
+        crosstalk_s: How much was left out of `spans` for only echoing another channel.
         held: The `blocks` of audio that is short enough to keep.
     """
 
@@ -41,6 +42,7 @@ class Recording:
     spans: tuple[Span, ...]
     clipped: float
     held: tuple[Floats, ...] | None = field(default=None, repr=False)
+    crosstalk_s: Seconds = 0.0
 
     @property
     def name(self) -> str:

@@ -17,6 +17,8 @@ from voxweigh.errors import InputError
 from voxweigh.receipts import Input
 from voxweigh.storage import PathLike
 
+MAX_SPEAKERS = 30  # that can be stated for one recording
+
 # What a user can set on a source, and the type of each setting when it is typed as text.
 SETTINGS: dict[str, type] = {
     "channel": int,
@@ -25,6 +27,7 @@ SETTINGS: dict[str, type] = {
     "labels": str,
     "tier": str,
     "label": str,
+    "speakers": int,
     "voice": int,
     "rate": int,
     "encoding": str,
@@ -52,6 +55,7 @@ class Source:
         channel, track: Counted from 1. Needed where they hold different audio.
         times: Ranges in seconds, as pairs or as text such as ``"12-30.5, 1:05-1:40"``.
         labels: A TextGrid, RTTM, ELAN or Audacity file; `tier` and `label` pick its stretches.
+        speakers: How many people speak in the chosen part, if that is known.
         voice: One of several voices, numbered from 1 as they first speak; 0 takes all as one.
         rate: Samples per second of an array or a headerless file.
         encoding: The coding of a headerless file, such as ``"mulaw"`` or ``"s16le"``.
@@ -70,6 +74,7 @@ class Source:
     labels: PathLike | None = None
     tier: str | None = None
     label: str | None = None
+    speakers: int | None = None
     voice: int | None = None
     rate: int | None = None
     encoding: str | None = None
@@ -79,6 +84,7 @@ class Source:
     overrule: str | None = None
 
     def __post_init__(self) -> None:
+        _check_speakers(self.speakers, self.voice)
         if not isinstance(self.audio, str | os.PathLike | np.ndarray):
             raise InputError(f"{_FORMS}, not {type(self.audio).__name__}.")
         if unknown := self.overruled - set(OVERRULABLE):
@@ -95,6 +101,11 @@ class Source:
     @property
     def name(self) -> str:
         return "array" if isinstance(self.audio, np.ndarray) else os.fspath(self.audio)
+
+    @property
+    def is_one_voice(self) -> bool:
+        """Whether the user says that one person speaks throughout."""
+        return self.voice == 0 or self.speakers == 1
 
     @property
     def files(self) -> list[PathLike]:
@@ -118,7 +129,7 @@ class Source:
                 raise InputError(f"{self.name}: each time range must start before it ends.")
         if self.labels is not None:
             labelled = self._labelled(self.labels).spans
-            chosen = labelled if chosen is None else _overlaps(merge_spans(chosen), labelled)
+            chosen = labelled if chosen is None else common_spans(merge_spans(chosen), labelled)
             if not chosen:
                 raise InputError(f"{self.name}: the times and the labels have nothing in common.")
         return None if chosen is None else merge_spans(chosen)
@@ -195,12 +206,30 @@ def merge_spans(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
+def spans_between(spans: Sequence[Span]) -> list[Span]:
+    """Return the stretches from time 0 on that lie outside these merged ones."""
+    ends, starts = [end for _, end in spans], [start for start, _ in spans]
+    gaps = zip([0.0, *ends], [*starts, math.inf], strict=True)
+    return [(start, end) for start, end in gaps if end > start]
+
+
+def _check_speakers(speakers: int | None, voice: int | None) -> None:
+    if voice is not None and voice < 0:
+        raise InputError("Voices are numbered from 1, and 0 takes all as one.")
+    if speakers is None:
+        return
+    if not 1 <= speakers <= MAX_SPEAKERS:
+        raise InputError(f"State from 1 to {MAX_SPEAKERS} speakers, or leave the number out.")
+    if voice is not None and (voice > speakers or (voice == 0 and speakers > 1)):
+        raise InputError(f"With {speakers} speakers, the voice must be from 1 to {speakers}.")
+
+
 def _seconds(clock: str) -> Seconds:
     return float(sum(float(part) * 60**place for place, part in enumerate(clock.split(":")[::-1])))
 
 
-def _overlaps(first: Sequence[Span], second: Sequence[Span]) -> list[Span]:
-    """Each list is in order, and its spans do not overlap."""
+def common_spans(first: Sequence[Span], second: Sequence[Span]) -> list[Span]:
+    """Return the stretches that lie in both lists, each of which is merged."""
     ends, common = [end for _, end in second], []
     for start, end in first:
         at = bisect_right(ends, start)

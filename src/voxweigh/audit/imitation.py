@@ -23,7 +23,7 @@ from voxweigh.population.basis import make_basis
 from voxweigh.profiles.files import load_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.screening.voices import read_voice
-from voxweigh.search.identify import check_table_name
+from voxweigh.search.identifications import check_table_name
 from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import (
     Columns,

@@ -38,6 +38,8 @@ def rank_targets(gallery: PathLike, recordings: Sequence[SourceLike]) -> Ranking
         if len(opened) > MAX_TOP:
             raise InputError(f"{gallery}: holds over {MAX_TOP:,} voices, the limit for ranking.")
     found = identify(gallery, list(recordings), top=MAX_TOP)
+    if several := next((each for each in found if each.voices_searched > 1), None):
+        raise UnsuitableError(f"{several.path}: holds several voices. Select one of them.")
     if all(each.error for each in found):
         raise next(each.error for each in found if each.error)
     ranks = defaultdict(list)

@@ -97,7 +97,8 @@ def _phones_arguments(parser: argparse.ArgumentParser) -> None:
         default="sibilants",
         help="mark the tokens of sibilants (default), nasals, laterals, vowels or any labels",
     )
-    options.selection(parser.add_argument_group("part of the recording"), without=["voice"])
+    group = parser.add_argument_group("part of the recording")
+    options.selection(group, without=["voice", "speakers"])
 
 
 def _phones(args: argparse.Namespace) -> None:

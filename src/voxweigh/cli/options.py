@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from voxweigh.cli import outputs
+from voxweigh.findings.voices import VOICE_PREFIX
 
 
 class Command(NamedTuple):
@@ -19,6 +20,11 @@ class Command(NamedTuple):
     aliases: tuple[str, ...] = ()
 
 
+def voice(text: str) -> int:
+    """Read a voice's number, alone or in its name."""
+    return int(text.lower().removeprefix(VOICE_PREFIX))
+
+
 SELECTION: dict[str, dict[str, Any]] = {
     "channel": {"type": int, "metavar": "N", "help": "the channel to use, from 1"},
     "track": {"type": int, "metavar": "N", "help": "the audio track to use, from 1"},
@@ -26,7 +32,8 @@ SELECTION: dict[str, dict[str, Any]] = {
     "labels": {"metavar": "FILE", "help": "a TextGrid, RTTM, ELAN or Audacity file"},
     "tier": {"metavar": "NAME", "help": "its tier"},
     "label": {"metavar": "TEXT", "help": "its label or speaker"},
-    "voice": {"type": int, "metavar": "N", "help": "one of several voices; 0 if all are one"},
+    "speakers": {"type": int, "metavar": "N", "help": "how many speak in it, if that is known"},
+    "voice": {"type": voice, "metavar": "N", "help": "such as 2 or speaker_2; 0 if all are one"},
     "rate": {"type": int, "metavar": "HZ", "help": "the rate of a headerless file"},
     "encoding": {"metavar": "NAME", "help": "its coding, such as mulaw, alaw, gsm or s16le"},
     "text": {"metavar": "WORDS", "help": "what is said, for the phonetic systems and hmm"},

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 import voxweigh
 from voxweigh.cli import options, outputs
 from voxweigh.cli.options import Command
-from voxweigh.errors import InputError, VoxweighError
+from voxweigh.errors import InputError, UnsuitableError, VoxweighError
 
 if TYPE_CHECKING:
+    from voxweigh.search.enroll import Outcome
     from voxweigh.search.gallery import EnrolledRecording
-    from voxweigh.search.identify import Identification
+    from voxweigh.search.identifications import Identification
 
 # Each action, with the fewest and the most names that it takes.
 _ACTIONS = {
@@ -33,6 +34,10 @@ _ACTIONS_HELP = (
     "remove-recording NAME NUMBER...; export F.csv|F.npz; upgrade"
 )
 _GALLERY_ENDINGS = (".db", ".gallery", ".sqlite")
+_ADVICE = {
+    "other_voice": "If it is right, enrol with --trust-names.",
+    "several_voices": "Use --times, or --voice and perhaps --speakers.",
+}
 _PICTURES = (".svg", ".png")
 _TURNS = (".rttm", ".TextGrid", *_PICTURES)
 
@@ -83,7 +88,13 @@ def _enroll(args: Namespace) -> None:
     show.result(args, data, lambda: show.facts((text, data[key]) for key, text in labels.items()))
     for note in result.notes:
         show.note(note)
-    _report_errors([each.error for each in result.files])
+    _report_errors([_with_advice(each) for each in result.files])
+
+
+def _with_advice(outcome: Outcome) -> VoxweighError | None:
+    if outcome.finding and outcome.finding.code in _ADVICE:
+        return UnsuitableError(f"{outcome.error} {_ADVICE[outcome.finding.code]}")
+    return outcome.error
 
 
 def _gallery_arguments(parser: ArgumentParser) -> None:
@@ -181,7 +192,7 @@ def _identify_arguments(parser: ArgumentParser) -> None:
 
 def _identify(args: Namespace) -> None:
     from voxweigh.cli import arguments, show
-    from voxweigh.search.identify import write_identifications
+    from voxweigh.search.identifications import write_identifications
 
     sources, population = arguments.sources(args), arguments.population(args, args.population)
     settings = arguments.stated(args, "top", "profile", "systems", "exact", "resume")
@@ -196,15 +207,20 @@ def _identify(args: Namespace) -> None:
 
 def _show_identified(found: Sequence[Identification]) -> None:
     from voxweigh.cli import show
-    from voxweigh.report.candidates import CANDIDATES_HEADER, candidate_row
-    from voxweigh.search.identify import shared_notes
+    from voxweigh.report.candidates import candidate_table
+    from voxweigh.report.phrases import spans_text
+    from voxweigh.search.identifications import shared_notes
 
     shared = shared_notes(found)
     for each in (each for each in found if not each.error):
-        facts = [("File", each.path), ("Speaker", each.speaker or "none"), ("", each.decision)]
+        facts = [("File", each.label)]
+        if each.voices_searched > 1:
+            facts.append(("Turns", spans_text(each.spans_s)))
+        facts += [("Speaker", each.speaker or "none"), ("", each.decision)]
         facts += [("Profile", each.profile)]
         show.facts(facts + [("Note", note) for note in each.notes if note not in shared])
-        show.table([CANDIDATES_HEADER, *map(candidate_row, each.candidates)])
+        table = candidate_table(each)
+        show.table([table.header, *table.rows])
         print()
     if shared:
         show.facts(("All files" if len(found) > 1 else "Note", note) for note in shared)
@@ -221,7 +237,6 @@ def _diarize_arguments(parser: ArgumentParser) -> None:
         default=[],
         help="write .rttm, .TextGrid, or a timeline as .svg or .png; may be repeated",
     )
-    parser.add_argument("--speakers", type=int, metavar="N", help="their number, if it is known")
     parser.add_argument("--gallery", metavar="G", help="name the speakers that it holds")
     parser.add_argument(
         "--profile",
@@ -239,7 +254,6 @@ def _diarize(args: Namespace) -> None:
 
     found = voxweigh.diarize(
         arguments.source(args, args.file),
-        speakers=args.speakers,
         gallery=args.gallery,
         exact=args.exact,
         **arguments.method(args),
@@ -255,9 +269,8 @@ def _diarize(args: Namespace) -> None:
 
     def as_text() -> None:
         rows = [("File", args.file), ("Profile", found.profile), ("Speakers", len(found.speakers))]
-        rows += [("Named by", f"the gallery's profile, {found.gallery_profile}")] * bool(
-            found.gallery_profile
-        )
+        if found.gallery_profile:
+            rows.append(("Named by", f"the gallery's profile, {found.gallery_profile}"))
         rows += [(each.speaker, f"{each.speech_s:.1f} s of speech") for each in found.speakers]
         show.facts(rows + [("Note", note) for note in found.notes])
         if found.turns and not args.output:
@@ -283,6 +296,6 @@ def _report_errors(errors: Sequence[VoxweighError | None]) -> None:
 COMMANDS = {
     "enroll": Command("add voices to a gallery", _enroll_arguments, _enroll, ("enrol",)),
     "gallery": Command("list, rename, remove or export voices", _gallery_arguments, _gallery),
-    "identify": Command("which enrolled speaker this is, if any", _identify_arguments, _identify),
+    "identify": Command("which enrolled speaker each voice is", _identify_arguments, _identify),
     "diarize": Command("who spoke when", _diarize_arguments, _diarize),
 }

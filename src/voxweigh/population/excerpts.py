@@ -15,7 +15,8 @@ from voxweigh.features.filterbank import FRAMES_PER_S, HOP, WINDOW
 from voxweigh.features.item import Item
 from voxweigh.population.manifest import Session
 from voxweigh.screening.speech import LEAST_SPEECH_S
-from voxweigh.screening.voices import Embedder, read_voice
+from voxweigh.screening.tracks import Embedder
+from voxweigh.screening.voices import read_voice
 from voxweigh.systems import READ_PHONE_LABELS
 
 LONGEST_SESSION_S = 300

@@ -25,8 +25,9 @@ from voxweigh.parallel import map_parallel, spread
 from voxweigh.population.condition_bins import ConditionBin
 from voxweigh.population.excerpts import Joined
 from voxweigh.population.manifest import Session
+from voxweigh.screening.second_voice import several_voices, worth_checking
 from voxweigh.screening.speech import check_speech
-from voxweigh.screening.voices import Embedder, several_voices, worth_checking
+from voxweigh.screening.tracks import Embedder
 from voxweigh.storage import nested, sha256, under
 from voxweigh.systems.protocol import Sample, System
 from voxweigh.trials.batches import anywhere, lost_file
@@ -127,11 +128,11 @@ class Matcher:
     ) -> tuple[Matched, Fingerprint | None]:
         session = matched.session
         joined = Joined(session, self._embedder, self._systems)
-        vouched = all(source.voice == 0 for source in session.sources)
+        vouched = all(source.is_one_voice for source in session.sources)
         try:
             header, arrays = cached(
                 cache_folder() / "population",
-                (matched.identity, self._embedder.neural, self._exact),
+                (matched.identity, self._embedder, self._exact),
                 lambda: _survey(joined.audio, vouched, self._embedder),
             )
         except InputError as error:
@@ -253,7 +254,8 @@ def _lost(job: Matched) -> tuple[Matched, Fingerprint | None]:
 
 
 def _selection(source: Source) -> object:
-    return source.channel, source.track, source.spans(), source.voice, source.rate, source.encoding
+    voice = source.voice, source.speakers
+    return source.channel, source.track, source.spans(), voice, source.rate, source.encoding
 
 
 def _survey(audio: Floats, one_voice: bool, embedder: Embedder) -> Entry:

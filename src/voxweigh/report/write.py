@@ -18,6 +18,7 @@ from voxweigh.report.calibration import calibration_document
 from voxweigh.report.case import case_document
 from voxweigh.report.imitation import imitation_document
 from voxweigh.report.inspection import inspection_document
+from voxweigh.report.links import links_document
 from voxweigh.report.listening import listening_document
 from voxweigh.report.mvkd import mvkd_document
 from voxweigh.report.performance import scores_document
@@ -25,6 +26,7 @@ from voxweigh.report.render import write_document
 from voxweigh.report.validation import validation_document
 from voxweigh.scores.calibrate import Calibrated
 from voxweigh.scores.evaluate import Evaluation
+from voxweigh.search.links import Links
 from voxweigh.storage import PathLike, claim_output
 
 
@@ -39,6 +41,7 @@ def write_report(
     | MvkdResult
     | Inspection
     | Series
+    | Links
     | ListeningAnalysis
     | XabAnalysis,
     path: PathLike,
@@ -63,6 +66,9 @@ def write_report(
     elif isinstance(result, ListeningAnalysis | XabAnalysis):
         inputs.append(result.source)
         document = listening_document(result)
+    elif isinstance(result, Links):
+        inputs += result.inputs
+        document = links_document(result)
     elif isinstance(result, Audit):
         inputs += result.inputs
         document = audit_document(result)

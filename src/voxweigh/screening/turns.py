@@ -1,29 +1,22 @@
-"""Who speaks when in one item."""
+"""Speakers' turns, and the stretches in which each speaks alone."""
 
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
-from voxweigh.arrays import Arrays, Floats, Integers, Seconds, unit_length
-from voxweigh.encoders.protocol import CELL_FRAMES
+from voxweigh.arrays import Integers, Mask, Seconds, Span, runs
+from voxweigh.audio.source import common_spans, merge_spans, spans_between
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.item import Item
-from voxweigh.features.sketch import sketch_track
-from voxweigh.stats.speaker_groups import Grouping
-from voxweigh.storage import DATA_FOLDER, read_archive
-from voxweigh.systems.neural import fine_track
-from voxweigh.systems.vectors import condition_terms
 
-TURNS_FILE = DATA_FOLDER / "turns.zip"
-TURNS_FORMAT = ("voxweigh speaker turns", 1)
-NEURAL_GROUPING = Grouping(0.45, 0.42, 0.7, 0.5, 0.2, (0.5, 0.15))
-SKETCH_GROUPING = Grouping(0.55, 0.35, 0.8, 0.5, 0.15, (1.2, 0.4))
-
-_PAUSE_FRAMES = 15  # a pause of this length makes a change of speaker much likelier
-_SNAP_FRAMES = 25
-_LONGEST_PAUSE_IN_A_TURN_S = 1.5
-_MARGIN_S = 0.08
+_LONGEST_PAUSE_FRAMES = 150  # that a turn holds
+_MARGIN_FRAMES = 25  # by which a turn reaches into a pause
+_FRAME_START_S = 0.0075  # a frame's middle is 12.5 ms in, and it stands for 10 ms
+_CLEARANCE_S = 0.15  # between a picked voice and anyone else's turn
+_SHORTEST_SPAN_S = 0.01
+_MARK_S = 1e-6
 
 
 @dataclass(frozen=True)
@@ -35,62 +28,83 @@ class Turn:
     speaker: int
 
 
-def find_speakers(
-    item: Item, *, neural: bool, exact: bool, speakers: int | None = None
-) -> Integers:
-    """For each of an item's speech frames, its speaker's number from 0."""
-    track = centred(item, fine_track(item, exact=exact)) if neural else sketch_track(item)
-    return by_frame(item, grouping(neural)(track, pauses(item, len(track)), speakers))
+def turns_of(item: Item, active: Mask) -> list[Turn]:
+    """Return the turns for who speaks in each frame, shape (frames, speakers).
+
+    Turns hold their short pauses, and overlap only where two speak in one frame.
+    """
+    filled = _with_pauses(active)
+    present = np.flatnonzero(filled.any(axis=0))
+    turns = []
+    for number, column in enumerate(present[filled[:, present].argmax(axis=0).argsort()], 1):
+        for span in (runs(filled[:, column]) / FRAMES_PER_S + _FRAME_START_S).tolist():
+            pieces = item.recording.file_spans(*span)
+            turns += [Turn(_in_ms(start), _in_ms(end), number) for start, end in pieces]
+    kept = (turn for turn in turns if turn.end_s > turn.start_s)
+    return sorted(kept, key=lambda turn: (turn.start_s, turn.speaker))
 
 
-def grouping(neural: bool) -> Grouping:
-    return NEURAL_GROUPING if neural else SKETCH_GROUPING
+def speakers_in(turns: Iterable[Turn]) -> list[int]:
+    return sorted({turn.speaker for turn in turns})
 
 
-def centred(item: Item, track: Floats) -> Floats:
-    """Embeddings without what all voices share in the item's conditions."""
-    return unit_length(track - condition_terms(item.conditions) @ parameters()["centres"])
+def spans_of(turns: Iterable[Turn], speaker: int) -> list[Span]:
+    """Return a speaker's turns, overlap included."""
+    return merge_spans((turn.start_s, turn.end_s) for turn in turns if turn.speaker == speaker)
 
 
-def pauses(item: Item, cells: int) -> Floats:
-    """From 0 to 1, how much of a pause lies about the start of each cell."""
-    gaps = np.diff(item.speech_indices) - 1
-    frames = np.bincount((np.arange(len(gaps)) + CELL_FRAMES // 2) // CELL_FRAMES, gaps, cells)
-    return 1 - np.exp(-frames[:cells] / _PAUSE_FRAMES)
-
-
-def by_frame(item: Item, groups: Integers) -> Integers:
-    """Each speech frame's group from its cell's. A change moves to the best pause nearby."""
-    gaps = np.diff(item.speech_indices, prepend=item.speech_indices[0] - 1) - 1
-    changes, edges = np.flatnonzero(np.diff(groups)) + 1, [0]
-    for frame in (changes * CELL_FRAMES).tolist():
-        near = np.arange(
-            max(edges[-1], frame - _SNAP_FRAMES) + 1, min(len(gaps), frame + _SNAP_FRAMES)
-        )
-        worth = np.sqrt(gaps[near]) * (1.5 * _SNAP_FRAMES - abs(near - frame))
-        edges.append(int(near[worth.argmax()]) if worth.any() else max(frame, edges[-1] + 1))
-    return np.repeat(groups[[0, *changes]], np.diff([*edges, len(gaps)]))
-
-
-def turns_of(item: Item, speakers: Integers) -> list[Turn]:
-    """The turns that `find_speakers` implies. They hold short pauses, and never overlap."""
-    starts_s = (item.speech_indices + 0.75) / FRAMES_PER_S  # a frame's middle is 12.5 ms in
-    gaps_s = np.diff(starts_s) - 1 / FRAMES_PER_S
-    breaks = np.flatnonzero((np.diff(speakers) != 0) | (gaps_s > _LONGEST_PAUSE_IN_A_TURN_S))
-    margins = np.concatenate([[_MARGIN_S], np.minimum(gaps_s[breaks] / 2, _MARGIN_S), [_MARGIN_S]])
-    firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(speakers) - 1)
-    starts, ends = starts_s[firsts] - margins[:-1], starts_s[lasts] + 1 / FRAMES_PER_S + margins[1:]
-    starts[1:] = np.maximum(starts[1:], ends[:-1])  # or rounding may take a shared edge both ways
-    turns = (
-        Turn(round(start, 3), round(end, 3), speaker + 1)
-        for *span, speaker in zip(
-            starts.tolist(), ends.tolist(), speakers[firsts].tolist(), strict=True
-        )
-        for start, end in item.recording.file_spans(*span)
+def spans_alone(turns: Sequence[Turn], speaker: int) -> list[Span]:
+    """Return a speaker's turns, less wherever another speaks or is about to."""
+    others = merge_spans(
+        (turn.start_s - _CLEARANCE_S, turn.end_s + _CLEARANCE_S)
+        for turn in turns
+        if turn.speaker != speaker
     )
-    return [turn for turn in turns if turn.end_s > turn.start_s]
+    spans = common_spans(spans_of(turns, speaker), spans_between(others))
+    return [(_in_ms(start), _in_ms(end)) for start, end in spans if end - start > _SHORTEST_SPAN_S]
 
 
-@cache
-def parameters() -> Arrays:
-    return read_archive(TURNS_FILE, *TURNS_FORMAT)[1]
+def speech_within(item: Item, spans: Sequence[Span]) -> Integers:
+    """Return an item's speech frames that lie in these stretches of its file."""
+    in_file_s = item.recording.file_times(item.speech_indices / FRAMES_PER_S + 2 * _FRAME_START_S)
+    inside: Mask = np.searchsorted(np.ravel(spans), in_file_s, "right") % 2 == 1
+    return item.speech_indices[inside]
+
+
+def marked(seconds: Seconds) -> Seconds:
+    """Return a time that a machine chose as it is written out: a microsecond past a millisecond.
+
+    The mark outlives renaming, saving from Praat and conversion to another format, and a boundary
+    loses it when someone moves it. So a report can tell how much of a selection was corrected.
+    """
+    return round(_in_ms(seconds) + _MARK_S, 6)
+
+
+def marked_spans(spans: Iterable[Span]) -> list[Span]:
+    return [(marked(start), marked(end)) for start, end in spans]
+
+
+def is_marked(seconds: Seconds) -> bool:
+    return math.isfinite(seconds) and abs(seconds - marked(seconds)) < _MARK_S / 10
+
+
+def _in_ms(seconds: Seconds) -> Seconds:
+    # Without the nudge, a frame's edge lies midway between two milliseconds, and could go each way.
+    return round(seconds + 1e-7, 3)
+
+
+def _with_pauses(active: Mask) -> Mask:
+    filled = active.copy()
+    for start, end in runs(np.asarray(~active.any(axis=1))).tolist():
+        nobody = np.zeros(active.shape[1], bool)
+        before = active[start - 1] if start else nobody
+        after = active[end] if end < len(active) else nobody
+        if end - start <= _LONGEST_PAUSE_FRAMES and (before & after).any():
+            filled[start:end, (before & after).argmax()] = True
+            continue
+        margin = min(_MARGIN_FRAMES, (end - start) // 2)
+        if before.any():
+            filled[start : start + margin, before.argmax()] = True
+        if after.any():
+            filled[end - margin : end, after.argmax()] = True
+    return filled

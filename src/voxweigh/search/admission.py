@@ -3,7 +3,7 @@
 import numpy as np
 
 from voxweigh.casework.compare import MAX_KNOWN
-from voxweigh.findings import refusal
+from voxweigh.findings import Finding, refusal, refuse
 from voxweigh.population.basis import ProfileBasis
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import weigh
@@ -37,26 +37,25 @@ class Admission:
                 " A search needs a population, and makes that check on the voices that it lists."
             )
 
-    def add(self, name: str, new: Exhibit) -> str | None:
-        """Enrols it, or says why not."""
+    def add(self, name: str, new: Exhibit) -> Finding | None:
+        """Enrol a recording, or return the finding that refuses it."""
         path, earlier = new.recording.name, self._gallery.exhibits(name)
         if len(earlier) >= MAX_KNOWN:
-            return f"{path}: {name!r} has {len(earlier)} recordings, the limit. More add nothing."
-        voices = self._rivals(name, new) | ({name: earlier} if earlier else {})
+            return refuse("too_many_recordings", name=path, speaker=name, most=MAX_KNOWN)
+        voices = self._rivals(name, new)
+        if earlier:
+            voices[name] = earlier
         log10_lrs = dict(zip(voices, self._weighed(new, [*voices.values()]), strict=True))
         # A copy sounds like its original, so the files of voices that do not are left unread.
         alike = {other: voices[other] for other in voices if other == name or log10_lrs[other] >= 0}
-        if reason := self._copied(new, alike):
-            return reason
+        if copied := self._copied(new, alike):
+            return copied
         if earlier and not self._trust_names and log10_lrs[name] <= _OTHER_VOICE_LOG10_LR:
-            return (
-                f"{path}: sounds like another speaker than the earlier recordings of {name!r}. "
-                "Check the name; if it is right, enrol with --trust-names."
-            )
+            return refuse("other_voice", name=path, speaker=name)
         if not earlier:
             self._voices += 1
             self.notes += [
-                f"{name!r} sounds like {other!r}, and `identify` may then name neither. If they "
+                f"{name!r} sounds like {other!r}, and a search may then name neither. If they "
                 "are one person, remove one name and enrol its recordings under the other."
                 for other, log10_lr in log10_lrs.items()
                 if log10_lr >= required_log10_lr(self._voices)
@@ -76,12 +75,12 @@ class Admission:
         pairs = np.argwhere(np.ones((1, len(voices))))
         return list(weigh(self._basis, [new], voices, pairs, enrolled=True).unbounded)
 
-    def _copied(self, new: Exhibit, voices: dict[str, list[Exhibit]]) -> str | None:
+    def _copied(self, new: Exhibit, voices: dict[str, list[Exhibit]]) -> Finding | None:
         held = self._gallery.parts_of(new.recording.sha256)
         for name, stored in voices.items():
             (read,) = with_fingerprints(self._gallery, self._primary.name, [new], [stored])
             held += [(name, each) for each in read]
         for name, other in held:
             if reason := refusal(check_pair(new, other)):
-                return f"{reason} That audio is enrolled as {name!r}."
+                return refuse("audio_enrolled", reason=reason, speaker=name)
         return None

@@ -1,12 +1,12 @@
 """Who spoke when, with names where a gallery knows the voices."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Integers, Seconds, Span
+from voxweigh.arrays import Seconds, Span
 from voxweigh.audio.labels import Interval
 from voxweigh.audio.recording import Recording, read_audio
 from voxweigh.audio.source import SourceLike, as_source, format_times
@@ -14,28 +14,40 @@ from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.fingerprint import fingerprint
 from voxweigh.features.item import Item
+from voxweigh.findings import note
+from voxweigh.findings.voices import voice_name
 from voxweigh.population.basis import ProfileBasis
 from voxweigh.profiles.files import BUILT_IN, load_profile
+from voxweigh.screening.crosstalk import without_crosstalk
 from voxweigh.screening.speech import check_speech
-from voxweigh.screening.turns import turns_of
-from voxweigh.screening.voices import spans_alone, voices_in
-from voxweigh.search.gallery import Gallery, name_key
-from voxweigh.search.identify import WITHHELD, Candidate, Identification, Search, shared_notes
+from voxweigh.screening.turns import (
+    Turn,
+    marked_spans,
+    spans_alone,
+    spans_of,
+    speakers_in,
+    speech_within,
+)
+from voxweigh.screening.voices import numbered_turns
+from voxweigh.search.gallery import Gallery
+from voxweigh.search.identifications import Candidate, Identification, shared_notes
+from voxweigh.search.identify import WITHHELD, Search, unused_name
 from voxweigh.search.shortlists import search_profile
 from voxweigh.search.turn_files import check_turns_name, write_turns
-from voxweigh.stats.speaker_groups import MOST_GROUPS
 from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import Columns, Tabular, columns_of
 from voxweigh.trials.exhibit import Exhibit, embedder_for, examine_item
-
-MAX_SPEAKERS = MOST_GROUPS // 2
+from voxweigh.trials.parties import Party
 
 _NAMED_FROM_FRAMES = 60 * FRAMES_PER_S
 
 
 @dataclass(frozen=True)
 class Speaker:
-    """`speaker` is a name from the gallery, or else like ``speaker_1``."""
+    """`speaker` is a name from the gallery, or else like ``speaker_1``.
+
+    `number` is the one that `Source` takes as its `voice`.
+    """
 
     speaker: str
     number: int
@@ -47,6 +59,7 @@ class Speaker:
 class Diarization(Tabular):
     """`turns` are in seconds of the file, and carry their speaker's name as their label.
 
+    They are in order of their starts, and overlap where two people speak at once.
     `profile` found the turns, and `gallery_profile` gave the candidates' LRs.
     """
 
@@ -57,10 +70,14 @@ class Diarization(Tabular):
     notes: Sequence[str]
     gallery_profile: str | None = None
 
-    def times(self, speaker: str) -> str:
-        """One speaker's turns, as `Source` reads them."""
-        own = (turn for turn in self.turns if turn.label == speaker)
-        return format_times(((turn.start_s, turn.end_s) for turn in own), 3)
+    def times(self, speaker: str, *, alone: bool = False) -> str:
+        """Return one speaker's turns as `Source` reads them, marked as a machine's choice.
+
+        With `alone`, they are the stretches that picking this voice uses: without overlap, and
+        clear of anyone else's turn. There may be none.
+        """
+        turns = [Turn(each.start_s, each.end_s, int(each.label == speaker)) for each in self.turns]
+        return format_times(marked_spans(spans_alone(turns, 1) if alone else spans_of(turns, 1)))
 
     def write(self, path: PathLike, *, overwrite: bool = False) -> None:
         """As RTTM or as a TextGrid, by the name's ending."""
@@ -78,7 +95,12 @@ class Diarization(Tabular):
             "profile": self.profile,
             "gallery_profile": self.gallery_profile,
             "duration_s": self.recording.format.duration_s,
-            "speakers": [asdict(s) | {"times": self.times(s.speaker)} for s in self.speakers],
+            "speakers": [
+                asdict(each)
+                | {"times": self.times(each.speaker)}
+                | {"times_alone": self.times(each.speaker, alone=True)}
+                for each in self.speakers
+            ],
             "turns": [
                 {"start_s": t.start_s, "end_s": t.end_s, "speaker": t.label} for t in self.turns
             ],
@@ -96,14 +118,20 @@ def diarize(
     exact: bool = False,
     overwrite: bool = False,
 ) -> Diarization:
-    """The speakers' turns in a recording. `output` gets them as ``.rttm`` or ``.TextGrid``.
+    """Find who speaks when in a recording.
 
-    The number of `speakers` is found unless it is given. `profile` is ``neural``, the default where
-    its weights are installed, or ``classic``. Where two speak at once, one of them gets the time.
+    Overlapping speech is found where the segmentation model is installed.
+
+    Args:
+        output: Gets the turns as ``.rttm`` or ``.TextGrid``.
+        speakers: How many speak, if that is known.
+        gallery: Names the speakers that it holds.
+        profile: ``neural``, the default where its weights are installed, or ``classic``.
+        exact: Weigh the gallery's candidates in float32. The turns are always found so.
     """
     source = as_source(source)
-    if speakers is not None and not 1 <= speakers <= MAX_SPEAKERS:
-        raise InputError(f"State from 1 to {MAX_SPEAKERS} speakers, or leave the number out.")
+    if speakers is not None:
+        source = replace(source, speakers=speakers)
     if profile is not None and profile not in BUILT_IN:
         raise InputError(f"{profile}: diarization has only the profiles neural and classic.")
     method = load_profile(profile)
@@ -114,48 +142,58 @@ def diarize(
     if gallery is not None:
         with Gallery(gallery) as opened:  # a wrong name should not wait for the long work
             search_profile(opened, None, None)
-    item = Item(read_audio(source))
-    findings = check_speech(item)
-    notes = [finding.message for finding in findings]
-    recording = replace(item.recording, held=None)
-    if any(finding.code == "no_speech" for finding in findings):
-        result = Diarization(recording, method.name, [], [], notes)
-    else:
-        groups = voices_in(item, embedder_for(method.active, exact=exact), speakers)
-        if speakers and groups.max() + 1 < speakers:
+    item = Item(without_crosstalk(read_audio(source)))
+    embedder, findings, turns = embedder_for(method.active, exact=True), check_speech(item), []
+    if not any(finding.code == "no_speech" for finding in findings):
+        turns = numbered_turns(item, embedder)
+        if len(speakers_in(turns)) < (source.speakers or 0):
             raise UnsuitableError(
-                f"{source.name}: has too little speech for {speakers} speakers. State fewer."
+                f"{source.name}: has too little speech for {source.speakers} speakers. State fewer."
             )
-        found = [] if gallery is None else _identified(item, groups, gallery, exact)
-        weigher = next((each.profile for each in found), None)
-        people = _people(groups, found, notes)
-        turns = [
-            Interval(turn.start_s, turn.end_s, people[turn.speaker - 1].speaker)
-            for turn in turns_of(item, groups)
-        ]
-        result = Diarization(recording, method.name, people, turns, notes, weigher)
+    if item.recording.crosstalk_s:
+        findings.append(note("crosstalk", name=source.name, left_out_s=item.recording.crosstalk_s))
+    if not embedder.segments:
+        findings.append(note("no_segmentation"))
+    found = {} if gallery is None else _identified(item, turns, gallery, exact)
+    people, notes = _people(item, turns, found)
+    result = Diarization(
+        recording=replace(item.recording, held=None),
+        profile=method.name,
+        speakers=people,
+        turns=[Interval(t.start_s, t.end_s, people[t.speaker - 1].speaker) for t in turns],
+        notes=list(dict.fromkeys([finding.message for finding in findings] + notes)),
+        gallery_profile=next((each.profile for each in found.values()), None),
+    )
     if output is not None:
         result.write(output)
     return result
 
 
-def _identified(item: Item, groups: Integers, path: PathLike, exact: bool) -> list[Identification]:
+def _identified(
+    item: Item, turns: Sequence[Turn], path: PathLike, exact: bool
+) -> dict[int, Identification]:
+    """Return the gallery's answer for each speaker, by number."""
     with Gallery(path) as gallery:
         basis = ProfileBasis(search_profile(gallery, None, None))
-        search, batch = Search(gallery, basis, top=3, exact=exact), []
-        turns = turns_of(item, groups)
-        for group in range(groups.max() + 1):
-            own = item.only(item.speech_indices[groups == group][:_NAMED_FROM_FRAMES])
-            exhibit = examine_item(own, basis.base.active, exact=exact)
-            if groups.max() and exhibit.usable:
-                spans = spans_alone(turns, group + 1) or exhibit.speech_in_file()
+        search, parties = Search(gallery, basis, top=3, exact=exact), {}
+        numbers = speakers_in(turns)
+        for number in numbers:
+            spans = spans_alone(turns, number)
+            own = item.only(speech_within(item, spans)[:_NAMED_FROM_FRAMES])
+            picked = replace(item.recording.source, voice=number)
+            own.recording = replace(item.recording, source=picked)
+            exhibit = examine_item(own, search.shortlists.systems, exact=exact)
+            findings = [each for each in exhibit.findings if each.code != "picked_voice"]
+            exhibit = replace(exhibit, findings=findings)
+            if len(numbers) > 1 and exhibit.usable:
                 exhibit = _confined(exhibit, own, spans)
-            batch.append((f"speaker_{group + 1}", exhibit))
-        return search(batch)
+            parties[number] = Party(exhibit, spans_of(turns, number))
+        answers = search([(item.recording.name, list(parties.values()))])
+        return dict(zip(parties, answers, strict=True))
 
 
 def _confined(exhibit: Exhibit, item: Item, spans: Sequence[Span]) -> Exhibit:
-    """With only these stretches of the file as its audio, for the check against copies."""
+    """Return an exhibit with only these stretches as its audio, for the check against copies."""
     in_file_s = item.recording.file_times(np.arange(len(item.frames)) / FRAMES_PER_S)
     inside = np.searchsorted(np.ravel(spans), in_file_s, "right") % 2 == 1
     voice = replace(
@@ -164,30 +202,40 @@ def _confined(exhibit: Exhibit, item: Item, spans: Sequence[Span]) -> Exhibit:
     return replace(exhibit, recording=replace(exhibit.recording, spans=tuple(spans)), usable=voice)
 
 
-def _notes_on(found: Sequence[Identification]) -> list[str]:
-    shared, notes = shared_notes(found), []
-    for number, each in enumerate(found, 1):
-        own = [str(each.error)] if each.error else [n for n in each.notes if n not in shared]
-        if not each.error and each.decision.startswith(WITHHELD):
-            own.insert(0, each.decision)
-        notes += [f"Speaker {number}: {note}" for note in own]
-    return notes + shared
-
-
-def _people(groups: Integers, found: Sequence[Identification], notes: list[str]) -> list[Speaker]:
-    """A name goes to one speaker at most: the one with the most speech among those who earn it."""
-    lengths_s, names = np.bincount(groups) / FRAMES_PER_S, dict[int, str]()
-    for group in np.argsort(-lengths_s, kind="stable").tolist() if found else ():
-        if (name := found[group].speaker) in names.values():
-            notes.append(f"Speaker {group + 1} also sounds like {name}, and is left unnamed.")
+def _people(
+    item: Item, turns: Sequence[Turn], found: Mapping[int, Identification]
+) -> tuple[list[Speaker], list[str]]:
+    """Return the speakers and notes. A name goes to the one who speaks most of all who earn it."""
+    lengths_s = {
+        number: len(speech_within(item, spans_of(turns, number))) / FRAMES_PER_S
+        for number in speakers_in(turns)
+    }
+    names, notes = dict[int, str](), []
+    for number in sorted(found, key=lambda each: -lengths_s[each]):
+        name = found[number].speaker
+        if name in names.values():
+            notes.append(f"{voice_name(number)} also sounds like {name}, and is left unnamed.")
         elif name:
-            names[group] = name
-    notes += [note for note in _notes_on(found) if note not in notes]
-    taken, people = {name_key(name).replace(" ", "_") for name in names.values()}, []
-    for group, speech_s in enumerate(lengths_s.tolist()):
-        unnamed = f"speaker_{group + 1}"
-        while unnamed in taken:
-            unnamed = f"other_{unnamed}"
-        candidates = found[group].candidates if found else ()
-        people.append(Speaker(names.get(group, unnamed), group + 1, speech_s, candidates))
-    return people
+            names[number] = name
+    people = [
+        Speaker(
+            speaker=names.get(number, unused_name(voice_name(number), names.values())),
+            number=number,
+            speech_s=speech_s,
+            candidates=found[number].candidates if found else (),
+        )
+        for number, speech_s in lengths_s.items()
+    ]
+    return people, notes + _notes_on(found)
+
+
+def _notes_on(found: Mapping[int, Identification]) -> list[str]:
+    shared, notes = shared_notes(list(found.values())), []
+    for number, each in found.items():
+        own = [text for text in each.notes if text not in shared]
+        if each.error:
+            own = [str(each.error)]
+        elif each.decision.startswith(WITHHELD):
+            own.insert(0, each.decision)
+        notes += [f"{voice_name(number)}: {text}" for text in own]
+    return notes + shared

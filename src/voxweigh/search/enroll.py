@@ -14,7 +14,7 @@ from voxweigh import tables
 from voxweigh.audio.source import Source, SourceLike, as_source
 from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import InputError, UnsuitableError, VoxweighError
-from voxweigh.findings import refusal
+from voxweigh.findings import Finding
 from voxweigh.parallel import cluster, map_parallel
 from voxweigh.population.basis import warm_up
 from voxweigh.population.manifest import read_population
@@ -32,12 +32,16 @@ _COMMIT_EVERY_S = 1.0
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of one recording. ``already`` means that the gallery held it before."""
+    """What became of one recording. ``already`` means that the gallery held it before.
+
+    Where a check refused it, `finding` is that check's, such as `several_voices` or `other_voice`.
+    """
 
     path: str
     speaker: str
     status: Literal["enrolled", "already", "refused"]
     error: VoxweighError | None = None
+    finding: Finding | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,7 @@ def enroll(
 
     `profile`, `systems` and `encoder` are fixed when the gallery is made. A recording that sounds
     like another speaker than the name's earlier ones is refused, unless `trust_names` is set.
+    So is one that holds several voices, unless its `Source` picks a `voice`.
     Without `keep_paths`, as for temporary files, the gallery records each file's name but not its
     folder.
     """
@@ -130,8 +135,10 @@ def enroll_manifest(
     ]
     with cluster(scheduler):
         done = _enrolled(gallery, requests, profile, systems, encoder, trust_names, exact)
+    if not fakes:
+        return done
     note = f"{manifest}: rows labelled as fakes are not enrolled, and it has {fakes:,}."
-    return replace(done, notes=[*[note] * bool(fakes), *done.notes])
+    return replace(done, notes=[note, *done.notes])
 
 
 def flattened(recordings: Sequence[SourceLike | list[SourceLike]]) -> list[Source]:
@@ -194,8 +201,8 @@ def _enrolled(
             request = requests[row]
             if isinstance(result, InputError):
                 outcomes[row] = Outcome(request.source.name, request.name, "refused", result)
-            elif reason := refusal(result.findings):
-                outcomes[row] = _refused(request, reason)
+            elif against := [finding for finding in result.findings if finding.refuses]:
+                outcomes[row] = _refused(request, against[0].message, against[0])
             else:
                 waiting.append((row, result))
             # Other processes get their turn between these short transactions.
@@ -238,10 +245,10 @@ def _held(gallery: Gallery | None, request: _Request, digest: str) -> Outcome | 
 
 
 def _added(admission: Admission, request: _Request, found: Exhibit) -> Outcome:
-    if reason := admission.add(request.name, found):
-        return _refused(request, reason)
+    if finding := admission.add(request.name, found):
+        return _refused(request, finding.message, finding)
     return Outcome(request.source.name, request.name, "enrolled")
 
 
-def _refused(request: _Request, reason: str) -> Outcome:
-    return Outcome(request.source.name, request.name, "refused", UnsuitableError(reason))
+def _refused(request: _Request, reason: str, finding: Finding | None = None) -> Outcome:
+    return Outcome(request.source.name, request.name, "refused", UnsuitableError(reason), finding)

@@ -1,14 +1,12 @@
-"""Which enrolled speaker is this, if any?"""
+"""Which enrolled speaker is each voice of a recording, if any?"""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from itertools import islice
-from pathlib import Path
-from typing import Any
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
-from voxweigh.arrays import Seconds
 from voxweigh.audio.source import SourceLike
 from voxweigh.casework import verbal_scale
 from voxweigh.casework.compare import BUILT_IN_NOTE
@@ -22,66 +20,34 @@ from voxweigh.profiles.weighing import Basis, Weighed, weigh
 from voxweigh.screening.synthetic import ASSUMPTION
 from voxweigh.search.copies import UNCHECKED, same_selection
 from voxweigh.search.enroll import flattened
-from voxweigh.search.gallery import Gallery, open_gallery
+from voxweigh.search.gallery import Gallery, name_key, open_gallery
+from voxweigh.search.identifications import Candidate, Identification
 from voxweigh.search.shortlists import Shortlists, search_profile
-from voxweigh.stats.identification import SHORTLIST, names_best, required_log10_lr
-from voxweigh.storage import PathLike, claim_output
-from voxweigh.tables import Columns, Records, TableLike, Tabular, columns_of, write_columns
-from voxweigh.trials.batches import examine_each
+from voxweigh.stats.identification import SHORTLIST, any_voice, names_best, required_log10_lr
+from voxweigh.storage import PathLike
+from voxweigh.tables import Records, TableLike
+from voxweigh.trials.batches import examine_parties_of_each
 from voxweigh.trials.exhibit import Exhibit
+from voxweigh.trials.parties import Party
+
+# A recording's path, and its voices or the error that reading it gave.
+Heard: TypeAlias = tuple[str, Sequence[Party] | InputError]
 
 MAX_TOP = 1000
 SEARCH_NOTE = (
     "Each LR is for one comparison. The best of many is high by chance, so a name is a lead: "
     "compare new recordings before it is used as evidence."
 )
+CHOICE_NOTE = (
+    "The recording's {count} voices were each searched. To say that someone speaks in it, use the "
+    "LR for the whole recording, which allows for choosing the best voice: it is the mean of "
+    "their LRs, with 1 for a voice that could not be weighed. A name takes {count} times the "
+    "usual LR."
+)
 WITHHELD = "Nobody is named:"
 
 _PAIRS_AT_ONCE = 4000
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """Where a comparison with this speaker is `refused`, it has no LR."""
-
-    speaker: str
-    log10_lr: float | None
-    bounds: tuple[float, float] | None
-    refused: str | None
-
-
-@dataclass(frozen=True)
-class Identification(Tabular):
-    """`speaker` is None for none of the gallery's `voices`, and where there is an `error`.
-
-    `shares_audio_with` names the voices whose enrolled audio the recording holds.
-    """
-
-    path: str
-    speaker: str | None
-    decision: str
-    candidates: Sequence[Candidate]
-    profile: str
-    voices: int
-    speech_s: Seconds
-    notes: Sequence[str] = ()
-    error: VoxweighError | None = None
-    shares_audio_with: Sequence[str] = ()
-
-    def to_dict(self) -> dict[str, Any]:
-        parts = {name: value for name, value in vars(self).items() if name != "error"}
-        candidates = [asdict(candidate) for candidate in self.candidates]
-        return parts | {"candidates": candidates, "refused": self.error and str(self.error)}
-
-    def columns(self) -> Columns:
-        """Return a row for each candidate, or one with the reason why no search was made."""
-        rows: list[list[object]] = [
-            [self.path, self.speaker, rank, each.speaker, each.log10_lr, each.refused]
-            for rank, each in enumerate(self.candidates, 1)
-        ]
-        if self.error:
-            rows.append([self.path, None, None, None, None, str(self.error)])
-        return columns_of(["path", "speaker", "rank", "candidate", "log10_lr", "refused"], rows)
+_ADVICE_ON_TWO = "Check whether they are one person, enrolled under two names."
 
 
 def identify(
@@ -96,116 +62,154 @@ def identify(
     scheduler: str | None = None,
     resume: PathLike | None = None,
 ) -> Records[Identification]:
-    """For each recording, the `top` candidates of a gallery, and the speaker if one stands out.
+    """For each voice, give the `top` candidates of a gallery, and the speaker if one stands out.
 
-    Each LR is what `compare` gives against that speaker's recordings. By default the gallery's own
-    profile and systems are used. `scheduler` and `resume` are as in `score`.
+    A recording of one voice gets one answer. A call gets one for each voice of each channel. Each
+    LR is what `compare` gives for that voice against that speaker's recordings. By default the
+    gallery's own profile and systems are used. `scheduler` and `resume` are as in `score`.
     """
     if not 1 <= top <= MAX_TOP:
         raise InputError(f"Ask for 1 to {MAX_TOP} candidates.")
-    sources, found = flattened(recordings), Records[Identification]()
+    sources = flattened(recordings)
     with open_gallery(gallery) as opened, cluster(scheduler):
         base = search_profile(opened, profile, systems, encoder)
         basis = make_basis(base, population, exact=exact)
         search = Search(opened, basis, top=top, exact=exact)
-        results = examine_each(search.shortlists.systems, sources, exact=exact, resume=resume)
-        named = zip((source.name for source in sources), results, strict=True)
-        while batch := list(islice(named, _PAIRS_AT_ONCE // max(top, SHORTLIST))):
-            found += search(batch)
-    return found
+        wanted = search.shortlists.systems
+        results = examine_parties_of_each(wanted, sources, exact=exact, resume=resume)
+        return Records(search(zip((source.name for source in sources), results, strict=True)))
 
 
-def shared_notes(found: Sequence[Identification]) -> list[str]:
-    """The notes that every recording which was searched has."""
-    lists = [each.notes for each in found if not each.error]
-    return [note for note in next(iter(lists), ()) if all(note in each for each in lists)]
+def stands_out(weighed: Weighed, ranked: Sequence[int], enrolled: int, searched: int = 1) -> bool:
+    """Return whether the first of these trials, which are best first, names its speaker.
 
-
-def check_table_name(path: PathLike) -> None:
-    """Keeps a slip from replacing a recording, a label file or a gallery."""
-    if Path(path).suffix.lower() != ".csv":
-        raise InputError(f"{path}: the name of a table to write must end in .csv.")
-
-
-def write_identifications(
-    path: PathLike, found: Sequence[Identification], *, overwrite: bool = False
-) -> None:
-    """A table with a row for each candidate, and one for each recording that was refused."""
-    check_table_name(path)
-    path = claim_output(path, [each.path for each in found], overwrite=overwrite)
-    write_columns(path, Records(found).columns())
-
-
-def stands_out(weighed: Weighed, ranked: Sequence[int], voices: int) -> bool:
-    """Whether the first of these trials, which are best first, names its speaker."""
+    Where a recording has several voices, each is so many times less likely to be a given speaker.
+    """
     bound, shown = weighed.bounds[ranked[0], 1], weighed.log10_lr[ranked[0]]
-    return names_best(weighed.unbounded[list(ranked)], voices, bound, shown)
+    less = math.log10(searched)
+    return names_best(weighed.unbounded[list(ranked)] - less, enrolled, bound - less, shown - less)
+
+
+def unused_name(wanted: str, names: Iterable[str]) -> str:
+    """Return a name for someone unknown that is none of these, even as RTTM would write them."""
+    taken = {name_key(name).replace(" ", "_") for name in names}
+    while wanted in taken:
+        wanted = f"other_{wanted}"
+    return wanted
 
 
 @dataclass(frozen=True)
 class _Listed:
-    """A shortlisted voice. `row` is its trial's, or None where it is unavailable."""
+    """A shortlisted speaker. `row` is the trial's, or None where the speaker is unavailable."""
 
-    name: str
     recordings: Sequence[Exhibit]
     row: int | None
 
 
 class Search:
-    """Identifies exhibits that hold the features of `shortlists.systems`."""
+    """Identifies voices whose exhibits hold the features of `shortlists.systems`."""
 
     def __init__(self, gallery: Gallery, basis: Basis, *, top: int, exact: bool) -> None:
-        self._basis, self._top, self._voices = basis, top, len(gallery)
-        if not self._voices:
+        self._basis, self._top, self._enrolled = basis, top, len(gallery)
+        if not self._enrolled:
             raise InputError(f"{gallery.path}: holds no voices. Enrol some first.")
         self.shortlists = Shortlists(gallery, basis.base, exact=exact)
 
-    def __call__(self, batch: Sequence[tuple[str, Exhibit | InputError]]) -> list[Identification]:
-        probes = [each for _, each in batch if isinstance(each, Exhibit) and each.usable]
-        names, known, pairs = self.shortlists(probes, max(self._top, SHORTLIST))
-        lists, trials = [list[_Listed]() for _ in probes], list[tuple[int, int]]()
-        for probe, k in pairs.tolist():
-            available = names[k] not in self.shortlists.unavailable
-            lists[probe].append(_Listed(names[k], known[k], len(trials) if available else None))
-            trials += [(probe, k)] * available
-        pairs = np.array(trials, int).reshape(-1, 2)
-        weighed = weigh(self._basis, probes, known, pairs, enrolled=True)
-        shortlists, found = iter(lists), []
-        for path, each in batch:
-            if isinstance(each, InputError):
-                found.append(self._refused(path, each, 0.0))
-            elif each.usable:
-                found.append(self._decided(path, each, next(shortlists), weighed))
-            else:
-                reason = UnsuitableError(refusal(each.findings))
-                found.append(self._refused(path, reason, each.speech_s))
-        return found
+    def __call__(self, recordings: Iterable[Heard]) -> Iterator[Identification]:
+        """Yield an answer for each voice, and one for each recording that could not be read."""
+        batch, pairs = [], 0
+        for heard in recordings:
+            batch.append(heard)
+            pairs += max(self._top, SHORTLIST) * len(_probes(heard)) ** 2
+            if pairs >= _PAIRS_AT_ONCE:
+                yield from self._answers(batch)
+                batch, pairs = [], 0
+        yield from self._answers(batch)
 
-    def _refused(self, path: str, error: VoxweighError, speech_s: Seconds) -> Identification:
-        about = self._basis.base.name, self._voices, speech_s
-        return Identification(path, None, "No search was made.", [], *about, error=error)
+    def _answers(self, batch: Sequence[Heard]) -> Iterator[Identification]:
+        weighed, lists = self._weighed([_probes(heard) for heard in batch])
+        for (path, parties), listed in zip(batch, lists, strict=True):
+            if isinstance(parties, InputError):
+                yield self._refused(path, parties)
+                continue
+            own_lists = iter(listed)
+            for party in parties:
+                exhibit, source = party.exhibit, party.source
+                if exhibit.usable:
+                    answer = self._decided(path, exhibit, next(own_lists), weighed, len(parties))
+                else:
+                    answer = self._refused(path, UnsuitableError(refusal(exhibit.findings)))
+                if len(parties) > 1 and not answer.error:
+                    answer = _with_choice(answer, listed, weighed, len(parties))
+                yield replace(
+                    answer,
+                    speech_s=exhibit.speech_s,
+                    channel=source.channel,
+                    voice=source.voice or None,
+                    spans_s=party.spans_s,
+                    voices_searched=len(parties),
+                )
+
+    def _weighed(
+        self, recordings: Sequence[Sequence[Exhibit]]
+    ) -> tuple[Weighed, list[list[dict[str, _Listed]]]]:
+        """Weigh each voice against its own shortlist, and those of its recording's other voices."""
+        probes = [probe for voices in recordings for probe in voices]
+        names, known, pairs = self.shortlists(probes, max(self._top, SHORTLIST))
+        places = [dict[str, int]() for _ in probes]
+        for probe, place in pairs.tolist():
+            places[probe][names[place]] = place
+        lists, trials, first = [], list[tuple[int, int]](), 0
+        for voices in recordings:
+            numbers = range(first, first + len(voices))
+            everyone = {name: place for probe in numbers for name, place in places[probe].items()}
+            lists.append([dict[str, _Listed]() for _ in voices])
+            for probe, listed in zip(numbers, lists[-1], strict=True):
+                for name in {**places[probe], **everyone}:
+                    place = places[probe].get(name, everyone[name])
+                    if name in self.shortlists.unavailable:
+                        listed[name] = _Listed(known[place], None)
+                    else:
+                        listed[name] = _Listed(known[place], len(trials))
+                        trials.append((probe, place))
+            first += len(voices)
+        pairs = np.array(trials, int).reshape(-1, 2)
+        return weigh(self._basis, probes, known, pairs, enrolled=True), lists
+
+    def _refused(self, path: str, error: VoxweighError) -> Identification:
+        return Identification(
+            path=path,
+            speaker=None,
+            decision="No search was made.",
+            candidates=[],
+            profile=self._basis.base.name,
+            voices=self._enrolled,
+            speech_s=0.0,
+            error=error,
+        )
 
     def _decided(
-        self, path: str, probe: Exhibit, listed: Sequence[_Listed], weighed: Weighed
+        self,
+        path: str,
+        probe: Exhibit,
+        listed: Mapping[str, _Listed],
+        weighed: Weighed,
+        searched: int,
     ) -> Identification:
-        rows = {each.name: each.row for each in listed if each.row is not None}
+        rows = {name: each.row for name, each in listed.items() if each.row is not None}
         findings = {name: weighed.findings[row] for name, row in rows.items()}
         reasons = {
-            each.name: self.shortlists.unavailable.get(each.name) or refusal(findings[each.name])
-            for each in listed
+            name: refusal(findings[name]) if name in rows else self.shortlists.unavailable[name]
+            for name in listed
         }
-        copies = [name for name in rows if any(f.code == "same_audio" for f in findings[name])]
-        scored = sorted(
-            (n for n in rows if not reasons[n]), key=lambda n: -weighed.unbounded[rows[n]]
-        )
         refused = [name for name, reason in reasons.items() if reason]
+        scored = sorted(rows.keys() - refused, key=lambda n: (-weighed.unbounded[rows[n]], n))
+        copies = [name for name in rows if any(f.code == "same_audio" for f in findings[name])]
         holders = [
-            each.name
-            for each in listed
+            name
+            for name, each in listed.items()
             if any(same_selection(probe.recording, known.recording) for known in each.recordings)
         ]
-        if not (holders or copies or scored):
-            return self._refused(path, UnsuitableError(reasons[refused[0]]), probe.speech_s)
         speaker = None
         if holders:
             speaker = holders[0]
@@ -216,54 +220,89 @@ class Search:
                 f"{WITHHELD} it shares audio with what is enrolled as {copies[0]}, which "
                 f"does not show who speaks. {reasons[copies[0]]}"
             )
+        elif not scored:
+            return self._refused(path, UnsuitableError(reasons[refused[0]]))
         elif refused:
             decision = (
                 f"{WITHHELD} it may be {refused[0]}, who could not be weighed. "
                 f"{reasons[refused[0]]}"
             )
         else:
-            speaker, decision = self._named(scored, [rows[name] for name in scored], weighed)
-        candidates = [
-            Candidate(name, None, None, reasons[name])
-            if reasons[name]
-            else Candidate(
-                name,
-                weighed.log10_lr[rows[name]].item(),
-                (*weighed.bounds[rows[name]].tolist(),),
-                None,
-            )
-            for name in [*dict.fromkeys([*holders, *copies, *scored, *refused])][: self._top]
-        ]
+            speaker, decision = self._named({n: rows[n] for n in scored}, weighed, searched)
         notes = [finding.message for finding in probe.findings]
-        for name in scored[:1]:
-            flags = (finding for finding in findings[name] if finding not in probe.findings)
-            notes += [f"Candidate {name}: {finding.message}" for finding in flags]
-        unchecked = (
-            f for each in listed[0].recordings for f in each.findings if f.code == UNCHECKED
+        used = self._basis.base
+        if scored:
+            used = weighed.profiles[rows[scored[0]]] or used
+            flags = (finding for finding in findings[scored[0]] if finding not in probe.findings)
+            notes += [f"Candidate {scored[0]}: {finding.message}" for finding in flags]
+        if not holders:
+            nearest = next(iter(listed.values())).recordings
+            notes += [f.message for each in nearest for f in each.findings if f.code == UNCHECKED]
+        notes += [SEARCH_NOTE, ASSUMPTION]
+        notes += used.record.notes if used.record else [BUILT_IN_NOTE]
+        shown = list(dict.fromkeys([*holders, *copies, *scored, *refused]))[: self._top]
+        return Identification(
+            path=path,
+            speaker=speaker,
+            decision=decision,
+            candidates=[_candidate(name, reasons[name], listed[name], weighed) for name in shown],
+            profile=used.name,
+            voices=self._enrolled,
+            speech_s=probe.speech_s,
+            notes=list(dict.fromkeys(notes)),
+            shares_audio_with=list(dict.fromkeys([*holders, *copies])),
         )
-        notes += [finding.message for finding in unchecked if not holders]
-        used = (weighed.profiles[rows[scored[0]]] if scored else None) or self._basis.base
-        notes += [SEARCH_NOTE, ASSUMPTION, *(used.record.notes if used.record else [BUILT_IN_NOTE])]
-        about = used.name, self._voices, probe.speech_s, [*dict.fromkeys(notes)]
-        shared = [*dict.fromkeys([*holders, *copies])]
-        return Identification(path, speaker, decision, candidates, *about, shares_audio_with=shared)
 
     def _named(
-        self, names: Sequence[str], ranked: Sequence[int], weighed: Weighed
+        self, ranked: Mapping[str, int], weighed: Weighed, searched: int
     ) -> tuple[str | None, str]:
+        """Return the name and the decision, from each candidate's row, best first."""
+        names, rows = list(ranked), list(ranked.values())
         # The second would be named, were the first not there.
-        two = len(ranked) > 1 and stands_out(weighed, ranked[1:], self._voices)
-        advice = "Check whether they are one person, enrolled under two names."
-        if stands_out(weighed, ranked, self._voices):
-            decision = f"{names[0]} stands out among the {self._voices:,} enrolled."
-            return names[
-                0
-            ], f"{decision} It also sounds like {names[1]}. {advice}" if two else decision
+        two = len(rows) > 1 and stands_out(weighed, rows[1:], self._enrolled, searched)
+        if stands_out(weighed, rows, self._enrolled, searched):
+            decision = f"{names[0]} stands out among the {self._enrolled:,} enrolled."
+            if two:
+                decision += f" It also sounds like {names[1]}. {_ADVICE_ON_TWO}"
+            return names[0], decision
         if two:
-            return None, f"{WITHHELD} it sounds like both {names[0]} and {names[1]}. {advice}"
-        needed = required_log10_lr(self._voices)
-        past = ", or past the bound a clear lead" if needed > weighed.bounds[ranked[0], 1] else ""
+            both = f"{names[0]} and {names[1]}"
+            return None, f"{WITHHELD} it sounds like both {both}. {_ADVICE_ON_TWO}"
+        needed = required_log10_lr(self._enrolled) + math.log10(searched)
+        past = ", or past the bound a clear lead" if needed > weighed.bounds[rows[0], 1] else ""
         return None, (
-            f"None of the {self._voices:,} enrolled is named. That takes an LR of "
+            f"None of the {self._enrolled:,} enrolled is named. That takes an LR of "
             f"{verbal_scale.written(needed)} and no close rival{past}."
         )
+
+
+def _probes(heard: Heard) -> list[Exhibit]:
+    if isinstance(heard[1], InputError):
+        return []
+    return [party.exhibit for party in heard[1] if party.exhibit.usable]
+
+
+def _candidate(name: str, reason: str | None, listed: _Listed, weighed: Weighed) -> Candidate:
+    if reason or listed.row is None:
+        return Candidate(name, None, None, reason)
+    lower, upper = weighed.bounds[listed.row].tolist()
+    return Candidate(name, float(weighed.log10_lr[listed.row]), (lower, upper), None)
+
+
+def _with_choice(
+    answer: Identification, lists: Sequence[Mapping[str, _Listed]], weighed: Weighed, searched: int
+) -> Identification:
+    """Return the answer for one of several voices, with each candidate's LR for the recording."""
+
+    def for_recording(candidate: Candidate) -> Candidate:
+        if candidate.refused:
+            return candidate
+        rows = (each[candidate.speaker].row for each in lists)
+        kept = [row for row in rows if row is not None and not refusal(weighed.findings[row])]
+        return replace(candidate, recording_log10_lr=any_voice(weighed.log10_lr[kept], searched))
+
+    return replace(
+        answer,
+        candidates=[for_recording(candidate) for candidate in answer.candidates],
+        notes=[CHOICE_NOTE.format(count=searched), *answer.notes],
+    )

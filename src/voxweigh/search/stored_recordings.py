@@ -15,8 +15,9 @@ from voxweigh.features.fingerprint import Fingerprint
 from voxweigh.trials.exhibit import Exhibit
 from voxweigh.trials.exhibit_files import exhibit_entry, exhibit_from
 
-# A label file may change or go, so the times that it gave are kept in its place.
-KEPT_SETTINGS = [name for name in SETTINGS if name not in ("labels", "tier", "label")]
+# A label file may change or go, so the times that it gave are kept in its place. So are a
+# picked voice's, which then need no number of speakers.
+KEPT_SETTINGS = [name for name in SETTINGS if name not in ("labels", "tier", "label", "speakers")]
 
 
 def kept_settings(source: Source) -> dict[str, Any]:

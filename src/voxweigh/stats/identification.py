@@ -29,6 +29,16 @@ def required_log10_lr(voices: int) -> float:
     return math.log10(max(_LEAST_LR, _ODDS * voices))
 
 
+def any_voice(log10_lr: Floats, voices: int) -> float:
+    """Return the log10 LR that a speaker is one of a recording's `voices`, against none of them.
+
+    If each voice is as likely as any other to be that speaker, the law of total probability makes
+    it the mean of the voices' own LRs. A voice that has none in `log10_lr` counts as LR 1.
+    """
+    total = np.sum(10.0**log10_lr) + (voices - len(log10_lr))
+    return math.log10(total / voices)
+
+
 def names_best(ranked: Floats, voices: int, bound: float, shown: float = math.inf) -> bool:
     """Whether the first of these falling, unbounded log10 LRs names its speaker.
 

@@ -6,10 +6,10 @@ import numkong
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
-from voxweigh.parallel import cores
+from voxweigh.parallel import cores, map_parallel
 
 _ROWS_AT_ONCE = 1 << 16
-_QUERIES_AT_ONCE = 32
+_QUERIES_AT_ONCE, _NEIGHBOURS_AT_ONCE = 32, 64
 _GROUP = 32
 
 
@@ -20,7 +20,7 @@ def quantised(vectors: Floats) -> tuple[Integers, Floats]:
 
 
 def nearest(codes: Integers, scales: Floats, queries: Floats, count: int) -> list[Integers]:
-    """For each query, the `count` rows with the largest approximate inner product, in any order.
+    """For each query, the `count` rows with the largest approximate inner product, best first.
 
     A row whose scale is 0 is empty, and is never given.
     """
@@ -53,3 +53,27 @@ def _scan(
         rows = rows[~empty[rows]]
         found.append((start + rows, scores[rows]))
     return found
+
+
+def neighbours(vectors: Floats, count: int) -> Integers:
+    """Return the `count` other rows nearest to each unit row, nearest first: (rows, count).
+
+    Every row is a query here, so all share one scale, and products are ranked as integers. Only the
+    best of each `_GROUP` of rows is ranked at first, and then the rows of the best groups.
+    """
+    codes = np.zeros((-(-len(vectors) // _GROUP) * _GROUP, vectors.shape[1]), np.int8)
+    codes[: len(vectors)] = np.rint(vectors * (127 / max(np.abs(vectors).max(), 1e-9)))
+    groups = min(count, len(codes) // _GROUP)
+
+    def of_block(first: int) -> Integers:
+        own = np.arange(first, min(first + _NEIGHBOURS_AT_ONCE, len(vectors)))
+        packed, columns = numkong.dots_pack(codes[own], dtype="int8"), np.arange(len(own))
+        products = np.asarray(numkong.dots_packed(codes, packed))
+        products[len(vectors) :] = products[own, columns] = -np.iinfo(np.int32).max
+        bests = products.reshape(-1, _GROUP, len(own)).max(axis=1).T
+        chosen = np.sort(np.argpartition(-bests, groups - 1)[:, :groups])
+        rows = (chosen[..., None] * _GROUP + np.arange(_GROUP)).reshape(len(own), -1)
+        order = np.argsort(-products[rows, columns[:, None]], kind="stable")
+        return np.take_along_axis(rows, order[:, :count], axis=1)
+
+    return np.concatenate(map_parallel(of_block, range(0, len(vectors), _NEIGHBOURS_AT_ONCE)))

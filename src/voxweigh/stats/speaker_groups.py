@@ -54,14 +54,14 @@ class Grouping:
         for rounds_left in reversed(range(_ROUNDS)):
             groups = self._merged(track, groups, fewest, None if rounds_left else speakers)
             if groups.max():
-                groups = _reassigned(groups, self._scores(track, groups), costs, fewest)
+                groups = _reassigned(groups, self.scores(track, groups), costs, fewest)
         return renumbered(groups)
 
     def costs(self, pauses: Floats) -> Floats:
         return self.switch[0] + (self.switch[1] - self.switch[0]) * pauses
 
     def _merged(self, track: Floats, groups: Integers, fewest: int, most: int | None) -> Integers:
-        sums, pairs = (group_sums(each, groups) for each in _far_sums(track, groups))
+        sums, pairs = (group_sums(each, groups) for each in far_sums(track, groups))
         while len(sums) > fewest:
             own, sizes = self._coherences(sums.diagonal(), pairs.diagonal()), np.bincount(groups)
             likeness = sums / np.maximum(pairs, 1) / np.sqrt(np.outer(own, own))
@@ -75,8 +75,9 @@ class Grouping:
             groups = into[groups]
         return groups
 
-    def _scores(self, track: Floats, groups: Integers) -> Floats:
-        sums, counts = _far_sums(track, groups)
+    def scores(self, track: Floats, groups: Integers) -> Floats:
+        """Return how like each group each moment is, shape (moments, groups)."""
+        sums, counts = far_sums(track, groups)
         own = self._coherences(*(group_sums(each, groups).diagonal() for each in (sums, counts)))
         prior = _PRIOR_MOMENTS * self.newcomer * (counts < np.bincount(groups))
         scores: Floats = (sums + prior) / (counts + _PRIOR_MOMENTS) / np.sqrt(own)
@@ -99,7 +100,7 @@ def _reassigned(groups: Integers, scores: Floats, costs: Floats, fewest: int) ->
     return path if path.max() + 1 >= fewest else groups
 
 
-def _far_sums(track: Floats, groups: Integers) -> tuple[Floats, Floats]:
+def far_sums(track: Floats, groups: Integers) -> tuple[Floats, Floats]:
     """For each moment and group: the sum of its cosines to members not near it, and how many."""
     sums = track @ group_sums(track, groups).T
     counts = np.tile(np.bincount(groups).astype(np.float32), (len(track), 1))

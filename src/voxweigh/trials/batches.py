@@ -14,8 +14,9 @@ from voxweigh.screening.synthetic import load_screen
 from voxweigh.storage import PathLike, check_output, sha256
 from voxweigh.systems.protocol import System
 from voxweigh.trials.caching import cached, front_end_digest
-from voxweigh.trials.exhibit import Exhibit, examine
+from voxweigh.trials.exhibit import Exhibit, embedder_for, examine
 from voxweigh.trials.exhibit_files import exhibit_entry, exhibit_from
+from voxweigh.trials.parties import Party, choices_in, examine_parties, parties_entry, parties_from
 
 
 def examine_each(
@@ -29,16 +30,30 @@ def examine_each(
 
     With `resume`, exhibits are kept in that folder, and those found there are not made again.
     """
-    folder, front_ends = None, []
-    if resume is not None:
-        folder = Path(resume).absolute()
-        check_output(folder / "entry", ())
-        front_ends = [(name, front_end_digest(s.parameters)) for name, s in systems.items()]
     jobs = [anywhere(source) for source in sources]
-    work = _Examiner(systems, exact, folder, front_ends)
+    results = spread(_examiner(systems, exact, resume), jobs, lost=lost_file, progress="recordings")
+    for result, job, source in zip(results, jobs, sources, strict=True):
+        if isinstance(result, InputError):
+            yield _error_as_given(result, job, source)
+        else:
+            yield _as_given(result, job, source)
+
+
+def examine_parties_of_each(
+    systems: Mapping[str, System],
+    sources: Sequence[Source],
+    *,
+    exact: bool,
+    resume: PathLike | None = None,
+) -> Iterator[list[Party] | InputError]:
+    """Like `examine_each`, with each voice of each channel of a source examined on its own."""
+    jobs, work = [anywhere(source) for source in sources], _examiner(systems, exact, resume).parties
     results = spread(work, jobs, lost=lost_file, progress="recordings")
     for result, job, source in zip(results, jobs, sources, strict=True):
-        yield result if job is source else _as_given(result, job.name, source)
+        if isinstance(result, InputError):
+            yield _error_as_given(result, job, source)
+        else:
+            yield [replace(each, exhibit=_as_given(each.exhibit, job, source)) for each in result]
 
 
 def examine_all(
@@ -72,7 +87,23 @@ class _Examiner:
     systems: Mapping[str, System]
     exact: bool
     folder: Path | None
-    front_ends: Sequence[tuple[str, str]]
+    front_ends: Sequence[object]
+
+    def parties(self, source: Source) -> list[Party] | InputError:
+        def examined() -> list[Party]:
+            return examine_parties(source, self.systems, exact=self.exact)
+
+        try:
+            if self.folder is None or isinstance(source.audio, np.ndarray):
+                return examined()
+            key = "parties", self._key(source)
+            return parties_from(cached(self.folder, key, lambda: parties_entry(examined())), source)
+        except InputError as error:
+            return error.with_traceback(None)
+
+    def _key(self, source: Source) -> object:
+        settings = {name: getattr(source, name) for name in SETTINGS}
+        return source.name, settings, [*map(sha256, source.files)], self.exact, self.front_ends
 
     def __call__(self, source: Source) -> Exhibit | InputError:
         try:
@@ -93,11 +124,27 @@ class _Examiner:
         return examine(source, self.systems, exact=self.exact, screen=load_screen())
 
 
-def _as_given(result: Exhibit | InputError, sent: str, source: Source) -> Exhibit | InputError:
-    """A worker's result, which names the file as the user did."""
-    if isinstance(result, ChoiceError):
-        return ChoiceError(source.name, result.advice)
-    if isinstance(result, InputError):
-        return InputError(str(result).replace(sent, source.name))
-    findings = [finding.renamed(sent, source.name) for finding in result.findings]
-    return replace(result, recording=replace(result.recording, source=source), findings=findings)
+def _as_given(exhibit: Exhibit, sent: Source, source: Source) -> Exhibit:
+    """Return a worker's result with its files named as the user named them."""
+    if sent is source:
+        return exhibit
+    given = replace(source, **choices_in(exhibit.recording.source))
+    findings = [finding.renamed(sent.name, source.name) for finding in exhibit.findings]
+    return replace(exhibit, recording=replace(exhibit.recording, source=given), findings=findings)
+
+
+def _error_as_given(error: InputError, sent: Source, source: Source) -> InputError:
+    if sent is source:
+        return error
+    if isinstance(error, ChoiceError):
+        return ChoiceError(source.name, error.advice)
+    return InputError(str(error).replace(sent.name, source.name))
+
+
+def _examiner(systems: Mapping[str, System], exact: bool, resume: PathLike | None) -> _Examiner:
+    if resume is None:
+        return _Examiner(systems, exact, None, [])
+    folder = Path(resume).absolute()
+    check_output(folder / "entry", ())
+    front_ends = [(name, front_end_digest(s.parameters)) for name, s in systems.items()]
+    return _Examiner(systems, exact, folder, [*front_ends, embedder_for(systems, exact=exact)])

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -10,6 +9,7 @@ from voxweigh.arrays import Floats, Seconds, Span
 from voxweigh.audio.recording import Recording
 from voxweigh.audio.source import SourceLike, as_source
 from voxweigh.encoders.choosing import BUILT_IN_ENCODER
+from voxweigh.encoders.segmentation import segmentation_installed
 from voxweigh.errors import ChoiceError
 from voxweigh.features.conditions import Conditions
 from voxweigh.features.fingerprint import Fingerprint
@@ -18,10 +18,10 @@ from voxweigh.findings import Finding, refusal
 from voxweigh.screening.same_audio import check_same_audio
 from voxweigh.screening.speech import check_length, check_phones, check_speech
 from voxweigh.screening.synthetic import Screen, Screened, screen_item
+from voxweigh.screening.tracks import Embedder
 from voxweigh.screening.turns import Turn
-from voxweigh.screening.voices import Embedder, check_voices, read_voice
+from voxweigh.screening.voices import check_voices, read_voice
 from voxweigh.systems import READ_PHONE_LABELS
-from voxweigh.systems.built_in import built_in_system
 from voxweigh.systems.neural import encoder_of
 from voxweigh.systems.protocol import Sample, System, is_indexable
 
@@ -133,7 +133,7 @@ def embedder_for(systems: Mapping[str, System], *, exact: bool) -> Embedder:
     """
     wants_encoder = not systems or any(encoder_of(system) for system in systems.values())
     neural = wants_encoder and BUILT_IN_ENCODER.installed
-    return Embedder(neural, exact, partial(built_in_system, "neural" if neural else "gmm"))
+    return Embedder(neural, exact, segmentation_installed())
 
 
 def overruled_in(exhibits: Sequence[Exhibit]) -> set[str]:

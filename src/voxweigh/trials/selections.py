@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from voxweigh.audio.source import FILE_SETTINGS, SETTINGS, Source, parse_times
+from voxweigh.findings.voices import VOICE_PREFIX
 from voxweigh.tables import Table, name_key
 from voxweigh.trials.near_misses import check_near_misses
 
@@ -46,8 +47,8 @@ def _is_setting(table: Table, prefix: str, name: str) -> bool:
         return False
     if not prefix and name in ("tier", "label"):
         return table.has("labels")
-    if not prefix and name == "voice":  # it may hold voice qualities, such as modal and whisper
-        return any(name_key(cell).isdecimal() for cell in set(table.column(name)))
+    if not prefix and name in ("voice", "speakers"):  # they may hold voice qualities, or names
+        return any(_digits(name, cell).isdecimal() for cell in set(table.column(name)))
     return True
 
 
@@ -105,9 +106,14 @@ def _time(table: Table, row: int, name: str, text: str) -> str:
     return f"{float(text):f}" if "e" in text.lower() else text
 
 
+def _digits(name: str, cell: str) -> str:
+    """Return a cell that should be a whole number. A voice may be given by its name."""
+    return name_key(cell).removeprefix(VOICE_PREFIX) if name == "voice" else name_key(cell)
+
+
 def _setting(table: Table, row: int, name: str, value: str) -> object:
     if SETTINGS[name] is int:
-        whole = name_key(value)
+        whole = _digits(name, value)
         if not whole.isdecimal() or len(whole) > 9:
             raise table.error(row, f"{name} is {value[:40]!r}. Write a whole number.")
         return int(whole)
