@@ -98,7 +98,7 @@ def _phones_arguments(parser: argparse.ArgumentParser) -> None:
         help="mark the tokens of sibilants (default), nasals, laterals, vowels or any labels",
     )
     group = parser.add_argument_group("part of the recording")
-    options.selection(group, without=["voice", "speakers"])
+    options.selection(group, without=["voice", "speakers", "overrule"])
 
 
 def _phones(args: argparse.Namespace) -> None:

@@ -39,6 +39,11 @@ SELECTION: dict[str, dict[str, Any]] = {
     "text": {"metavar": "WORDS", "help": "what is said, for the phonetic systems and hmm"},
     "phones": {"metavar": "FILE", "help": "a TextGrid of its speech sounds"},
     "phone_tier": {"metavar": "NAME", "help": "their tier"},
+    "overrule": {
+        "metavar": "CODES",
+        "help": "refusals to set aside, on record: synthetic, two_known_voices, "
+        "known_in_population",
+    },
 }
 
 SPOKEN_CONTENT = ("text", "phones", "phone_tier")

@@ -36,8 +36,8 @@ from voxweigh.search.shortlists import search_profile
 from voxweigh.search.turn_files import check_turns_name, write_turns
 from voxweigh.storage import PathLike, claim_output
 from voxweigh.tables import Columns, Tabular, columns_of
-from voxweigh.trials.exhibit import Exhibit, embedder_for, examine_item
-from voxweigh.trials.parties import Party
+from voxweigh.trials.exhibit import Exhibit, embedder_for
+from voxweigh.trials.parties import Party, examine_voice
 
 _NAMED_FROM_FRAMES = 60 * FRAMES_PER_S
 
@@ -182,7 +182,7 @@ def _identified(
             own = item.only(speech_within(item, spans)[:_NAMED_FROM_FRAMES])
             picked = replace(item.recording.source, voice=number)
             own.recording = replace(item.recording, source=picked)
-            exhibit = examine_item(own, search.shortlists.systems, exact=exact)
+            exhibit = examine_voice(own, search.shortlists.systems, exact=exact)
             findings = [each for each in exhibit.findings if each.code != "picked_voice"]
             exhibit = replace(exhibit, findings=findings)
             if len(numbers) > 1 and exhibit.usable:

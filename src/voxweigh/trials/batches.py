@@ -109,13 +109,8 @@ class _Examiner:
         try:
             if self.folder is None or isinstance(source.audio, np.ndarray):
                 return self._examined(source)
-            settings = {name: getattr(source, name) for name in SETTINGS}
-            key = source.name, settings, [*map(sha256, source.files)], self.exact, self.front_ends
-            entry = cached(
-                self.folder,
-                key,
-                lambda: exhibit_entry(self._examined(source)),
-            )
+            key = self._key(source)
+            entry = cached(self.folder, key, lambda: exhibit_entry(self._examined(source)))
             return exhibit_from(*entry, source)
         except InputError as error:
             return error.with_traceback(None)

@@ -94,7 +94,12 @@ def examine(
     except ChoiceError as error:
         raise ChoiceError(error.file, error.advice, side) from None
     exhibit = examine_item(item, systems, exact=exact)
-    if not (screen and exhibit.usable):
+    return with_spoof_screen(exhibit, item, screen) if screen else exhibit
+
+
+def with_spoof_screen(exhibit: Exhibit, item: Item, screen: Screen) -> Exhibit:
+    """Return an item's exhibit after the screen for synthetic speech, whose flag refuses it."""
+    if not exhibit.usable:
         return exhibit
     screened = screen_item(item, screen)
     findings = [*exhibit.findings, *screened.findings(item.recording.source.overruled)]

@@ -10,12 +10,13 @@ from voxweigh.errors import ChoiceError
 from voxweigh.features.item import Item
 from voxweigh.findings.voices import voice_label
 from voxweigh.screening.crosstalk import distinct_channels
+from voxweigh.screening.synthetic import load_screen
 from voxweigh.screening.turns import spans_alone, spans_of, speakers_in, turns_of
 from voxweigh.screening.voices import cut_to_voice, read_voice
 from voxweigh.storage import nested, under
 from voxweigh.systems.protocol import System
 from voxweigh.trials.caching import Entry
-from voxweigh.trials.exhibit import Exhibit, embedder_for, examine_item
+from voxweigh.trials.exhibit import Exhibit, embedder_for, examine_item, with_spoof_screen
 from voxweigh.trials.exhibit_files import exhibit_entry, exhibit_from
 
 
@@ -55,12 +56,17 @@ def examine_parties(source: Source, systems: Mapping[str, System], *, exact: boo
     return speaking if speaking else parties[:1]
 
 
+def examine_voice(item: Item, systems: Mapping[str, System], *, exact: bool) -> Exhibit:
+    """Return an item's exhibit after all the checks that any search makes."""
+    return with_spoof_screen(examine_item(item, systems, exact=exact), item, load_screen())
+
+
 def _voices_of(item: Item, systems: Mapping[str, System], exact: bool) -> list[Party]:
-    whole, parties = examine_item(item, systems, exact=exact), []
+    whole, parties = examine_voice(item, systems, exact=exact), []
     for voice in speakers_in(whole.turns):
         if spans_alone(whole.turns, voice):
             own = Item(cut_to_voice(item.recording, whole.turns, voice))
-            exhibit = examine_item(own, systems, exact=exact)
+            exhibit = examine_voice(own, systems, exact=exact)
             parties.append(Party(exhibit, spans_of(whole.turns, voice)))
     if parties:
         return parties
