@@ -10,6 +10,7 @@ from matplotlib import figure
 from voxweigh.casework import verbal_scale
 from voxweigh.findings.voices import voice_name
 from voxweigh.report import figures
+from voxweigh.report.curves import DIFFERENT, GREY, INK, SAME
 from voxweigh.report.document import (
     Block,
     Bullets,
@@ -112,7 +113,7 @@ def network_svg(links: Links) -> str:
     axes.set_axis_off()
     for pair, count in together.items():
         ends = places[list(pair)]
-        axes.plot(*ends.T, color=figures.INK, linewidth=min(0.4 + 0.8 * count, 5), zorder=1)
+        axes.plot(*ends.T, color=INK, linewidth=min(0.4 + 0.8 * count, 5), zorder=1)
         if count > 1:
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
             x, y = ends.mean(axis=0)
@@ -122,8 +123,8 @@ def network_svg(links: Links) -> str:
         for angle in angles[number] + 0.035 * (np.arange(count) - (count - 1) / 2):
             end = 1.22 * np.array([np.sin(angle), np.cos(angle)])
             line = np.array([places[number], end])
-            axes.plot(*line.T, "o-", color=figures.GREY, linewidth=0.5, markersize=3, zorder=1)
-        colour = figures.DIFFERENT if group.enrolled else figures.SAME
+            axes.plot(*line.T, "o-", color=GREY, linewidth=0.5, markersize=3, zorder=1)
+        colour = DIFFERENT if group.enrolled else SAME
         size = min(130 + 25 * len(group.members), 400)
         x, y = places[number]
         axes.scatter(x, y, s=size, color=colour, zorder=2)
