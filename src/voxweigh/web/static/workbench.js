@@ -7,6 +7,7 @@ import { casePage } from "./pages/case.js";
 import { comparePage } from "./pages/compare.js";
 import { galleriesPage } from "./pages/galleries.js";
 import { inspectPage } from "./pages/inspect.js";
+import { linkPage } from "./pages/link.js";
 import { modelsPage } from "./pages/models.js";
 import { practicePage } from "./pages/practice.js";
 import { refreshModels } from "./parts/catalogue.js";
@@ -16,6 +17,7 @@ import { playingProblem, stop } from "./parts/player.js";
 const PAGES = [
   { hash: "#compare", title: "Compare", view: comparePage },
   { hash: "#case", title: "Case", view: casePage },
+  { hash: "#link", title: "Link calls", view: linkPage },
   { hash: "#voices", title: "Enrol and identify", view: galleriesPage },
   { hash: "#inspect", title: "Inspect", view: inspectPage },
   { hash: "#practice", title: "Practise imitation", view: practicePage },

@@ -46,6 +46,7 @@ def enrol(gallery: str, name: str, recordings: Sequence[Form], trust_names: bool
             "speaker": each.speaker,
             "status": each.status,
             "refused": each.error and printable(explained(each.error)),
+            "code": each.finding and each.finding.code,
         }
         for each in done.files
     ]

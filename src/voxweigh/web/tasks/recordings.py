@@ -25,7 +25,7 @@ def turns(source: Form, speakers: int | None, gallery: str) -> Result:
         {
             "name": each.speaker,
             "spans": [(t.start_s, t.end_s) for t in found.turns if t.label == each.speaker],
-            "times": found.times(each.speaker),
+            "times": found.times(each.speaker, alone=True),
         }
         for each in found.speakers
     ]

@@ -104,5 +104,6 @@ export function sourceOf(recording) {
   if (part.phones) Object.assign(source, { phones: idOf(part.phones), phone_tier: part.phone_tier });
   // The number of speakers is that of the whole channel, and says nothing of chosen stretches.
   if (part.one_voice) source.voice = 0;
+  else if (!source.times && !source.labels) source.speakers = part.speakers;
   return filled(source);
 }
