@@ -49,9 +49,8 @@ def test_a_case_is_compared_saved_and_reopened_after_a_restart(page, server, tmp
     pick_new(page, folder)
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
     (case_file,) = folder.glob("results/*/case.json")
-    recorded = [
-        each["log10_lr"] for each in json.loads(case_file.read_text())["result"]["comparisons"]
-    ]
+    comparisons = json.loads(case_file.read_text())["result"]["comparisons"]
+    recorded = [each["log10_lr"] for each in comparisons]
     assert np.allclose(recorded, [each.log10_lr for each in expected.comparisons], atol=1e-4)
 
     for path in (call, second, brother):

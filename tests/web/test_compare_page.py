@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 import voxweigh
 from tests.material import KNOWN, OTHER, QUESTIONED, pdf_text, samples, write_audio
 from tests.web.driving import added, alert, button, drop, region, saved
+from training.generators import lpc_copy
 from voxweigh.audio.source import parse_times
 from voxweigh.casework import verbal_scale
 
@@ -187,3 +188,18 @@ def test_a_recording_is_inspected_and_a_broken_one_explained(page, server, talk)
     expect(alert(page, "holds several voices")).to_be_in_viewport()
     for subject in ("F0", "vowel space", "spectral pattern"):
         expect(page.locator(".result").get_by_role("img", name=subject).first).to_be_visible()
+
+
+def test_a_refusal_is_overruled_on_record(page, server, tmp_path):
+    copy = lpc_copy(samples(QUESTIONED, 8), np.random.default_rng(0))
+    page.goto(server.workbench)
+    added(page, TRAY, write_audio(tmp_path / "copy.wav", copy))
+    added(page, "Known speaker", KNOWN)
+    button(page, "Compare").click()
+    refusal = alert(page, "resembles converted or synthetic")
+    expect(refusal).not_to_contain_text("`")
+    button(refusal, "Overrule on record: it is natural speech").click()
+    button(page, "Compare").click()
+    expect(alert(page, "The examiner overruled this")).to_be_in_viewport()
+    expect(page.locator(".blocks")).to_contain_text("The examiner overruled this")
+    expect(page.locator(".finding strong")).to_have_text(re.compile(r"\d"))

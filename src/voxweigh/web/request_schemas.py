@@ -49,6 +49,7 @@ class Chosen(BaseModel):
     phone_tier: str | None = None
     voice: int | None = Field(None, ge=0)
     speakers: int | None = Field(None, ge=1)
+    overrule: str | None = None
 
 
 ChosenList = Annotated[list[Chosen], Field(min_length=1)]

@@ -10,6 +10,7 @@ import { pathView, pick } from "../parts/picker.js";
 import { stop } from "../parts/player.js";
 import { reportPanel } from "../parts/report.js";
 import { attempt, progress, resultOf, runStatus, start } from "../parts/run.js";
+import { OVERRULES } from "../parts/selection.js";
 import { sourcesOf, trayView } from "../parts/tray.js";
 
 const QUESTIONED = "Questioned recordings", POOLS = ["A", "B", "C", "D", "E", "F"].map((letter) => `Voice ${letter}`);
@@ -126,7 +127,7 @@ function speakerView(speaker) {
       others.length > 0 && field("The named alternative to", selectBox(speaker, "alternativeTo", [[null, "Nobody"], ...others.map((each) => [each.key, titleOf(each)])])),
       h("span", { className: "grow" }),
       quietButton("Remove this speaker", remove)),
-    trayView(title, speaker.tray, { several: true, overruling: true }));
+    trayView(title, speaker.tray, { several: true, overruling: Object.keys(OVERRULES) }));
 }
 
 export const casePage = () => [
@@ -134,7 +135,7 @@ export const casePage = () => [
   soft("Every questioned recording is compared with every known speaker, in one report. Open a recording by its name to hear it and to choose its stretches."),
   folderBar(),
   panel(QUESTIONED,
-    trayView(QUESTIONED, page.questioned, { several: true, overruling: true, extra: poolChoice }),
+    trayView(QUESTIONED, page.questioned, { several: true, overruling: ["synthetic"], extra: poolChoice }),
     page.questioned.recordings.length > 1 && h("small", {}, "Pool the recordings that you declare to be one voice. They then get one likelihood ratio together, beside their own.")),
   panel("Known speakers",
     page.speakers.map(speakerView),

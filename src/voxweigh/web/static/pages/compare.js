@@ -6,6 +6,7 @@ import { state } from "../core/store.js";
 import { methodOrder, methodPanel, newMethod, newWords, wordsPanel } from "../parts/method.js";
 import { reportPanel } from "../parts/report.js";
 import { newRun, resultOf, runStatus, start } from "../parts/run.js";
+import { OVERRULES } from "../parts/selection.js";
 import { newTray, sourcesOf, trayView } from "../parts/tray.js";
 import { MARKING_HELP } from "../parts/viewer.js";
 
@@ -22,8 +23,8 @@ const order = () => ({
 export const comparePage = () => [
   h("h1", {}, "Compare voices"),
   soft(`One questioned recording against one known speaker. ${MARKING_HELP}`),
-  panel(QUESTIONED, trayView(QUESTIONED, page.questioned, { overruling: true })),
-  panel(KNOWN, trayView(KNOWN, page.known, { several: true, overruling: true })),
+  panel(QUESTIONED, trayView(QUESTIONED, page.questioned, { overruling: ["synthetic"] })),
+  panel(KNOWN, trayView(KNOWN, page.known, { several: true, overruling: Object.keys(OVERRULES) })),
   methodPanel(page.method, "compare"),
   wordsPanel(page.words),
   row(mainButton("Compare", () => start(page.run, order))),

@@ -62,6 +62,7 @@ function outcomes(enrolment, job) {
       if (code === "other_voice") return problem(`${path} sounds like another speaker than the earlier recordings of ${speaker}. Check the name.`,
         row(button("The name is right: enrol it", () => anyway(at))));
       if (code === "several_voices") return problem(`${path} holds several voices. Choose a speaker under its picture, and enrol it again.`);
+      if (code === "synthetic") return problem(`${path} resembles converted or synthetic speech. If it is natural, overrule that under its More settings, and enrol it again.`);
       return problem(refused) || h("p", {}, `${nameOf(path)}: ${status === "already" ? "was already enrolled" : "enrolled"} as ${speaker}.`);
     }),
     job.notes.map((note) => problem(note)),

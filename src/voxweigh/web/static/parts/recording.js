@@ -134,7 +134,7 @@ const coding = (recording) => [
   field("Encoding", selectBox(recording, "encoding", [["", "From its header"], ...settings.encodings.map((name) => [name, name])])),
 ];
 
-function moreSettings(recording, { overruling }, withCoding) {
+function moreSettings(recording, { overruling = [] }, withCoding) {
   const part = partOf(recording);
   return folded("More settings",
     fields(
@@ -146,10 +146,11 @@ function moreSettings(recording, { overruling }, withCoding) {
       field("What is said", textBox(part, "text"), "For the systems that use the words"),
       withCoding && coding(recording)),
     tickBox("It is all one voice, whatever the check for several voices finds", part, "one_voice"),
-    overruling && Object.entries(OVERRULES).map(([code, words]) => listTick(`Overrule on record: ${words}`, recording, "overrule", code)));
+    [...new Set([...overruling, ...recording.overrule])].map((code) =>
+      listTick([`Overrule on record: ${OVERRULES[code]} `, h("small", {}, `(${code})`)], recording, "overrule", code)));
 }
 
-// `options` has the `gallery` that names speakers, whether `overruling` is offered, and
+// `options` has the `gallery` that names speakers, the codes for which `overruling` is offered, and
 // `extra(recording)` for a page's own controls.
 export function recordingView(recording, remove, options) {
   const { name } = recording.audio, view = viewOf(recording), part = partOf(recording), viewer = viewerOf(recording);

@@ -9,7 +9,11 @@ import { parsed, without } from "./times.js";
 const TURNS_UNASKED_UP_TO_S = 300, MOST_UNDOS = 50;
 
 // The refusals that an examiner may overrule, each with what that states.
-export const OVERRULES = {};
+export const OVERRULES = {
+  synthetic: "it is natural speech",
+  two_known_voices: "all the known recordings are of one person",
+  known_in_population: "the lookalike in the population is someone else",
+};
 
 export const newRecording = (audio, open = true) =>
   ({ key: newKey(), audio, open, track: null, channel: null, rate: null, encoding: "", parts: {}, overrule: [], pool: "" });
@@ -99,7 +103,7 @@ export function sourceOf(recording) {
   if (choice) throw new Error(`${name}: its ${choice.toLowerCase()}s hold different audio. Choose its ${choice}.`);
   const { error } = chosenOf(recording);
   if (error) throw new Error(`${name}, Stretches to use: ${error}`);
-  const source = { ...channelOf(recording), times: part.times.trim(), text: part.text.trim() };
+  const source = { ...channelOf(recording), times: part.times.trim(), text: part.text.trim(), overrule: recording.overrule.toSorted().join() };
   if (part.labels) Object.assign(source, { labels: idOf(part.labels), tier: part.tier, label: part.label });
   if (part.phones) Object.assign(source, { phones: idOf(part.phones), phone_tier: part.phone_tier });
   // The number of speakers is that of the whole channel, and says nothing of chosen stretches.
