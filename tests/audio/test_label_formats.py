@@ -48,6 +48,8 @@ def test_an_rttm_is_applied_only_to_the_recording_that_it_names(tmp_path):
     labels = rttm(tmp_path / "a.rttm", ("my_call", 1, 0, 9, "x"), ("d/Other.wav", 1, 0, 5, "x"))
     assert labelled_spans(labels, audio="my call.wav") == [(0, 9)]
     assert labelled_spans(labels, audio="other.wav") == [(0, 5)]
+    rttm(labels, ("a/call.wav", 1, 0, 9, "x"), ("b/call.wav", 1, 0, 5, "x"))
+    assert labelled_spans(labels, audio="b/call.wav") == [(0, 5)]
     rttm(labels, ("my_call", 1, 0, 9, "x"))
     with pytest.raises(InputError, match=r"describes 'my_call', and not third\.wav"):
         labelled_spans(labels, audio="third.wav")

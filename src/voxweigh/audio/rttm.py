@@ -58,8 +58,9 @@ def recording_id(audio: str) -> str:
 
 def ids_naming(audio: str, ids: Collection[str]) -> list[str]:
     """Return the identifiers that name this file, whatever their case, ending or folder."""
-    if recording_id(audio) in ids:
-        return [recording_id(audio)]
+    for exact in ("_".join(audio.split()), recording_id(audio)):
+        if exact in ids:
+            return [exact]
     names = {name_key(recording_id(audio)), name_key("_".join(Path(audio).name.split()))}
     return [each for each in ids if each == _NO_NAME or _file_key(each) in names]
 

@@ -255,7 +255,8 @@ def _lost(job: Matched) -> tuple[Matched, Fingerprint | None]:
 
 def _selection(source: Source) -> object:
     voice = source.voice, source.speakers
-    return source.channel, source.track, source.spans(), voice, source.rate, source.encoding
+    channel = source.chosen_channel()
+    return channel, source.track, source.spans(), voice, source.rate, source.encoding
 
 
 def _survey(audio: Floats, one_voice: bool, embedder: Embedder) -> Entry:

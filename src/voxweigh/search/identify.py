@@ -144,7 +144,7 @@ class Search:
                 yield replace(
                     answer,
                     speech_s=exhibit.speech_s,
-                    channel=source.channel,
+                    channel=source.chosen_channel(),
                     voice=source.voice or None,
                     spans_s=party.spans_s,
                     voices_searched=len(parties),

@@ -277,7 +277,7 @@ def _voice(party: Party, group: str, left_out: str | None) -> LinkedVoice:
     times = format_times(marked_spans(recording.spans) if source.voice else source.spans() or ())
     alone = Source(
         source.audio,
-        channel=source.channel,
+        channel=source.chosen_channel(),
         track=source.track,
         times=times or None,
         rate=source.rate,
@@ -285,7 +285,7 @@ def _voice(party: Party, group: str, left_out: str | None) -> LinkedVoice:
     )
     return LinkedVoice(
         path=source.name,
-        channel=source.channel,
+        channel=source.chosen_channel(),
         voice=source.voice or 1,
         spans_s=party.spans_s,
         speech_s=party.exhibit.speech_s,

@@ -16,7 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxweigh.arrays import Floats, Span, runs
-from voxweigh.audio.decoding import MAX_DURATION_S, Block, Format, decode, open_container, resample
+from voxweigh.audio.decoding import (
+    MAX_DURATION_S,
+    Block,
+    Format,
+    decode,
+    needs_libsndfile,
+    open_container,
+    resample,
+)
 from voxweigh.audio.recording import RATE_HZ, Recording, read_audio
 from voxweigh.audio.source import Source
 from voxweigh.errors import ChoiceError, InputError
@@ -104,19 +112,23 @@ def _store(source: Source, blocks: Iterator[Block], channels: int, declared_s: f
 
 def _sketch(source: Source, track: int, channels: int) -> float:
     """Save snippets at even steps, and give the length that the file declares, or 0."""
+    with open_input(source.name) as file:
+        if needs_libsndfile(source, file):
+            return 0.0
     with open_input(source.name) as file, open_container(source, file) as container:
         stream = container.streams.audio[track - 1]
         length_s = min((container.duration or 0) / av.time_base, MAX_DURATION_S)
         if length_s < _SKETCHED_FROM_S:
             return length_s
         snippets = np.zeros((_SNIPPETS, SNIPPET, channels), np.int16)
-        tick_s, origin = float(stream.time_base or 0), stream.start_time or 0
+        tick_s = float(stream.time_base or 0)
+        origin_s = (container.start_time or 0) / av.time_base  # a track may start later
         resampler = av.AudioResampler("flt", rate=RATE_HZ)
         number, pieces = 0, list[Floats]()
         # Damage is the full decoding's to judge; here it only leaves part of the sketch blank.
         with suppress(av.FFmpegError, ValueError):
             for packet in container.demux(stream):
-                if ((packet.pts or 0) - origin) * tick_s < number * length_s / _SNIPPETS:
+                if (packet.pts or 0) * tick_s - origin_s < number * length_s / _SNIPPETS:
                     continue
                 with suppress(av.FFmpegError):
                     for frame in packet.decode():
