@@ -68,8 +68,9 @@ def readings(tmp_path_factory):
     """
     if SHARED.is_dir():
         return corpus("librispeech", "test")
-    # The first men are so unlike that even the built-in profiles tell them apart.
-    numbers = (102, 110, 107, 108, 103, 109, 101, 104)
+    # The first men are so unlike that even the built-in profiles tell them apart, and the
+    # spoof screen flags not even a short stretch of them.
+    numbers = (103, 101, 110, 108, 104, 107, 100, 105)
     return write_readings(tmp_path_factory.mktemp("readings"), numbers, (24, 12))
 
 
@@ -92,7 +93,7 @@ def voices(readings):
 
 @pytest.fixture(scope="session")
 def man(voices):
-    return voices["ls1089" if SHARED.is_dir() else "m102"]
+    return voices["ls1089" if SHARED.is_dir() else "m103"]
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from tests.voices import speak
 
 NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 # FSDD's test speakers, and the generated ones who stand in where that corpus is missing.
-FIRST, SECOND = ("theo", "yweweler") if SHARED.is_dir() else ("m102", "m110")
+FIRST, SECOND = ("theo", "yweweler") if SHARED.is_dir() else ("m103", "m110")
 
 
 def spoken(speaker, digits, take, *, pause=0):
