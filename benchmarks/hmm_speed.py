@@ -12,7 +12,7 @@ from training.digits import WORDS
 from voxweigh.audio.recording import read_audio
 from voxweigh.audio.source import Source
 from voxweigh.features.item import Item
-from voxweigh.features.words import words_of
+from voxweigh.features.segments.words import words_of
 from voxweigh.stats.models.hmm import Hmms, best_path_scores
 from voxweigh.systems.hmm.system import HmmSystem
 

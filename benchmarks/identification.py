@@ -15,7 +15,7 @@ from benchmarks.common import SHARED, manifest_rows, row
 from voxweigh.population.basis import ProfileBasis
 from voxweigh.profiles.weighing import weigh
 from voxweigh.search.identify import Search, stands_out
-from voxweigh.stats.identification import SHORTLIST
+from voxweigh.stats.search.identification import SHORTLIST
 from voxweigh.trials.batches import examine_each
 from voxweigh.trials.exhibit import Exhibit
 from voxweigh.trials.exhibit_files import exhibit_entry, exhibit_from

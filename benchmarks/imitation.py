@@ -20,7 +20,7 @@ from voxweigh.audit.imitation import imitation
 from voxweigh.audit.portions import by_speaker
 from voxweigh.audit.vowels import FORMANTS
 from voxweigh.features.item import Item
-from voxweigh.features.phones import phones
+from voxweigh.features.segments.phones import phones
 from voxweigh.population.manifest import read_population
 from voxweigh.tables import write_table
 

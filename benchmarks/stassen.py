@@ -15,7 +15,7 @@ from training.corpora import read_talks
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.item import Item
-from voxweigh.features.quartertones import EDGES_HZ, quartertone_spectra, speech_samples
+from voxweigh.features.phonetic.quartertones import EDGES_HZ, quartertone_spectra, speech_samples
 from voxweigh.stats.models.patterns import similarity
 from voxweigh.systems.pattern import PatternSystem
 from voxweigh.systems.protocol import Member, Sample, System

@@ -12,8 +12,8 @@ import numpy as np
 
 from benchmarks.common import CORPORA, header, row
 from training.digits import WORDS, read_takes
-from voxweigh.features.utterance import utterance_of
-from voxweigh.features.words import words_of
+from voxweigh.features.segments.utterance import utterance_of
+from voxweigh.features.segments.words import words_of
 from voxweigh.stats.metrics import measure
 from voxweigh.systems.hmm.system import HmmSystem, english_digits
 from voxweigh.systems.hmm.training import train_words

@@ -12,9 +12,9 @@ from training.random_channels import random_channel
 from voxweigh.audio.channels import simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.filterbank import HOP
-from voxweigh.features.sphinx import DIGITS
-from voxweigh.features.utterance import utterance_of
-from voxweigh.features.words import words_of
+from voxweigh.features.segments.sphinx import DIGITS
+from voxweigh.features.segments.utterance import utterance_of
+from voxweigh.features.segments.words import words_of
 from voxweigh.population.manifest import read_population
 from voxweigh.profiles.files import FURTHER_FILES, load_profile, save_profile
 from voxweigh.profiles.profile import Profile

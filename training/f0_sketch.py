@@ -14,7 +14,7 @@ from voxweigh.audio.channels import simulate
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.features import style
 from voxweigh.features.filterbank import log_mel
-from voxweigh.features.pitch import pitch_track
+from voxweigh.features.phonetic.pitch import pitch_track
 from voxweigh.storage import write_archive
 
 CLIP_S, COPIES = 10, 3

@@ -28,7 +28,7 @@ from voxweigh.features.sketch import (
     cell_features,
     sketch_input,
 )
-from voxweigh.stats.speaker_groups import CHUNK
+from voxweigh.stats.search.speaker_groups import CHUNK
 from voxweigh.storage import write_archive
 
 CORPORA = ("librispeech-background", "an4", "dspspeech")

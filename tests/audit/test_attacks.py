@@ -7,8 +7,8 @@ from voxweigh.audio.recording import RATE_HZ
 from voxweigh.audit import vocoder
 from voxweigh.audit.conversion import pitch_range, train_conversion
 from voxweigh.audit.synthesis import Utterance, parametric, transcribed, unit_selection
-from voxweigh.features.pitch import pitch_track
-from voxweigh.features.sphinx import recognise
+from voxweigh.features.phonetic.pitch import pitch_track
+from voxweigh.features.segments.sphinx import recognise
 
 RNG = np.random.default_rng(0)
 

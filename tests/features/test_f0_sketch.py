@@ -6,7 +6,7 @@ from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.f0_sketch import median_f0
 from voxweigh.features.item import Item
-from voxweigh.features.pitch import pitch_track
+from voxweigh.features.phonetic.pitch import pitch_track
 
 
 @real_speech

@@ -9,14 +9,14 @@ from voxweigh import InputError, Source
 from voxweigh.audio.labels import Interval, read_phones, read_textgrid
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.annotation import Annotation
-from voxweigh.features.envelopes import band_limiting, lpc_cepstra
-from voxweigh.features.formants import formant_track
 from voxweigh.features.item import Item
-from voxweigh.features.phones import origin_of_phones, phones
-from voxweigh.features.pitch import pitch_track
-from voxweigh.features.sounds import canonical_labels
-from voxweigh.features.sphinx import recognise
-from voxweigh.features.tokens import tokens
+from voxweigh.features.phonetic.envelopes import band_limiting, lpc_cepstra
+from voxweigh.features.phonetic.formants import formant_track
+from voxweigh.features.phonetic.pitch import pitch_track
+from voxweigh.features.segments.phones import origin_of_phones, phones
+from voxweigh.features.segments.sounds import canonical_labels
+from voxweigh.features.segments.sphinx import recognise
+from voxweigh.features.segments.tokens import tokens
 
 
 def vowel(f0_hz, formants_hz):

@@ -5,7 +5,7 @@ import voxweigh
 from tests.material import KNOWN, corpus, samples
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.recording import RATE_HZ
-from voxweigh.features.pitch import WIDE_RANGE_HZ, speaker_range
+from voxweigh.features.phonetic.pitch import WIDE_RANGE_HZ, speaker_range
 
 
 def test_the_range_follows_the_mode_whatever_lies_above_and_below():

@@ -5,8 +5,8 @@ import pytest
 import voxweigh
 from tests.material import KNOWN, corpus, samples
 from voxweigh.audio.labels import Interval
-from voxweigh.features import sphinx
-from voxweigh.features.phones import agreement
+from voxweigh.features.segments import sphinx
+from voxweigh.features.segments.phones import agreement
 from voxweigh.features.spelling import guessed_phones
 
 

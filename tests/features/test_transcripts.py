@@ -1,6 +1,6 @@
 import pytest
 
-from voxweigh.features.words import counted_words, words_of
+from voxweigh.features.segments.words import counted_words, words_of
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from voxweigh.audio.recording import RATE_HZ, read_audio
-from voxweigh.features.excitation import COLUMNS, cycle_measures
 from voxweigh.features.item import Item
-from voxweigh.features.prosody import MEASURES, prosodic_measures
-from voxweigh.features.quartertones import CENTRES_HZ, quartertone_spectra
+from voxweigh.features.phonetic.excitation import COLUMNS, cycle_measures
+from voxweigh.features.phonetic.prosody import MEASURES, prosodic_measures
+from voxweigh.features.phonetic.quartertones import CENTRES_HZ, quartertone_spectra
 
 TIME_S = np.arange(4 * RATE_HZ) / RATE_HZ
 

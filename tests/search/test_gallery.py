@@ -23,7 +23,7 @@ from tests.voices import record
 from voxweigh import Gallery, InputError, Source
 from voxweigh.arrays import unit_length
 from voxweigh.audio.codecs import transcode
-from voxweigh.stats.index import quantised
+from voxweigh.stats.search.index import quantised
 
 # Commits after each file, and says which it has acknowledged.
 ENROLLING = """

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voxweigh.arrays import unit_length
-from voxweigh.stats.index import neighbours
-from voxweigh.stats.linking import Fate, link_voices, pairs_within
+from voxweigh.stats.search.index import neighbours
+from voxweigh.stats.search.linking import Fate, link_voices, pairs_within
 
 
 @given(st.integers(0, 10**6))

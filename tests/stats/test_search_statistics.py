@@ -9,10 +9,15 @@ from scipy.cluster import hierarchy
 from voxweigh.arrays import unit_length
 from voxweigh.screening.tracks import NEURAL_GROUPING
 from voxweigh.stats.clustering import average_linkage, best_path, renumbered
-from voxweigh.stats.identification import SHORTLIST, any_voice, identification_rates, names_best
-from voxweigh.stats.index import nearest, quantised
-from voxweigh.stats.resegmentation import STEP, resegmented
-from voxweigh.stats.splitting import best_split, separation
+from voxweigh.stats.search.identification import (
+    SHORTLIST,
+    any_voice,
+    identification_rates,
+    names_best,
+)
+from voxweigh.stats.search.index import nearest, quantised
+from voxweigh.stats.search.resegmentation import STEP, resegmented
+from voxweigh.stats.search.splitting import best_split, separation
 
 SEEDS = st.integers(0, 10**6)
 

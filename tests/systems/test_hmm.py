@@ -10,9 +10,9 @@ from tests.material import corpus, real_speech, samples
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.annotation import Annotation
 from voxweigh.features.item import Item
-from voxweigh.features.telephone_cepstra import slopes, telephone_cepstra
-from voxweigh.features.utterance import utterance_of
-from voxweigh.features.words import words_of
+from voxweigh.features.segments.telephone_cepstra import slopes, telephone_cepstra
+from voxweigh.features.segments.utterance import utterance_of
+from voxweigh.features.segments.words import words_of
 from voxweigh.systems.hmm.system import HmmSystem
 from voxweigh.systems.protocol import Sample
 from voxweigh.vocabulary.strings import Take

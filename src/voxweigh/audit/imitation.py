@@ -15,8 +15,8 @@ from voxweigh.audit.targets import Ranking, rank_targets
 from voxweigh.audit.vowels import FORMANTS, Token, differences, mean_of_measured, vowel_means
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.item import Item
-from voxweigh.features.phones import origin_of_phones
-from voxweigh.features.prosody import speech_f0
+from voxweigh.features.phonetic.prosody import speech_f0
+from voxweigh.features.segments.phones import origin_of_phones
 from voxweigh.findings import refusal
 from voxweigh.parallel import map_parallel
 from voxweigh.population.basis import make_basis

@@ -18,8 +18,8 @@ from voxweigh.audio.labels import Interval
 from voxweigh.audit.conversion import pitch_range
 from voxweigh.audit.vocoder import Speech, analyse, synthesise
 from voxweigh.features.filterbank import HOP
-from voxweigh.features.phones import frame_range
-from voxweigh.features.sphinx import recognise
+from voxweigh.features.segments.phones import frame_range
+from voxweigh.features.segments.sphinx import recognise
 
 PAUSE = ""
 

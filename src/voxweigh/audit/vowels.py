@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxweigh.arrays import Floats, Mask, Seconds
-from voxweigh.features import formants
 from voxweigh.features.item import Item
-from voxweigh.features.phones import frame_range, phones
-from voxweigh.features.pitch import pitch
-from voxweigh.features.sounds import VOWELS, canonical, canonical_labels
+from voxweigh.features.phonetic import formants
+from voxweigh.features.phonetic.pitch import pitch
+from voxweigh.features.segments.phones import frame_range, phones
+from voxweigh.features.segments.sounds import VOWELS, canonical, canonical_labels
 from voxweigh.parallel import in_process
 from voxweigh.storage import PathLike
 from voxweigh.tables import TableLike, name_key, read_table, write_table

@@ -10,12 +10,12 @@ import numpy as np
 from voxweigh.arrays import Floats
 from voxweigh.audio.source import SourceLike, each_recording
 from voxweigh.errors import InputError
-from voxweigh.features.acoustics import Acoustics, acoustics_of, listed
 from voxweigh.features.annotation import annotation_of
-from voxweigh.features.formants import checked_formant_ceiling
 from voxweigh.features.item import Item
-from voxweigh.features.pitch import PitchRange, checked_pitch_range
-from voxweigh.features.quartertones import QUARTERTONES
+from voxweigh.features.phonetic.acoustics import Acoustics, acoustics_of, listed
+from voxweigh.features.phonetic.formants import checked_formant_ceiling
+from voxweigh.features.phonetic.pitch import PitchRange, checked_pitch_range
+from voxweigh.features.phonetic.quartertones import QUARTERTONES
 from voxweigh.parallel import map_parallel
 from voxweigh.stats.models.patterns import band_similarity, shifted, similarity
 from voxweigh.tables import Columns, Tabular, columns_of, facts_html

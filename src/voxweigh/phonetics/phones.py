@@ -9,8 +9,8 @@ from voxweigh.audio.recording import RATE_HZ, Recording, read_audio
 from voxweigh.audio.source import SourceLike, as_source
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.item import LONGEST_ANALYSED_S, Item
-from voxweigh.features.phones import aligned_words, origin_of_phones, phones
-from voxweigh.features.tokens import tokens
+from voxweigh.features.segments.phones import aligned_words, origin_of_phones, phones
+from voxweigh.features.segments.tokens import tokens
 from voxweigh.storage import PathLike, atomic_write, claim_output
 from voxweigh.systems.segmental import sounds_named
 from voxweigh.tables import Columns, Tabular, columns_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxweigh.errors import InputError
-from voxweigh.features.pitch import PitchRange
+from voxweigh.features.phonetic.pitch import PitchRange
 from voxweigh.parallel import map_parallel
 from voxweigh.phonetics.inspection import Inspection, inspect
 from voxweigh.population.manifest import Session, read_population

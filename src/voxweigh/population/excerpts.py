@@ -113,7 +113,7 @@ def _annotation(
     labelled = all(source.text or source.phones for source in sources)
     if not (labelled and set(systems) & set(READ_PHONE_LABELS)):
         return Annotation(text)
-    from voxweigh.features.phones import phones
+    from voxweigh.features.segments.phones import phones
 
     found: list[Interval] = []
     for source, start in zip(sources, read()[1][:-1].tolist(), strict=False):

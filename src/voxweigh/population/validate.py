@@ -39,8 +39,8 @@ from voxweigh.profiles.files import load_profile, save_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.validation import Validation, validate_trials
 from voxweigh.profiles.weighing import Basis, Weighed, uninformative, weigh
-from voxweigh.stats.identification import identification_rates
 from voxweigh.stats.metrics import LN10
+from voxweigh.stats.search.identification import identification_rates
 from voxweigh.storage import PathLike, claim_output
 from voxweigh.systems.protocol import Sample
 from voxweigh.tables import TableLike, table_files, table_name

@@ -10,7 +10,7 @@ from voxweigh.population.acceptance import Criterion
 from voxweigh.population.manifest import Session
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.validation import Validation
-from voxweigh.stats.identification import IdentificationRates
+from voxweigh.stats.search.identification import IdentificationRates
 from voxweigh.storage import PathLike
 from voxweigh.tables import Columns, Tabular, columns_of
 

@@ -1,7 +1,7 @@
 """An inspected recording in words, shared by its report and the command line."""
 
-from voxweigh.features.acoustics import Acoustics
 from voxweigh.features.item import LONGEST_ANALYSED_S
+from voxweigh.features.phonetic.acoustics import Acoustics
 from voxweigh.phonetics.inspection import Inspection, Likeness, Series
 from voxweigh.report import phrases
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxweigh.audit.imitation import NATURAL, TARGET, Imitation, Measured, scatter
-from voxweigh.features.sounds import VOWELS
+from voxweigh.features.segments.sounds import VOWELS
 from voxweigh.report import audit_tables
 from voxweigh.report.curves import DIFFERENT, GREY, INK, SAME
 from voxweigh.report.document import Block, Bullets, Document, Figure, Figures, Heading, Paragraph

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from voxweigh.casework.compare import Comparison
-from voxweigh.features.acoustics import Acoustics
-from voxweigh.features.quartertones import EPOCH_S, PERCENTILES
+from voxweigh.features.phonetic.acoustics import Acoustics
+from voxweigh.features.phonetic.quartertones import EPOCH_S, PERCENTILES
 from voxweigh.phonetics.inspection import Inspection, Likeness, Series
 from voxweigh.report import descriptions, figures, voice_figures
 from voxweigh.report.document import (

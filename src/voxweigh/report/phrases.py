@@ -13,8 +13,8 @@ from voxweigh.findings import clock
 from voxweigh.population.acceptance import MEASURES, Criterion
 from voxweigh.profiles.validation import Validation
 from voxweigh.report.document import Table
-from voxweigh.stats.identification import IdentificationRates
 from voxweigh.stats.metrics import Metrics
+from voxweigh.stats.search.identification import IdentificationRates
 from voxweigh.trials.software import versions
 
 if TYPE_CHECKING:

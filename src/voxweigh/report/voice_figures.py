@@ -9,9 +9,9 @@ from matplotlib.ticker import MaxNLocator
 
 from voxweigh.arrays import Floats
 from voxweigh.audio.recording import Recording
-from voxweigh.features.acoustics import Acoustics
 from voxweigh.features.filterbank import FRAMES_PER_S
-from voxweigh.features.quartertones import CENTRES_HZ, EDGES_HZ
+from voxweigh.features.phonetic.acoustics import Acoustics
+from voxweigh.features.phonetic.quartertones import CENTRES_HZ, EDGES_HZ
 from voxweigh.phonetics.inspection import Likeness, Series
 from voxweigh.report.curves import DIFFERENT, GREY, INK, SAME
 from voxweigh.report.figures import as_svg, finish, half_width, styled

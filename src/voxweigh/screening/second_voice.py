@@ -26,8 +26,8 @@ from voxweigh.screening.tracks import (
     refined,
     sketched_track,
 )
-from voxweigh.stats.resegmentation import gaussian_scores
-from voxweigh.stats.splitting import FEWEST_MOMENTS, best_split, separation
+from voxweigh.stats.search.resegmentation import gaussian_scores
+from voxweigh.stats.search.splitting import FEWEST_MOMENTS, best_split, separation
 from voxweigh.systems.neural import coarse_track
 
 LEAST_CHECKED_FRAMES = FEWEST_MOMENTS * CELL_FRAMES

@@ -41,7 +41,7 @@ def check_length(item: Item) -> list[Finding]:
 
 def check_phones(item: Item) -> list[Finding]:
     """Says where speech sounds come from, unless the user labelled them."""
-    from voxweigh.features.phones import origin_of_phones
+    from voxweigh.features.segments.phones import origin_of_phones
 
     if (origin := origin_of_phones(item)) == "labelled":
         return []

@@ -13,8 +13,8 @@ from voxweigh.features.filterbank import BANDS, bands_between
 from voxweigh.features.item import Item
 from voxweigh.features.sketch import sketch_track
 from voxweigh.stats.clustering import renumbered
-from voxweigh.stats.resegmentation import STEP, resegmented
-from voxweigh.stats.speaker_groups import Grouping
+from voxweigh.stats.search.resegmentation import STEP, resegmented
+from voxweigh.stats.search.speaker_groups import Grouping
 from voxweigh.storage import DATA_FOLDER, read_archive
 from voxweigh.systems.vectors import condition_terms
 

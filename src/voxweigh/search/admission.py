@@ -9,7 +9,7 @@ from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import weigh
 from voxweigh.search.copies import with_fingerprints
 from voxweigh.search.gallery import Gallery, name_key
-from voxweigh.stats.identification import required_log10_lr
+from voxweigh.stats.search.identification import required_log10_lr
 from voxweigh.trials.exhibit import Exhibit, check_pair
 
 _OTHER_VOICE_LOG10_LR = -1.3

@@ -23,7 +23,7 @@ from voxweigh.search.enroll import flattened
 from voxweigh.search.gallery import Gallery, name_key, open_gallery
 from voxweigh.search.identifications import Candidate, Identification
 from voxweigh.search.shortlists import Shortlists, search_profile
-from voxweigh.stats.identification import SHORTLIST, any_voice, names_best, required_log10_lr
+from voxweigh.stats.search.identification import SHORTLIST, any_voice, names_best, required_log10_lr
 from voxweigh.storage import PathLike
 from voxweigh.tables import Records, TableLike
 from voxweigh.trials.batches import examine_parties_of_each

@@ -30,8 +30,8 @@ from voxweigh.search.gallery import Gallery, open_gallery
 from voxweigh.search.identify import Search, unused_name
 from voxweigh.search.links import Group, Link, LinkedVoice, Links
 from voxweigh.search.shortlists import search_profile
-from voxweigh.stats.identification import required_log10_lr
-from voxweigh.stats.linking import Fate, Linkage, link_voices, pairs_within
+from voxweigh.stats.search.identification import required_log10_lr
+from voxweigh.stats.search.linking import Fate, Linkage, link_voices, pairs_within
 from voxweigh.storage import PathLike
 from voxweigh.trials.batches import examine_parties_of_each
 from voxweigh.trials.exhibit import Exhibit

@@ -10,7 +10,7 @@ from voxweigh.arrays import Floats, Integers, Mask, unit_length
 from voxweigh.findings import refusal
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import Basis, weigh
-from voxweigh.stats.index import neighbours
+from voxweigh.stats.search.index import neighbours
 from voxweigh.trials.exhibit import Exhibit, check_pair
 from voxweigh.trials.parties import Party
 

@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
-from voxweigh.stats.index import nearest, quantised
+from voxweigh.stats.search.index import nearest, quantised
 
 MAX_INDEX_BYTES = 2_000_000_000
 

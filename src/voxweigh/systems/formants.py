@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxweigh.arrays import Arrays
-from voxweigh.features.formants import MEASURED, formants, telephone_formants
 from voxweigh.features.item import Item
-from voxweigh.features.pitch import pitch
-from voxweigh.features.sounds import VOWELS
-from voxweigh.features.tokens import tokens
+from voxweigh.features.phonetic.formants import MEASURED, formants, telephone_formants
+from voxweigh.features.phonetic.pitch import pitch
+from voxweigh.features.segments.sounds import VOWELS
+from voxweigh.features.segments.tokens import tokens
 from voxweigh.storage import nested
 from voxweigh.systems.back_ends.measures import (
     Measure,

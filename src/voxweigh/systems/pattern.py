@@ -10,7 +10,7 @@ import numpy as np
 
 from voxweigh.arrays import Arrays, Floats
 from voxweigh.features.item import Item
-from voxweigh.features.quartertones import LEAST_PATTERN_S, QUARTERTONES, spectral_pattern
+from voxweigh.features.phonetic.quartertones import LEAST_PATTERN_S, QUARTERTONES, spectral_pattern
 from voxweigh.stats.models.patterns import similarity
 from voxweigh.stats.normalisation import Whitening, ridge, within_groups
 from voxweigh.systems.back_ends.cohort import CohortSystem

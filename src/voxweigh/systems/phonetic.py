@@ -17,7 +17,7 @@ from voxweigh.arrays import Arrays, Floats, Integers, as_int8, numbered, unit_le
 from voxweigh.audio.labels import Interval
 from voxweigh.errors import InputError
 from voxweigh.features.item import Item
-from voxweigh.features.phones import frame_range, phone_loop, phone_loop_of
+from voxweigh.features.segments.phones import frame_range, phone_loop, phone_loop_of
 from voxweigh.stats.models.bigrams import background_bigram, log_perplexity_gains
 from voxweigh.stats.models.hmm import entries
 from voxweigh.stats.normalisation import Whitening, within_groups

@@ -8,8 +8,8 @@ import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, Integers, unit_length
 from voxweigh.features.item import Item
-from voxweigh.features.prosody import LEAST_VOICED_S, MEASURES, prosodic_measures
-from voxweigh.features.words import counted_words, hashed_ngrams, script_sketch
+from voxweigh.features.phonetic.prosody import LEAST_VOICED_S, MEASURES, prosodic_measures
+from voxweigh.features.segments.words import counted_words, hashed_ngrams, script_sketch
 from voxweigh.stats.models.two_covariance import TwoCovariance
 from voxweigh.storage import nested, under
 from voxweigh.systems.back_ends.cohort import CohortSystem

@@ -13,9 +13,16 @@ import numpy as np
 from voxweigh.arrays import Arrays, Integers
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import TELEPHONE_HZ
-from voxweigh.features.envelopes import COEFFICIENTS, KINDS, TELEPHONE, WIDE, Band, envelopes_in
 from voxweigh.features.item import Item
-from voxweigh.features.tokens import tokens, units_of
+from voxweigh.features.phonetic.envelopes import (
+    COEFFICIENTS,
+    KINDS,
+    TELEPHONE,
+    WIDE,
+    Band,
+    envelopes_in,
+)
+from voxweigh.features.segments.tokens import tokens, units_of
 from voxweigh.storage import nested
 from voxweigh.systems.back_ends.measures import (
     Measure,

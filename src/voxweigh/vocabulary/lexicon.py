@@ -4,7 +4,7 @@ import re
 from itertools import dropwhile
 
 from voxweigh.errors import InputError
-from voxweigh.features.words import words_of
+from voxweigh.features.segments.words import words_of
 from voxweigh.storage import PathLike
 from voxweigh.text_files import read_text, text_lines
 

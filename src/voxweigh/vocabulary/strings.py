@@ -9,8 +9,8 @@ from voxweigh.arrays import Floats, dealt
 from voxweigh.audio.recording import RATE_HZ, read_audio
 from voxweigh.features.annotation import Annotation
 from voxweigh.features.item import Item
-from voxweigh.features.utterance import Utterance, utterance_of
-from voxweigh.features.words import words_of
+from voxweigh.features.segments.utterance import Utterance, utterance_of
+from voxweigh.features.segments.words import words_of
 from voxweigh.systems.hmm.training import SPEEDS, Example
 
 WORDS_IN_A_STRING = 4

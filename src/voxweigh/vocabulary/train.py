@@ -8,7 +8,7 @@ import numpy as np
 
 from voxweigh.audio.recording import read_audio
 from voxweigh.errors import InputError, UnsuitableError
-from voxweigh.features.words import words_of
+from voxweigh.features.segments.words import words_of
 from voxweigh.parallel import map_parallel
 from voxweigh.population.basis import Population, as_population
 from voxweigh.population.manifest import Session, read_population

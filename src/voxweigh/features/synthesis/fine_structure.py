@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from voxweigh.arrays import Floats, Integers
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.features.conditions import SPEECH_BANDS
-from voxweigh.features.envelopes import predictor
 from voxweigh.features.filterbank import DB_PER_NEPER, FRAMES_PER_S, HOP, WINDOW
 from voxweigh.features.item import Item
+from voxweigh.features.phonetic.envelopes import predictor
 
 MEASURES = 267
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from voxweigh.arrays import Arrays, Floats, Integers, as_int8, numbered, unit_length
 from voxweigh.features.filterbank import FRAMES_PER_S
-from voxweigh.features.tokens import Token
+from voxweigh.features.segments.tokens import Token
 from voxweigh.stats.models.gmm import Mixture, train_mixture
 from voxweigh.stats.models.mvkd import Mvkd
 from voxweigh.stats.models.sessions import choose_features, fit_recordings

@@ -13,7 +13,7 @@ import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, Integers, Mask
 from voxweigh.features.item import LONGEST_ANALYSED_S, Item
-from voxweigh.features.utterance import Utterance, utterance_of
+from voxweigh.features.segments.utterance import Utterance, utterance_of
 from voxweigh.stats.models.hmm import Hmms, best_path_scores, entries
 from voxweigh.storage import DATA_FOLDER, nested, read_archive, under
 from voxweigh.systems.back_ends.cohort import CohortSystem

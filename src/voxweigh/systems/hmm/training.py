@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers
-from voxweigh.features.utterance import Utterance
+from voxweigh.features.segments.utterance import Utterance
 from voxweigh.stats.models.hmm import Hmms, estimate
 from voxweigh.systems.hmm.vocabulary import Vocabulary, align_words, without_offset
 

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, Integers, Mask
-from voxweigh.features.sphinx import DIGITS
-from voxweigh.features.telephone_cepstra import STATIC
-from voxweigh.features.utterance import Utterance
+from voxweigh.features.segments.sphinx import DIGITS
+from voxweigh.features.segments.telephone_cepstra import STATIC
+from voxweigh.features.segments.utterance import Utterance
 from voxweigh.stats.models.hmm import Hmms, align, decode, entries
 from voxweigh.storage import nested, under
 

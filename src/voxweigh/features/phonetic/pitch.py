@@ -13,7 +13,7 @@ import numpy as np
 from voxweigh.arrays import Floats
 from voxweigh.errors import InputError
 from voxweigh.features.item import Item
-from voxweigh.features.praat import STEP_S, on_frames, sound_of
+from voxweigh.features.phonetic.praat import STEP_S, on_frames, sound_of
 from voxweigh.features.whole import whole
 from voxweigh.parallel import in_process
 

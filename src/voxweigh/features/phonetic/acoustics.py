@@ -8,16 +8,16 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Seconds, Span
 from voxweigh.audio.recording import RATE_HZ
-from voxweigh.features import sphinx
 from voxweigh.features.filterbank import FRAMES_PER_S
-from voxweigh.features.formants import formant_settings, formants
 from voxweigh.features.item import Item
-from voxweigh.features.phones import origin_of_phones
-from voxweigh.features.pitch import PitchRange, pitch_range
-from voxweigh.features.prosody import LEAST_VOICED_S, prosodic_measures, speech_f0
-from voxweigh.features.quartertones import CENTRES_HZ, spectral_pattern
-from voxweigh.features.sounds import VOWELS
-from voxweigh.features.tokens import tokens
+from voxweigh.features.phonetic.formants import formant_settings, formants
+from voxweigh.features.phonetic.pitch import PitchRange, pitch_range
+from voxweigh.features.phonetic.prosody import LEAST_VOICED_S, prosodic_measures, speech_f0
+from voxweigh.features.phonetic.quartertones import CENTRES_HZ, spectral_pattern
+from voxweigh.features.segments import sphinx
+from voxweigh.features.segments.phones import origin_of_phones
+from voxweigh.features.segments.sounds import VOWELS
+from voxweigh.features.segments.tokens import tokens
 
 
 @dataclass(frozen=True)

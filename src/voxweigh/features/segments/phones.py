@@ -10,7 +10,7 @@ from voxweigh.arrays import widened
 from voxweigh.audio.labels import Interval
 from voxweigh.features.filterbank import FRAMES_PER_S, HOP
 from voxweigh.features.item import Item
-from voxweigh.features.sphinx import UNKNOWN_SOUND, Alignment, align, recognise
+from voxweigh.features.segments.sphinx import UNKNOWN_SOUND, Alignment, align, recognise
 from voxweigh.features.whole import whole
 from voxweigh.parallel import in_process
 

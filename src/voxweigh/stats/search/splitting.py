@@ -7,7 +7,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.stats.clustering import group_sums
-from voxweigh.stats.speaker_groups import CHUNK, far_sums
+from voxweigh.stats.search.speaker_groups import CHUNK, far_sums
 
 FEWEST_MOMENTS = 12
 

@@ -5,9 +5,9 @@ import numpy as np
 from voxweigh.arrays import Floats
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.errors import InputError
-from voxweigh.features.envelopes import TELEPHONE
 from voxweigh.features.item import Item
-from voxweigh.features.praat import STEP_S, on_frames, sound_of
+from voxweigh.features.phonetic.envelopes import TELEPHONE
+from voxweigh.features.phonetic.praat import STEP_S, on_frames, sound_of
 from voxweigh.features.whole import whole
 from voxweigh.parallel import in_process
 

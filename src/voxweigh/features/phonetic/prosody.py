@@ -4,10 +4,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from voxweigh.arrays import Floats, Integers, Mask, runs
-from voxweigh.features.excitation import cycle_measures
 from voxweigh.features.filterbank import DB_PER_NEPER, FRAMES_PER_S, bands_between
 from voxweigh.features.item import Item
-from voxweigh.features.pitch import pitch, wide_pitch
+from voxweigh.features.phonetic.excitation import cycle_measures
+from voxweigh.features.phonetic.pitch import pitch, wide_pitch
 
 Measures = dict[str, float]
 

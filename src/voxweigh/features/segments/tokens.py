@@ -8,8 +8,8 @@ from voxweigh.audio.labels import Interval
 from voxweigh.audio.recording import RATE_HZ
 from voxweigh.features.filterbank import FRAMES_PER_S, WINDOW
 from voxweigh.features.item import Item
-from voxweigh.features.phones import phones
-from voxweigh.features.sounds import CLASSES, bare, canonical, canonical_labels
+from voxweigh.features.segments.phones import phones
+from voxweigh.features.segments.sounds import CLASSES, bare, canonical, canonical_labels
 
 SHORTEST_S = 0.03
 STEADY_SHARE = 0.7

@@ -6,8 +6,8 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Mask, widened
 from voxweigh.features.item import Item
-from voxweigh.features.telephone_cepstra import STATIC, telephone_cepstra
-from voxweigh.features.words import words_of
+from voxweigh.features.segments.telephone_cepstra import STATIC, telephone_cepstra
+from voxweigh.features.segments.words import words_of
 
 _MARGIN = 12  # frames kept on either side of speech, for faint beginnings and endings
 

@@ -1,0 +1,1 @@
+"""What a phonetician measures: pitch, formants, prosody and spectra."""

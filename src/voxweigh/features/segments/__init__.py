@@ -1,0 +1,1 @@
+"""What is said: speech sounds and words, and where they lie."""
