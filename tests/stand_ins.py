@@ -12,6 +12,7 @@ from tests.material import (
     KNOWN,
     OTHER,
     QUESTIONED,
+    need_shared,
     read_rows,
     reference,
     samples,
@@ -54,6 +55,7 @@ class StandIns:
             take("study", rating)
 
     def people(self, path):
+        need_shared()  # the example clips are refused as unlike a generated population
         shutil.copy(self.fixture("people"), path)
 
     def some_known(self, path):
@@ -74,6 +76,7 @@ def practice(path):
 
 def readers(path, readings):
     """Eight speakers of each sex, with a short session to learn and a longer one to be tested."""
+    need_shared()  # the generated sessions are too short
     sessions = {}
     for row in readings:
         sessions.setdefault((row["sex"], row["speaker"]), {}).setdefault(row["session"], []).append(
@@ -103,7 +106,11 @@ def measured(table):
 
 
 def digits(text, takes):
-    return lambda path: write_audio(path, np.concatenate([spoken(FIRST, text, n) for n in takes]))
+    def make(path):
+        need_shared()  # the word models reject many generated digits
+        write_audio(path, np.concatenate([spoken(FIRST, text, take) for take in takes]))
+
+    return make
 
 
 def rating(step, facts):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import voxweigh
-from tests.material import samples
+from tests.material import real_speech, samples
 from training import nonspeech
 from voxweigh.audio.channels import Channel, simulate
 from voxweigh.audio.recording import RATE_HZ, read_audio
@@ -28,6 +28,7 @@ def test_a_telephone_band_is_found_inside_a_wide_file(heard):
     assert heard().bandwidth_hz > 7000
 
 
+@real_speech
 @pytest.mark.parametrize("snr_db", [10, 20])
 def test_noise_is_measured(heard, snr_db):
     assert heard(snr_db=snr_db).snr_db == pytest.approx(snr_db, abs=3)

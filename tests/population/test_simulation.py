@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tests.material import real_speech
 from voxweigh import Source, load_profile
 from voxweigh.population.condition_bins import ConditionBin, stated_bin
 from voxweigh.population.manifest import Session
@@ -31,6 +32,7 @@ def test_bad_labels_cost_only_the_trials_that_use_labels(man, tmp_path):
     assert not measured(found, labelled) and "gone.TextGrid" in found.left_out([PLAIN, labelled])
 
 
+@real_speech
 def test_babble_follows_the_other_speakers_selections(man, other_man):
     target, own = (
         Target(stated_bin(ConditionBin(2.5), "noise=babble,snr=7")),

@@ -43,6 +43,7 @@ def test_only_the_very_recording_is_named_outright(enrolled, cast, tmp_path):
     assert "same audio" in shared.decision
 
 
+@real_speech
 def test_a_gallery_outlives_its_files_and_says_what_that_costs(cli, cast, tmp_path, monkeypatch):
     (own, other), path = list(cast.values())[:2], tmp_path / "g.db"
     known = write_audio(tmp_path / "known.wav", samples(own[0][0], 10))

@@ -120,17 +120,26 @@ def _trial_columns(answer: Comparison | Combined) -> Columns:
     assert answer.validation
     profile = answer.profile
     trials = profile.trials(answer.validation)
-    if trials is None:
-        log10_lr, same = profile.fusion.scored(answer.validation).T
-        return {"log10_lr": log10_lr, "same_speaker": same.astype(int)}
-    columns = _columns(trials.scored())
+    if trials is None:  # an older profile kept only the bounded LRs
+        rows = profile.fusion.scores[answer.validation.conditions].astype(float)
+        scored = np.isfinite(rows[:, 0])
+        columns: Columns = {
+            "log10_lr": rows[scored, 0],
+            "same_speaker": rows[scored, 1].astype(int),
+        }
+    else:
+        scored = np.isfinite(trials.unbounded)
+        columns = _columns(trials.scored())
     if profile.record:
         names, sessions = np.array(profile.record.sessions), profile.record.trials
-        # The record has both sexes' trials, and the validation perhaps only the case's.
-        own = np.isin(numbered(names[:, 0])[sessions[:, 1]], trials.speakers[:, 1])
-        sessions = sessions[own][np.isfinite(trials.unbounded)]
+        if trials is not None:
+            # The record has both sexes' trials, and the validation perhaps only the case's.
+            own = np.isin(numbered(names[:, 0])[sessions[:, 1]], trials.speakers[:, 1])
+            sessions = sessions[own]
         for place, side in enumerate(_SIDES):
-            columns[f"{side}_speaker"], columns[f"{side}_session"] = names[sessions[:, place]].T
+            columns[f"{side}_speaker"], columns[f"{side}_session"] = names[
+                sessions[scored, place]
+            ].T
     return columns
 
 
