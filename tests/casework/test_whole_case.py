@@ -7,10 +7,21 @@ import numpy as np
 import pytest
 
 import voxweigh
-from tests.material import KNOWN, OTHER, QUESTIONED, pdf_text, read_rows, write_audio, write_rows
+from tests.material import (
+    KNOWN,
+    OTHER,
+    QUESTIONED,
+    pdf_text,
+    read_rows,
+    samples,
+    write_audio,
+    write_rows,
+)
 from voxweigh import CaseRow, Source
 from voxweigh.casework.parts import weigh_parts
 from voxweigh.report.case import case_document
+from voxweigh.report.case.first_page import first_page
+from voxweigh.report.case.names import Names
 from voxweigh.report.render import write_document
 
 TWIN = "The caller is the suspect's identical twin."
@@ -149,6 +160,23 @@ def test_recordings_that_disagree_are_not_pooled():
     rows = [CaseRow(Source(path, times="0-5"), "questioned", pool="X") for path in (KNOWN, OTHER)]
     (pool,) = voxweigh.compare_case([*rows, CaseRow(QUESTIONED, "known", speaker="Ann")]).pooled
     assert pool.log10_lr is None and "does not sound like the rest" in pool.refused
+
+
+def test_the_first_page_says_what_was_overruled_and_that_a_machine_chose_the_turns(tmp_path):
+    call = write_audio(
+        tmp_path / "call.wav", np.concatenate([samples(KNOWN, 4), samples(OTHER, 4)])
+    )
+    rows = [
+        CaseRow(
+            Source(call, speakers=2, voice=voice, overrule="two_known_voices"),
+            "questioned",
+            pool="X",
+        )
+        for voice in (1, 2)
+    ]
+    found = voxweigh.compare_case([*rows, CaseRow(QUESTIONED, "known", speaker="Ann")])
+    page = repr(list(first_page(found, Names(found))))
+    assert "a machine chose" in page and "The examiner overruled" in page
 
 
 def test_a_pool_is_never_a_product():

@@ -21,7 +21,8 @@ from voxweigh.trials.exhibit import Exhibit
 _SHORTEST_PART_S, _MOST_PARTS = 2.5, 6
 # A population must be simulated anew for each further condition bin, at about the cost of the
 # comparison's own.
-_MOST_PARTS_WITH_A_POPULATION, _MOST_FURTHER_BINS = 3, 2
+_MOST_PARTS_WITH_A_POPULATION = 3
+_MOST_BINS, _FEWEST_FURTHER_BINS = 6, 2
 _TOO_COSTLY = "Its conditions would need a further simulation of the population."
 
 
@@ -128,6 +129,7 @@ def _stretch(whole: Exhibit, spans: Sequence[Span]) -> Source:
         tier=None,
         label=None,
         text=None,
+        speakers=None,
         voice=0 if source.voice == 0 else None,
     )
 
@@ -137,5 +139,6 @@ def _too_costly(basis: Basis, parts: dict[int, Exhibit], wholes: Sequence[Exhibi
     keys = {n: basis.key([part], "questioned") for n, part in parts.items() if part.usable}
     simulated = {basis.key([whole], "questioned") for whole in wholes}
     further = Counter[Hashable](key for key in keys.values() if key not in simulated)
-    simulated.update(key for key, _ in further.most_common(_MOST_FURTHER_BINS))
+    allowed = max(_FEWEST_FURTHER_BINS, _MOST_BINS - len(simulated))
+    simulated.update(key for key, _ in further.most_common(allowed))
     return [number for number, key in keys.items() if key not in simulated]

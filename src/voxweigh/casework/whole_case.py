@@ -256,11 +256,21 @@ def _pools(
             known=speaker,
             comparisons=[weighed[number, speaker] for number in used],
         )
-        if odd := odd_ones_out(agreement, used):
-            reason = f"{rows[odd[0]].title}: does not sound like the rest of the pool {pool}."
+        odd = [rows[number] for number in odd_ones_out(agreement, used)]
+        unsupported = [row for row in odd if "two_known_voices" not in row.source.overruled]
+        if unsupported:
+            reason = (
+                f"{unsupported[0].title}: does not sound like the rest of the pool {pool}. Take it "
+                "out or, if you know that all hold one voice, overrule `two_known_voices` for it."
+            )
             yield replace(question, refused=reason)
             continue
         notes = [
+            f"{row.title}: does not sound like the rest of the pool {pool}. The examiner overruled "
+            "this, and states that all hold one voice."
+            for row in odd
+        ]
+        notes += [
             f"{rows[number].title}: is left out of the pool {pool}, as it has no likelihood ratio."
             for number in members
             if number not in used

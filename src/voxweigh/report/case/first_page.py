@@ -44,7 +44,15 @@ _CAUTIONS = {
     "like_a_member": "The voice in {} is somewhat like one of the people in the tests.",
     "perhaps_several_voices": "A short part of {} may be another person's voice.",
 }
-_FOR_EXPERTS = ("abstained", "not_fused", "automatic_phones", "long", "crosstalk")
+_FOR_EXPERTS = (
+    "abstained",
+    "not_fused",
+    "automatic_phones",
+    "long",
+    "crosstalk",
+    "no_segmentation",
+    "stale_header",
+)
 
 
 def first_page(whole: CaseResult, names: Names) -> Iterator[Block]:

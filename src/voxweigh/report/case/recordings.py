@@ -59,6 +59,10 @@ def _facts(exhibit: Exhibit, names: Names) -> Iterator[tuple[str, str]]:
         yield "Stated text", source.text
     if source.phones:
         yield "Phone labels", f"{file_name(source.phones)}; SHA-256 {sha256(source.phones)}"
+    if source.speakers:
+        yield "Stated speakers", str(source.speakers)
+    if source.overruled:
+        yield "Checks overruled", ", ".join(sorted(source.overruled))
     for finding in exhibit.findings:
         yield "Finding", names.without_folders(finding.message)
 
