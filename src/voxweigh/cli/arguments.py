@@ -65,8 +65,8 @@ def encoder(args: Namespace) -> "EncoderLike | None":
 def population(args: Namespace, manifest: str | None) -> "Population | None":
     options, settings = stated(args, *_POPULATION_OPTIONS), stated(args, *SYSTEM_SETTINGS)
     if manifest is None:
-        for name in options | settings:
-            raise InputError(f"{flag(name)} needs --population.")
+        if given := list(options | settings):
+            raise InputError(f"{flag(given[0])} needs --population.")
         return None
     options = {name.removeprefix("population_"): value for name, value in options.items()}
     return voxweigh.Population(manifest, settings=settings, **options)

@@ -27,7 +27,8 @@ _MOST_LISTED, _MOST_DRAWN = 100, 8
 
 def listening_document(result: ListeningAnalysis | XabAnalysis) -> Document:
     blocks: list[Block] = [Facts(phrases.summary_rows(result))]
-    blocks += [Bullets(result.notes)] * bool(result.notes)
+    if result.notes:
+        blocks.append(Bullets(result.notes))
     blocks += _xab(result) if isinstance(result, XabAnalysis) else _verification(result)
     return Document("Listening test", blocks)
 
@@ -127,12 +128,13 @@ def _space(number: int, space: Space) -> Iterator[Block]:
 
 def _listeners(result: ListeningAnalysis) -> Iterator[Block]:
     yield Heading("Each listener")
-    yield Paragraph(
+    key = (
         f"A response above {result.threshold:g} counts as same. A bias above 0 is strict, and one "
         "below 0 is lenient."
-        + f" The first {_MOST_LISTED} are listed."
-        * (len(result.listeners) > _MOST_LISTED)
     )
+    if len(result.listeners) > _MOST_LISTED:
+        key += f" The first {_MOST_LISTED} are listed."
+    yield Paragraph(key)
     people = list(result.listeners.values())
     yield Figures([Figure(figures.listeners(people), "Each listener's error against their bias.")])
     rows = [
