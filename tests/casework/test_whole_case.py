@@ -25,6 +25,7 @@ from voxweigh.report.case.names import Names
 from voxweigh.report.render import write_document
 
 TWIN = "The caller is the suspect's identical twin."
+NATURAL = {"overrule": "synthetic"}  # the examples are synthetic, and parts of them are flagged
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def folder(tmp_path_factory):
         ("other.flac", "known", "Bo", "4.5-9"),
     ]
     header = ("path", "role", "speaker", "times")
-    write_rows(folder / "case.csv", [dict(zip(header, row, strict=True)) for row in rows])
+    write_rows(folder / "case.csv", [dict(zip(header, row, strict=True)) | NATURAL for row in rows])
     return folder
 
 
@@ -58,7 +59,7 @@ def result(folder):
 def test_each_comparison_is_what_compare_gives_and_a_refusal_stops_no_other(result, folder):
     found = {(each["questioned"], each["known"]): each for each in result.to_dict()["comparisons"]}
     assert len(found) == 8
-    ann = [Source(folder / "known.wav", times=times) for times in ("0-5", "5-10")]
+    ann = [Source(folder / "known.wav", times=times, **NATURAL) for times in ("0-5", "5-10")]
     alone = voxweigh.compare(folder / "questioned.m4a", ann)
     assert found["questioned.m4a", "Ann"]["log10_lr"] == pytest.approx(alone.log10_lr, abs=1e-5)
     assert found["other.flac", "Ann"]["log10_lr"] < 0 < found["other.flac", "Bo"]["log10_lr"]
@@ -72,7 +73,7 @@ def test_a_part_is_weighed_as_compare_weighs_that_stretch(result, folder):
     comparison = result.comparisons[0].comparison
     ((first, *_),) = weigh_parts([comparison])
     known = [each.recording.source for each in comparison.known]
-    alone = voxweigh.compare(Source(folder / "questioned.m4a", times=first.spans), known)
+    alone = voxweigh.compare(Source(folder / "questioned.m4a", times=first.spans, **NATURAL), known)
     assert first.log10_lr == pytest.approx(alone.log10_lr, abs=1e-5)
 
 
@@ -133,7 +134,7 @@ def test_a_pool_and_a_named_alternative_are_validated_and_exported(
     man, other_man, people, tmp_path
 ):
     def short(path):
-        return Source(path, times="0-4")
+        return Source(path, times="0-4", **NATURAL)
 
     rows = [CaseRow(short(path), "questioned", pool="caller") for path in man[0][:2]]
     rows.append(CaseRow(short(man[1][0]), "known", speaker="A"))
@@ -141,6 +142,7 @@ def test_a_pool_and_a_named_alternative_are_validated_and_exported(
     stated = "speech=2.5,band=wide,bass=full,tilt=0,noise=none,rt60=0,codec=none"
     population = voxweigh.Population(people, questioned_conditions=stated, known_conditions=stated)
     found = voxweigh.compare_case(rows, population=population)
+    assert [each.refused for each in (*found.comparisons, *found.combined) if each.refused] == []
     with_a, with_b = found.pooled
     assert with_b.log10_lr < 0 < with_a.log10_lr <= found.weighed[0].bounds[1]
     assert with_a.validation.cllr < 0.7
@@ -156,31 +158,33 @@ def test_a_pool_and_a_named_alternative_are_validated_and_exported(
         assert (row["questioned_speaker"] == row["known_speaker"]) == (row["same_speaker"] == "1")
 
 
-def test_recordings_that_disagree_are_not_pooled():
-    rows = [CaseRow(Source(path, times="0-5"), "questioned", pool="X") for path in (KNOWN, OTHER)]
-    (pool,) = voxweigh.compare_case([*rows, CaseRow(QUESTIONED, "known", speaker="Ann")]).pooled
-    assert pool.log10_lr is None and "does not sound like the rest" in pool.refused
+def test_recordings_that_disagree_are_pooled_only_on_the_examiners_word():
+    def pooled(overrule):
+        sources = [Source(path, times="0-5", overrule=overrule) for path in (KNOWN, OTHER)]
+        rows = [CaseRow(source, "questioned", pool="X") for source in sources]
+        return voxweigh.compare_case([*rows, CaseRow(QUESTIONED, "known", speaker="Ann")])
+
+    assert "does not sound like the rest" in pooled("synthetic").pooled[0].refused
+    overruled = pooled("synthetic,two_known_voices")
+    assert "states that all hold one voice" in first_page_text(overruled)
 
 
-def test_the_first_page_says_what_was_overruled_and_that_a_machine_chose_the_turns(tmp_path):
-    call = write_audio(
-        tmp_path / "call.wav", np.concatenate([samples(KNOWN, 4), samples(OTHER, 4)])
-    )
-    rows = [
-        CaseRow(
-            Source(call, speakers=2, voice=voice, overrule="two_known_voices"),
-            "questioned",
-            pool="X",
-        )
-        for voice in (1, 2)
-    ]
-    found = voxweigh.compare_case([*rows, CaseRow(QUESTIONED, "known", speaker="Ann")])
-    page = repr(list(first_page(found, Names(found))))
-    assert "a machine chose" in page and "The examiner overruled" in page
+def test_the_first_page_says_that_a_machine_chose_the_turns():
+    call = np.concatenate([samples(KNOWN, 4), samples(OTHER, 4)])
+    caller = Source(call, rate=16_000, speakers=2, voice=1, **NATURAL)
+    found = voxweigh.CaseResult.of(voxweigh.compare(caller, QUESTIONED))
+    assert "a machine chose" in first_page_text(found)
+
+
+def first_page_text(found):
+    return repr(list(first_page(found, Names(found))))
 
 
 def test_a_pool_is_never_a_product():
-    halves = [CaseRow(Source(KNOWN, times=at), "questioned", pool="X") for at in ("0-5", "5-10")]
+    halves = [
+        CaseRow(Source(KNOWN, times=at, **NATURAL), "questioned", pool="X")
+        for at in ("0-5", "5-10")
+    ]
     found = voxweigh.compare_case([*halves, CaseRow(QUESTIONED, "known", speaker="Ann")])
     (pool,) = found.pooled
     assert 0 < pool.log10_lr <= max(each.bounds[1] for each in found.weighed)
