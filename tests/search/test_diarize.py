@@ -39,7 +39,7 @@ def test_turns_are_found_named_and_written(cli, meeting, enrolled, cast, tmp_pat
 
 def test_an_enrolled_turn_gives_its_name_to_no_other_speaker(meeting, tmp_path):
     path, (first, second, *_) = meeting
-    voxweigh.enroll(tmp_path / "g.db", "Bob", Source(path, times=[(first.start_s, first.end_s)]))
+    voxweigh.enroll(tmp_path / "g.db", "Bob", Source(path, times=[(0, first.end_s - 0.5)]))
     two_turns = Source(path, times=[(0, second.end_s)])
     found = voxweigh.diarize(two_turns, gallery=tmp_path / "g.db", profile="classic", speakers=2)
     own, other = found.speakers

@@ -21,7 +21,7 @@ from voxweigh.screening.turns import Turn, turns_of
 from voxweigh.stats.clustering import renumbered
 from voxweigh.systems.neural import fine_track
 
-_TALK, _OVERLAP = 0.65, 0.6  # the probabilities from which anyone, and two, are taken to speak
+_LIKELY = 0.65  # the probability from which anyone, or two at once, are taken to speak
 _LEAST_AGREED_SHARE = 0.6
 _FEWEST_FRAMES, _BRIEF_FRAMES = 100, 300
 _GAP_BETWEEN_LOCAL_TURNS, _GAP_WITHIN_LOCAL_TURNS = 100, 10  # frames of pause that they count as
@@ -44,7 +44,7 @@ def _with_segmentation(item: Item, embedder: Embedder, speakers: int | None) -> 
     """Return who speaks in each frame, or None where the model misses most of the speech."""
     windows = hear_windows(item)
     counts = speaker_counts(windows)
-    talk, overlap = counts[:, 0] < 1 - _TALK, counts[:, 2] > _OVERLAP
+    talk, overlap = counts[:, 0] < 1 - _LIKELY, counts[:, 2] > _LIKELY
     alone = talk & ~overlap
     # The speech detector leaves out the short pauses, but it also misses distant voices.
     if np.count_nonzero(alone & item.speech) > _LEAST_AGREED_SHARE * np.count_nonzero(alone):
