@@ -23,7 +23,7 @@ from voxweigh.systems.neural import fine_track
 
 _LIKELY = 0.65  # the probability from which anyone, or two at once, are taken to speak
 _LEAST_AGREED_SHARE = 0.6
-_FEWEST_FRAMES, _BRIEF_FRAMES = 100, 300
+_FEWEST_FRAMES, _BRIEF_FRAMES = 100, 500
 _GAP_BETWEEN_LOCAL_TURNS, _GAP_WITHIN_LOCAL_TURNS = 100, 10  # frames of pause that they count as
 _NEAR_FRAMES, _ACTIVITY_WEIGHT = 30, 0.3
 
@@ -50,8 +50,11 @@ def _with_segmentation(item: Item, embedder: Embedder, speakers: int | None) -> 
     if np.count_nonzero(alone & item.speech) > _LEAST_AGREED_SHARE * np.count_nonzero(alone):
         alone &= item.speech
     if np.count_nonzero(alone) < _FEWEST_FRAMES:
-        is_brief = talk.any() and len(item.speech_indices) < _BRIEF_FRAMES
-        return talk[:, None] if is_brief else None
+        if len(item.speech_indices) > _BRIEF_FRAMES:
+            return None
+        # The few frames are one voice, which has at least the likeliest half second.
+        talk[np.argsort(counts[:, 0])[: _FEWEST_FRAMES // 2]] = True
+        return talk[:, None]
     found = _speakers(item.only(np.flatnonzero(alone)), local_turns(windows), embedder, speakers)
     claims = _ACTIVITY_WEIGHT * speaker_activity(windows, found)
     for speaker in range(claims.shape[1]):
