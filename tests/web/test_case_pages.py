@@ -81,10 +81,8 @@ def test_a_case_is_compared_saved_and_reopened_after_a_restart(page, server, tmp
 def test_a_pile_is_linked_heard_corrected_and_enrolled(page, server, tmp_path):
     pile, gallery = tmp_path / "calls", tmp_path / "voices.gallery"
     pile.mkdir()
-    known = samples(KNOWN)
-    write_audio(pile / "one.wav", known[: len(known) // 2])
-    write_audio(pile / "two.wav", known[len(known) // 2 :])
-    shutil.copy(OTHER, pile / "three.flac")
+    for name, path in (("one.m4a", QUESTIONED), ("two.wav", KNOWN), ("three.flac", OTHER)):
+        shutil.copy(path, pile / name)
     (pile / "broken.wav").write_text("not audio")
 
     page.goto(server.workbench + "#link")
@@ -95,13 +93,13 @@ def test_a_pile_is_linked_heard_corrected_and_enrolled(page, server, tmp_path):
     expect(person).to_contain_text("2 voices")
     expect(page.get_by_text("1 left out")).to_be_visible()
     button(person, "Hear them in turn").click()
-    expect(person.locator("tr[aria-current]")).to_contain_text("one.wav")
+    expect(person.locator("tr[aria-current]")).to_contain_text("one.m4a")
     button(region(page, "Player"), "Close").click()
 
     page.get_by_text("1 voice heard only once").click()
     page.get_by_label("Person of three.flac").select_option(index=1)
     expect(person).to_contain_text("Corrected by you")
-    person.get_by_label("Person of one.wav").select_option(label="On its own")
+    person.get_by_label("Person of one.m4a").select_option(label="On its own")
     person.get_by_label("Name", exact=True).fill("=Ann")
     table = saved(page, button(page, "Manifest with your corrections"), tmp_path / "m.csv")
     named = [row["path"] for row in read_rows(table) if row["speaker"] == "'=Ann"]
@@ -116,4 +114,4 @@ def test_a_pile_is_linked_heard_corrected_and_enrolled(page, server, tmp_path):
         assert [each.path for each in opened.recordings()] == [str(pile / "two.wav")]
     button(person, "Add to the case").click()
     page.get_by_role("link", name="Go to the case").click()
-    expect(region(page, TRAY).locator("article")).to_contain_text("s chosen")
+    expect(region(page, TRAY).locator("article")).to_contain_text("two.wav")

@@ -146,8 +146,12 @@ def test_what_plays_is_what_is_chosen(page, server, talk):
     with page.expect_request("**/sound?*") as asked:
         questioned.get_by_role("button", name="speaker_2").click()
     start_s = parse_times(stretches(questioned).input_value())[0][0]
-    assert start_s > 7.5 and f"start={start_s}&" in asked.value.url
+    assert start_s > 7.5 and f"start={start_s}" in asked.value.url
     expect(canvas).to_have_attribute("data-played", re.compile(r"^(8|9|1\d)\."))
+    with page.expect_request(lambda each: '-15"' in (each.post_data or "")) as kept:
+        stretches(questioned).fill(stretches(questioned).input_value().split("-")[0] + "-15")
+    # The start is still the machine's, and keeps the mark that says so.
+    assert re.search(r'"times":"0:\d\d\.\d{3}001-15"', kept.value.post_data)
     with page.expect_request("**/sound?*start=2&end=3.5"):
         stretches(questioned).fill("2—3.5")
     expect(button(questioned, "Play")).to_be_visible()

@@ -167,6 +167,7 @@ class Link(Order):
     MODULE = "linking"
     task: Literal["link"]
     folder: NeededPath
+    natural: bool = False
     gallery: LocalPath = ""
 
 

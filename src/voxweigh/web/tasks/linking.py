@@ -16,7 +16,7 @@ from voxweigh.web.worker import explained, report
 _GAP_S = 0.6
 
 
-def link(folder: str, gallery: str) -> Result:
+def link(folder: str, natural: bool, gallery: str) -> Result:
     """Return the voices, each with the `source` by which it is played or enrolled."""
     from voxweigh.casework.verbal_scale import written
     from voxweigh.findings.voices import voice_label
@@ -25,7 +25,8 @@ def link(folder: str, gallery: str) -> Result:
     from voxweigh.web.tasks.reporting import reported
 
     report(doing="Finding the voices")
-    links = voxweigh.link(folder, gallery=gallery or None)
+    pile = Source(folder, overrule="synthetic" if natural else None)
+    links = voxweigh.link(pile, gallery=gallery or None)
     shown = reported(links_document(links))
     links.write_table(table := "voices.csv")
     links.write_turns(turns := "turns.rttm")
@@ -34,7 +35,7 @@ def link(folder: str, gallery: str) -> Result:
             "label": printable(voice_label(_within(each.path, folder), each.channel, each.voice)),
             "speech_s": each.speech_s,
             "group": each.group,
-            "left_out": each.left_out,
+            "left_out": each.left_out and printable(each.left_out),
             "source": _form(each.source),
         }
         for each in links.voices

@@ -49,7 +49,8 @@ function content() {
 }
 
 const isSaved = () => JSON.stringify(content()) === page.savedContent;
-const mayDiscard = () => isSaved() || !allRecordings().length || confirm("This case has changes that are not saved. Discard them?");
+const hasUnsavedWork = () => allRecordings().length > 0 && !isSaved();
+const mayDiscard = () => !hasUnsavedWork() || confirm("This case has changes that are not saved. Discard them?");
 
 async function whileBusy(doing, work) {
   [busy, failure] = [doing, ""];
@@ -146,3 +147,5 @@ export const casePage = () => [
   runStatus(page.run, order, "Starting"),
   reportPanel("Results", resultOf(page.run, order), "Compare all again.", allRecordings()),
 ];
+
+addEventListener("beforeunload", (event) => { if (hasUnsavedWork()) event.preventDefault(); });

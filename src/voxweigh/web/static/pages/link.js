@@ -12,19 +12,20 @@ import { nameOf, pathField } from "../parts/picker.js";
 import { blocks, downloadWhenDone, fileLinks, resultPanel } from "../parts/report.js";
 import { attempt, newRun, resultOf, runStatus, start } from "../parts/run.js";
 import { newRecording, partOf } from "../parts/selection.js";
+import { parsed, written } from "../parts/times.js";
 import { addQuestioned } from "./case.js";
 
 const FILES = { pdf: "Report (PDF)", html: "Report (HTML)", table: "Table of voices", turns: "Turns (RTTM)" };
 const SHOWN_AT_FIRST = 20;
 
 // A result's corrections lie on its ticket, so that they go with it.
-const page = (state.link ??= { folder: "", gallery: newGalleryChoice(), naming: false, run: newRun(), listing: newRun() });
+const page = (state.link ??= { folder: "", gallery: newGalleryChoice(), naming: false, natural: false, run: newRun(), listing: newRun() });
 const shown = { people: SHOWN_AT_FIRST, singles: SHOWN_AT_FIRST, doubtful: SHOWN_AT_FIRST };
 let notice = null; // what the last press came to, for the person with this `key`
 
 function order() {
   if (!page.folder) throw new Error("Choose the Folder of calls first.");
-  return { task: "link", folder: page.folder, gallery: page.naming ? galleryPath(page.gallery) : "" };
+  return { task: "link", folder: page.folder, natural: page.natural, gallery: page.naming ? galleryPath(page.gallery) : "" };
 }
 
 function link() {
@@ -66,7 +67,7 @@ function enrolPerson(person, voices) {
 function addToCase(person, voices) {
   addQuestioned(voices.map(({ source: { audio, track = null, channel = null, times = "" } }) => {
     const recording = { ...newRecording(copyIn(audio, nameOf(audio)), false), track, channel };
-    partOf(recording).times = times;
+    partOf(recording).times = written(parsed(times));
     return recording;
   }));
   notice = { key: person.key, added: voices.length };
@@ -76,9 +77,9 @@ function personView(pile, person) {
   const voices = person.members.map((place) => pile.job.voices[place]), own = notice?.key === person.key && notice;
   const rename = ({ target }) => { pile.corrections.names[person.key] = target.value; };
   return h("section", { key: person.key, className: "person", "aria-label": person.key },
-    h("div", { className: "row middle" },
+    h("div", { className: "row middle title" },
       h("h3", {}, h("bdi", {}, person.title)),
-      h("span", { className: "soft grow" }, counted(voices.length, "voice"), person.found?.weakest && ` · weakest link LR ${person.found.weakest}`),
+      h("span", { className: "soft grow" }, person.title !== person.key && `${person.key} · `, counted(voices.length, "voice"), person.found?.weakest && ` · weakest link LR ${person.found.weakest}`),
       person.found?.enrolled && h("span", { className: "badge good" }, "Named by the gallery"),
       !person.found && h("span", { className: "badge" }, "Corrected by you"),
       voices.length > 1 && button("Hear them in turn", () => hear(voices))),
@@ -122,7 +123,7 @@ function pileView(result) {
     row(fileLinks(job, FILES), button("Manifest with your corrections", () => start(page.listing, listing))),
     h("small", {}, "The report, the table and the picture show what the machine found, without your corrections."),
     (page.listing.latest || page.listing.earlier) && [runStatus(page.listing, listing, "Writing"), downloadWhenDone(page.listing, listing, "files/table")],
-    blocks(job.figures),
+    h("div", { className: "network" }, blocks(job.figures)),
     !listed.length && h("p", {}, `No voice was found to recur among these ${job.voices.length}.`),
     firstOf(listed, "people").map((person) => personView(pile, person)),
     moreButton(listed, "people"),
@@ -138,7 +139,8 @@ export function linkPage() {
   return [
     h("h1", {}, "Link a pile of calls"),
     soft("Find each call’s voices, and group those that are one person. The recordings are read where they lie, and are not changed."),
-    panel("Calls", pathField("Folder of calls", page, "folder", { kind: "folder" })),
+    panel("Calls", pathField("Folder of calls", page, "folder", { kind: "folder" }),
+      folded("More settings", tickBox(["Overrule on record: all of them are natural speech ", h("small", {}, "(synthetic)")], page, "natural"))),
     panel("Gallery",
       soft("You need one only to name people whom it knows, or to enrol a group."),
       galleryField(page.gallery, ({ isNew }) => { page.naming = !isNew && !result; }),

@@ -33,7 +33,6 @@ let microphone = null, failure = "";
 
 const stage = () => (page.round === "natural" ? "natural" : `${page.mode} ${page.round}`);
 const gives = (kind) => page.round === "training" && page.mode.includes(kind);
-const isStranded = (take) => contents.has(take) && !take.audio.id;
 
 function silence() {
   stop();
@@ -147,5 +146,8 @@ export const practicePage = () => [
   reportPanel("What changed", resultOf(page.run, analysis), "Analyse again."),
 ];
 
-addEventListener("beforeunload", (event) => { if (microphone || page.takes.some(isStranded)) event.preventDefault(); });
+addEventListener("beforeunload", (event) => {
+  const isSaved = resultOf(page.packing, packing)?.outdated === "";
+  if (microphone || (page.takes.length > 0 && !isSaved)) event.preventDefault();
+});
 addEventListener("hashchange", () => { own.pause(); microphone?.finish(); });

@@ -14,7 +14,7 @@ import { progress } from "./run.js";
 import {
   OVERRULES, canUndo, chosenOf, labelsOf, missingChoice, partOf, remember, setTimes, shownChannel, turnsOf, undo, viewOf,
 } from "./selection.js";
-import { clock, total, without, written } from "./times.js";
+import { clock, parsed, total, withMarksOf, without, withoutMarks, written } from "./times.js";
 import { SPEAKER_COLOURS, Viewer } from "./viewer.js";
 
 const AT_THE_END_S = 0.15;
@@ -87,12 +87,12 @@ function choiceOf(recording, name, label, count) {
 function tools(recording) {
   const view = viewOf(recording), part = partOf(recording), viewer = viewerOf(recording), { error } = chosenOf(recording);
   const stretches = input({
-    value: part.times,
+    value: withoutMarks(part.times),
     placeholder: part.labels ? "All that the labels pick" : "All of it",
     "aria-invalid": Boolean(error),
     "aria-describedby": `${recording.key}-times`,
     onfocus: () => remember(part),
-    oninput: ({ target }) => { part.times = target.value; },
+    oninput: ({ target }) => { part.times = withMarksOf(part.times, target.value); },
   });
   return [
     h("div", { className: "row tools" },
@@ -110,7 +110,8 @@ function tools(recording) {
 function speakers(recording, turns) {
   const part = partOf(recording);
   if (!isDone(viewOf(recording)) || missingChoice(recording)) return null;
-  const speakerButton = ({ name, spans, times }, at) => {
+  const speakerButton = ({ name, spans, times: alone }, at) => {
+    const times = written(parsed(alone));
     const isChosen = times === part.times && times !== "";
     const swatch = h("span", { className: `swatch colour-${at % SPEAKER_COLOURS.length}` });
     return button([swatch, h("bdi", {}, name), ` · ${clock(total(spans))}`], () => setTimes(part, isChosen ? "" : times),
@@ -124,7 +125,7 @@ function speakers(recording, turns) {
       isBusy(turns) && progress(turns, "Finding who speaks when", () => { part.turns_wanted = false; }),
       isDone(turns) && turns.speakers.map(speakerButton),
       isDone(turns) && turns.speakers.length > 1 && h("small", { className: "beside" }, "Choose one, and check their turns by ear.")),
-    isDone(turns) && turns.notes.length > 0 && h("small", { className: "notes" }, turns.notes.join(" ")),
+    isDone(turns) && turns.notes.length > 0 && folded("Notes on these turns", h("ul", { className: "soft" }, turns.notes.map((note) => h("li", {}, note)))),
     problem(turns?.error),
   ];
 }

@@ -16,6 +16,17 @@ const exactly = (time) => clock(time, 6).replace(/0{1,4}$/, "");
 
 export const written = (spans) => spans.map((span) => span.map(exactly).join("-")).join(", ");
 
+// A boundary that a machine chose ends in a mark of one microsecond, from which the report knows
+// of it. The mark is hidden from the user, and stays until that boundary is changed.
+const MARK = "001", MARKED = /([\d:]+\.\d{3})001\b/g;
+
+export const withoutMarks = (text) => text.replace(MARKED, "$1");
+
+export function withMarksOf(earlier, text) {
+  const marked = new Set(earlier.match(MARKED));
+  return text.replace(/[\d:]+\.\d{3}\b/g, (time) => (marked.has(time + MARK) ? time + MARK : time));
+}
+
 const seconds = (text) => text.split(":").reduce((sum, each) => 60 * sum + Number(each), 0);
 
 // The stretches of a text, merged, within a recording's duration. Throws what is wrong with it.
