@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 import voxweigh
 from benchmarks.serving import served
 from tests.material import KNOWN, OTHER, QUESTIONED, read_rows, samples, write_audio
+from tests.voices import record
 from tests.web.driving import added, alert, button, go_to, pick, pick_new, region, saved
 from training.reference_encoder import checkpoint
 from voxweigh.arrays import unit_length
@@ -41,7 +42,8 @@ def test_a_gallery_is_filled_corrected_and_searched(page, server, tmp_path):
     expect(first).to_contain_text("enrolled as Anne")
     expect(region(page, ENROL).get_by_label("Name", exact=True)).to_have_value("Next")
 
-    wrong = enrol(page, "Anne", OTHER)
+    stranger = record(tmp_path, "f1", 1).rename(tmp_path / "other.flac")
+    wrong = enrol(page, "Anne", stranger)
     expect(wrong).not_to_contain_text("--")
     button(wrong, "The name is right: enrol it").click()
     listed = region(page, "Gallery")
@@ -107,7 +109,7 @@ def test_every_voice_can_be_reached_and_changes_go_to_the_listed_gallery(page, s
 
 
 def test_practice_with_the_microphone_feeds_imitation(page, server, tmp_path):
-    def record():
+    def attempt():
         button(page, "Record").press("Enter")
         expect(button(page, "Stop")).to_have_attribute("data-seconds", re.compile("[2-9]"))
         page.keyboard.press("Enter")
@@ -117,11 +119,11 @@ def test_practice_with_the_microphone_feeds_imitation(page, server, tmp_path):
     target, rounds = added(page, "Target voice", OTHER), region(page, "Rounds")
     rounds.get_by_label("Phrase").fill("a phrase")
     page.route("**/uploads?*", lambda route: route.abort(), times=1)
-    record()
+    attempt()
     button(rounds, "Upload it again").click()
     rounds.get_by_label("Feedback in training").select_option(label="Both")
     button(page, "2. Training").click()
-    record()
+    attempt()
     expect(target.locator("canvas")).to_have_attribute("data-played", re.compile(r"\d"))
     score = rounds.get_by_role("table").get_by_role("status")
     expect(score).to_have_text(re.compile(r"^-?\d+\.\d\d$"))
@@ -129,7 +131,7 @@ def test_practice_with_the_microphone_feeds_imitation(page, server, tmp_path):
     target.get_by_label("Stretches to use").fill("0-4")
     expect(score).to_have_text(re.compile(rf"^(?!{before})-?\d+\.\d\d$"))
     button(page, "3. Evaluation").click()
-    record()
+    attempt()
     expect(target).to_be_hidden()
     expect(rounds).not_to_contain_text("Score")
     expect(rounds.get_by_role("button", name=re.compile("Play|Hear"))).to_have_count(0)

@@ -10,6 +10,7 @@ import termios
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -25,12 +26,13 @@ from starlette.testclient import TestClient
 import voxweigh.web
 from benchmarks.serving import answer_for, served
 from tests.material import KNOWN, OTHER, read_rows, write_audio
+from voxweigh.encoders import catalogue
 from voxweigh.listening.responses import export_responses
 from voxweigh.listening.store import Store
 from voxweigh.web.guard import Guard
 from voxweigh.web.pictures import BANDS, SAMPLES, View
-from voxweigh.web.tasks import viewing
-from voxweigh.web.worker import stop_with_helpers
+from voxweigh.web.tasks import models, viewing
+from voxweigh.web.worker import explained, stop_with_helpers
 from voxweigh.web.workspace import safe_name
 
 
@@ -287,3 +289,15 @@ def test_an_upload_lasts_until_no_tab_names_it(client):
         assert client.get(f"uploads/{upload}").status_code == status
     client.post("tabs/one", json={"revision": 2, "state": {"late": True}})
     assert client.get("tabs/one").json() == {"revision": 3, "state": {}}
+
+
+def test_a_failed_download_and_a_missing_model_name_the_pages_controls(bare_home, monkeypatch):
+    absent = replace(catalogue._CATALOGUE[0], url=(bare_home / "absent").as_uri())
+    monkeypatch.setattr(catalogue, "_CATALOGUE", (absent, *catalogue._CATALOGUE[1:]))
+    for work, control in (
+        (lambda: models.download(absent.name), "Install from a file"),
+        (lambda: voxweigh.compare(KNOWN, OTHER, profile="neural"), "“Models”"),
+    ):
+        with pytest.raises(voxweigh.InputError) as raised:
+            work()
+        assert control in explained(raised.value) and "`" not in explained(raised.value)

@@ -34,11 +34,15 @@ def candidate_table(found: Identification) -> Table:
         for row, candidate in zip(rows, found.candidates, strict=True):
             value = candidate.recording_log10_lr
             row.insert(3, "" if value is None else verbal_scale.written(value))
-    return Table(header, rows)
+    for rank, row in enumerate(rows, 1):
+        row.insert(0, str(rank))
+    return Table(["Rank", *header], rows)
 
 
 def _row(candidate: Candidate) -> list[str]:
     if (value := candidate.log10_lr) is None:
         return [candidate.speaker, "", "", candidate.refused or ""]
-    limit = "at the bound" if value in (candidate.bounds or ()) else ""
+    # Bounds differ between candidates, so the LRs that are shown need not fall with the rank.
+    at_bound = value in (candidate.bounds or ())
+    limit = "at the bound; ranked by its LR before bounding" if at_bound else ""
     return [candidate.speaker, verbal_scale.written(value), f"{value:+.2f}", limit]

@@ -85,7 +85,9 @@ export function trayView(title, tray, options = {}) {
   const dragged = (isOver) => (event) => event.currentTarget.toggleAttribute("data-over", isOver);
   const ondrop = (event) => {
     dragged(false)(event);
-    return take([...event.dataTransfer.files]);
+    const folder = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).find((entry) => entry?.isDirectory);
+    if (!folder) return take([...event.dataTransfer.files]);
+    tray.refusal = `${folder.name} is a folder. Drop the recordings that are in it.`;
   };
   return h("div", { className: "tray", ondragover: dragged(true), ondragleave: dragged(false), ondrop },
     tray.recordings.map((recording) => recordingView(recording, () => takeOut(tray, recording), options)),
