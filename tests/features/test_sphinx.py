@@ -58,4 +58,6 @@ def test_without_pocketsphinx_only_the_speech_sounds_are_missing(cli, monkeypatc
     monkeypatch.setattr(sphinx, "is_installed", lambda: False)
     found = cli("inspect", KNOWN, "--times", "0-3", "--json", "--report", tmp_path / "r.html").data
     assert found["f0"] and found["formants"]["vowel_origin"] == "unavailable"
+    tokens = "inspect", KNOWN, "--times", "0-3", "--tokens", tmp_path / "tokens.csv"
+    assert "needs pocketsphinx" in cli(*tokens, status=2).err
     assert "needs pocketsphinx" in cli("phones", KNOWN, "-o", tmp_path / "a.TextGrid", status=2).err

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from voxweigh.errors import InputError
 from voxweigh.features.phonetic.pitch import PitchRange
+from voxweigh.features.segments.sphinx import check_installed
 from voxweigh.parallel import map_parallel
 from voxweigh.phonetics.inspection import Inspection, inspect
 from voxweigh.population.manifest import Session, read_population
@@ -118,6 +119,8 @@ def _token_cells(inspection: Inspection) -> Iterator[list[object]]:
     acoustics, recording = inspection.acoustics, inspection.recording
     if not acoustics:
         return
+    if acoustics.vowel_origin == "unavailable":
+        check_installed()
     settings = f"{acoustics.formants_sought} under {acoustics.formant_ceiling_hz:.0f} Hz"
     for token in acoustics.tokens:
         times_s = [round(recording.file_time(time_s), 3) for time_s in token.span]

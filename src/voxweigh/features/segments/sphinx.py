@@ -37,6 +37,14 @@ def is_installed() -> bool:
     return find_spec("pocketsphinx") is not None
 
 
+def check_installed() -> None:
+    if not is_installed():
+        raise InputError(
+            "Finding speech sounds needs pocketsphinx, which has no wheel for this Python. Use "
+            "Python 3.13, or with a C compiler run pip install pocketsphinx."
+        )
+
+
 def recognise(samples: Floats, model: str | None = None) -> list[Interval]:
     """The phone loop's sounds, without silence and noise.
 
@@ -156,11 +164,7 @@ def _model_folder(folder: str | None = None) -> Iterator[Path]:
     It hands paths to C as UTF-8, which Windows reads in another code page. So a folder whose path
     is not ASCII, as under a user named Müller, is entered while the model is read.
     """
-    if not is_installed():
-        raise InputError(
-            "Finding speech sounds needs pocketsphinx, which has no wheel for this Python. Use "
-            "Python 3.13, or with a C compiler run pip install pocketsphinx."
-        )
+    check_installed()
     from pocketsphinx import get_model_path
 
     path = Path(get_model_path("en-us") if folder is None else folder)
