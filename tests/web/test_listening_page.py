@@ -130,8 +130,13 @@ def test_an_xab_test_on_a_phone_behind_an_https_proxy(page, speakers, tmp_path):
             expect(button(page, "B")).to_be_enabled()
             assert page.evaluate("sound.src") == playing
 
-            for name in ("B", "Start the test", "A"):
+            # As a phone does, which plays only straight from a press.
+            page.evaluate("""() => { sound.play = async () => {
+                delete sound.play;
+                throw new DOMException("", "NotAllowedError");
+            } }""")
+            for name in ("B", "Start the test", "Play", "A"):
                 button(page, name).click()
             expect(page.get_by_role("heading")).to_have_text("Thank you")
     (row,) = responses(study, tmp_path)
-    assert (row["first"], row["response"]) == ("b", "b")
+    assert (row["first"], row["response"], row["plays"]) == ("b", "b", "1")

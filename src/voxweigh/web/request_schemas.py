@@ -104,6 +104,8 @@ class Inspect(Order):
     MODULE = "recordings"
     task: Literal["inspect"]
     recordings: ChosenList
+    pitch_range: tuple[float, float] | None = None
+    formant_ceiling: float | None = None
 
 
 class Method(BaseModel):

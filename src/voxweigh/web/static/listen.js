@@ -33,7 +33,7 @@ const DESIGNS = {
   },
 };
 
-// `sound` is null or has a `status`: loading, playing, interrupted or ended.
+// `sound` is null or has a `status`: loading, blocked, playing, interrupted or ended.
 const session = {
   step: null, shownAt: 0, returning: false, sound: null, saving: false, trouble: "",
   about: { age: "", sex: "", language: "", hearing: "", playback: "" },
@@ -78,13 +78,22 @@ async function play(position = session.step.position) {
     if (session.sound !== sound) return;
     URL.revokeObjectURL(audio.src);
     audio.src = URL.createObjectURL(content);
-    await audio.play();
-    update({ status: "playing" }, sound);
   } catch (error) {
     if (session.sound !== sound) return;
     update({ status: "interrupted" }, sound);
-    // A browser may want a press before it plays. Its button is then offered.
-    if (!(error instanceof DOMException)) update({ trouble: error.message });
+    return update({ trouble: error.message });
+  }
+  await playLoaded(sound);
+}
+
+// A phone may play only straight from a press. The sound then waits, loaded, for its button.
+async function playLoaded(sound) {
+  sound.status = "loading";
+  try {
+    await audio.play();
+    update({ status: "playing" }, sound);
+  } catch (error) {
+    update({ status: error.name === "NotAllowedError" ? "blocked" : "interrupted" }, sound);
   }
 }
 
@@ -118,10 +127,13 @@ const heardSoFar = () => h("progress", {
 });
 
 // A telephone call or unplugged headphones pause the sound. Half of it would not be the trial.
-const replay = (position) => session.sound?.status === "interrupted" && [
-  h("p", { role: "status" }, "The sound did not play to its end. Check your headphones, and play it again."),
-  onward("Play from the start", () => play(position)),
-];
+function replay(position) {
+  if (session.sound?.status === "blocked") return onward("Play", () => playLoaded(session.sound));
+  return session.sound?.status === "interrupted" && [
+    h("p", { role: "status" }, "The sound did not play to its end. Check your headphones, and play it again."),
+    onward("Play from the start", () => play(position)),
+  ];
+}
 
 function trial(step) {
   const design = DESIGNS[step.design], status = session.sound?.status;
@@ -151,6 +163,7 @@ function welcomeBack(step) {
       h("p", {}, "The next trials are still about the last speaker whom you got to know."),
       row(button("Hear the speaker again", () => play(step.training))),
       session.sound && heardSoFar(),
+      replay(step.training),
     ],
     onward("Continue", goOn),
   ];
@@ -187,6 +200,7 @@ const STEPS = {
     DESIGNS[step.design].instructions.map((text) => h("p", {}, text)),
     h("p", {}, "Use headphones in a quiet room. Set a comfortable volume now, and leave it there."),
     h("p", {}, button("Play a test sound", () => play())),
+    session.sound?.status === "blocked" && replay(),
     onward("Begin", undefined, false),
   ],
   training: () => [

@@ -72,17 +72,22 @@ def _case_file(result: voxweigh.Comparison | voxweigh.CaseResult) -> str:
     name = unused_name("case.json")
     voxweigh.save_case(result, name)
     record = json.loads(Path(name).read_bytes())
-    for part, key in (
-        (record["population"], "manifest"),
-        (record["profile"], "path"),
-        (record["encoder"], "path"),
-        (record, "screen"),
-    ):
-        if part and part[key]:
-            part[key] = str(Path(part[key]).resolve())
+    for key in record.keys() - {"case", "result"}:
+        record[key] = _with_absolute_paths(record[key])
     with atomic_write(name) as file:
         file.write(json.dumps(record, indent=1).encode())
     return name
+
+
+def _with_absolute_paths(part: Any) -> Any:
+    """Return a part of a case file, with each path that leaves the job's folder made absolute."""
+    if isinstance(part, dict):
+        return {key: _with_absolute_paths(value) for key, value in part.items()}
+    if isinstance(part, list):
+        return [_with_absolute_paths(each) for each in part]
+    if isinstance(part, str) and part.startswith("../"):
+        return str(Path(part).resolve())
+    return part
 
 
 def _filled(form: Form) -> dict[str, Any]:

@@ -32,18 +32,18 @@ def turns(source: Form, speakers: int | None, gallery: str) -> Result:
     return {"speakers": listed, "notes": found.notes}
 
 
-def inspect(recordings: Sequence[Form]) -> Result:
+def inspect(
+    recordings: Sequence[Form], pitch_range: Sequence[float] | None, formant_ceiling: float | None
+) -> Result:
     from voxweigh.phonetics import inspection
     from voxweigh.report.inspection import inspection_document
     from voxweigh.web.tasks.reporting import alerts, reported
 
     sources = [Source(**form) for form in recordings]
-    found: inspection.Inspection | inspection.Series
-    if len(sources) == 1:
-        found = inspection.inspect(sources[0])
-        exhibits: Sequence[inspection.Inspection] = [found]
-    else:
-        found = inspection.inspect_series(sources)
-        exhibits = found.recordings
-    findings = [finding for each in exhibits for finding in each.findings]
+    found = inspection.inspect_series(
+        sources,
+        pitch_range=(pitch_range[0], pitch_range[1]) if pitch_range else None,
+        formant_ceiling=formant_ceiling,
+    )
+    findings = [finding for each in found.recordings for finding in each.findings]
     return reported(inspection_document(found)) | {"alerts": alerts(findings)}
