@@ -11,7 +11,7 @@ import pytest
 
 import voxweigh
 from tests.material import KNOWN, OTHER, QUESTIONED, samples, write_audio
-from voxweigh import Gallery
+from voxweigh import Gallery, Source
 from voxweigh.audio.codecs import transcode
 from voxweigh.profiles.files import save_profile
 from voxweigh.search.database import VERSION
@@ -19,8 +19,9 @@ from voxweigh.search.database import VERSION
 
 @pytest.fixture
 def cut(tmp_path):
-    """A re-encoded part of KNOWN."""
-    return write_audio(tmp_path / "cut.wav", transcode(samples(KNOWN, 8)[16_000:], "gsm"))
+    """A re-encoded part of KNOWN, whose voice is a synthesiser's."""
+    path = write_audio(tmp_path / "cut.wav", transcode(samples(KNOWN, 8)[16_000:], "gsm"))
+    return Source(path, overrule="synthetic")
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def test_a_version_1_gallery_is_searched_unchanged_and_upgraded_whole(cli, old_g
     assert OTHER.name in cli("gallery", old_gallery, "upgrade").err
     assert version(old_gallery) == VERSION
     old_gallery.with_name(KNOWN.name).unlink()
-    later = write_audio(cut.with_name("later.wav"), samples(OTHER, 6))
+    later = write_audio(old_gallery.with_name("later.wav"), samples(OTHER))
     copy, again, unchecked = voxweigh.identify(old_gallery, cut, QUESTIONED, later)
     assert copy.shares_audio_with == ["A"] and again.candidates == fresh.candidates
     assert "without a fingerprint" in " ".join(unchecked.notes)

@@ -20,10 +20,17 @@ ENROL = "Enrol a voice"
 
 
 def enrol(page, name, *paths):
-    added(page, ENROL, *paths)
+    if paths:
+        added(page, ENROL, *paths)
     region(page, ENROL).get_by_label("Name", exact=True).fill(name)
     button(page, "Enrol").click()
     return page.get_by_role("group", name=f"Enrolment of {name}").first
+
+
+def declare_natural(tray):
+    """The examples are synthesised, and the screen notices that in some cuts of them."""
+    tray.get_by_text("More settings").last.click()
+    tray.get_by_label("it is natural speech").last.check()
 
 
 def held(path):
@@ -56,8 +63,10 @@ def test_a_gallery_is_filled_corrected_and_searched(page, server, tmp_path):
     assert held(path) == [(ann, "known.wav")]
 
     cut = write_audio(tmp_path / "cut.wav", transcode(samples(KNOWN, 7)[16_000:], "gsm"))
-    expect(enrol(page, "Bob", cut)).to_contain_text("same audio")
+    declare_natural(added(page, ENROL, cut))
+    expect(enrol(page, "Bob")).to_contain_text("same audio")
     probes = added(page, "Identify", QUESTIONED, cut)
+    declare_natural(probes)
     expect(probes.get_by_role("button", name=ann)).to_have_count(1)
     button(page, "Identify").click()
     result = region(page, "Candidates")
