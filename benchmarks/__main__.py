@@ -20,6 +20,8 @@ GROUPS = {
     "papers": ["rose", "zetterholm", "jin", "stassen", "lecture", "imitation"],
     "accuracy": [
         *(f"accuracy {table}" for table in ("built-in", "population", "systems", "unseen")),
+        "accuracy traps",
+        "accuracy two-as-one",
         "speech_detection",
         "same_audio",
         "style",

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from training.corpora import read_manifest
+from voxweigh.tables import write_table
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -36,6 +37,11 @@ def trials_folder(corpus: str, split: str) -> Path:
     folder = CACHE / "trials" / f"{corpus}-{split}"
     if not (folder / CONDITIONS[-1] / "trials.csv").exists():
         manifest = CORPORA / corpus / "manifest.csv"
+        if corpus == "emodb":  # its other sessions are acted emotions
+            calm = [r for r in manifest_rows(corpus, split) if r["session"].endswith("neutral")]
+            lines = [{**each, "path": CORPORA / corpus / each["path"]}.values() for each in calm]
+            write_table(manifest := folder / "manifest.csv", list(calm[0]), map(list, lines))
+            manifest.write_text(manifest.read_text("utf-8-sig"), "utf-8")
         command = [sys.executable, SHARED / "bench" / "make_trials.py", manifest, folder]
         within = [] if corpus == "librispeech" else ["--within-session"]
         subprocess.run([*command, "--split", split, *within], check=True)

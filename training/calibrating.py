@@ -1,224 +1,226 @@
-"""Calibrating and validating the built-in systems on speakers and corpora they have not met."""
+"""Calibrating and validating the built-in systems on speakers and corpora they have not met.
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+A trial is scored by systems that were fitted without its fold, and validated by a calibration
+that was fitted without that fold too.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
-from operator import attrgetter
 
 import numpy as np
 
-from voxweigh.profiles.held_out import FOLDS, Design
-from voxweigh.profiles.limits import Limits
-from voxweigh.profiles.profile import Fusion, Profile
-from voxweigh.profiles.validation import class_pair, condition_class
+from training.cohorts import cohort_scores
+from training.copies import CROSS_SESSION_DOMAIN, Recorded
+from training.trial_plan import Fold, held_out_groups, plan_fold
+from voxweigh.arrays import numbered, rows_by
+from voxweigh.profiles.held_out import Design
+from voxweigh.profiles.validation import condition_class, trial_classes
 from voxweigh.stats.calibration import Calibration
 from voxweigh.stats.folds import Split, leave_speakers_out
-from voxweigh.systems.protocol import Member, System
-from voxweigh.trials.scoring import Trials, known_side, questioned_side, run_trials
+from voxweigh.systems.protocol import System, is_indexable
+from voxweigh.trials.circumstances import UNFAMILIAR, familiarity
+from voxweigh.trials.scoring import known_side, questioned_side, run_trials
 
-SUBSETS = (("neural",), ("gmm",), ("neural", "gmm"))
-# Only here does `session` mean another day, so only this domain gives same-speaker trials.
-CROSS_SESSION_DOMAIN = "librispeech"
-SAME_TRIALS, DIFFERENT_TRIALS = 60_000, 60_000
-# The weight of each kind of different-speaker trial.
-SHARES = {"cross-session domain": 0.5, "other domain in training": 0.15, "domain left out": 0.35}
+Stage = tuple[Mapping[str, System], Sequence[Recorded]]  # untrained systems, and their copies
 
 
 @dataclass(frozen=True)
-class Part:
-    """One domain's trials, scored by systems that were trained without its speakers."""
+class Recipe:
+    """How one system's calibration is fitted.
 
-    trials: Trials
-    speakers: np.ndarray
-    sessions: np.ndarray
-    classes: np.ndarray
-    weights: np.ndarray
+    Attributes:
+        visitors: The weight of the other domains' trials, where the audiobooks' is about 0.7.
+        one_altered: Multiplies the weight of trials with one shifted or whispered side.
+        closer: A few corpora cannot show how alike the next one's strangers will be. So half of
+            their trials' scores are raised, by up to this share of the way to the highest score.
+        closer_if_familiar: Whether that is done even where the recordings look familiar.
+        penalty, regularisation: See `Calibration.fit`.
+    """
+
+    visitors: float
+    one_altered: float
+    closer: float
+    closer_if_familiar: bool
+    penalty: float = 1e-4
+    regularisation: float = 2e-4
+
+
+WITH_ENCODER = Recipe(visitors=0.3, one_altered=1, closer=0.3, closer_if_familiar=False)
+# The mixtures learn the microphone, and cannot tell well when they are out of their depth.
+MIXTURES = Recipe(0.7, 8, 0.5, closer_if_familiar=True, regularisation=0.01)
+PHONETIC = Recipe(0.5, 1, 0.3, closer_if_familiar=True, penalty=5e-3, regularisation=0.01)
 
 
 @dataclass(frozen=True)
-class HeldOut:
-    trials: Trials
+class Scored:
+    """One system's held-out trials, with or without a cohort.
+
+    Attributes:
+        strata: Each trial's stratum, as `trial_plan` names them.
+        visiting: Whether each trial is of another domain than the audiobooks.
+    """
+
     design: Design
+    strata: np.ndarray
+    visiting: np.ndarray
+    scores: np.ndarray
+    circumstances: np.ndarray
+    with_cohort: bool = False
 
-    def calibration(self, subset: Sequence[str], rows: np.ndarray) -> Calibration:
-        rows = rows & np.all([self.trials.scored(name) for name in subset], axis=0)
-        evidence = self.trials.of(rows).evidence(subset)
-        return Calibration.fit(evidence, self.design.same[rows], self.design.weights[rows])
+    def across_days(self, retention: Sequence[float]) -> "Scored":
+        """Lower the same-speaker scores that lie within a session, as another day would."""
+        scores, same = self.scores.copy(), self.design.same
+        kept = np.random.default_rng(0).choice(retention, len(same))
+        streams = slice(1 if self.with_cohort else None)  # the cohort's levels stay as they are
+        within = np.flatnonzero(self.visiting & (self.strata != "another style"))
+        groups = numbered(self.strata[within]) * 100 + self.design.folds[within, 0]
+        for rows in (within[group] for group in rows_by(groups)):
+            strangers = np.ma.masked_invalid(scores[rows[~same[rows]], streams]).mean(axis=0)
+            own, level = rows[same[rows]], strangers.filled(0)
+            scores[own, streams] = level + (scores[own, streams] - level) * kept[own, None]
+        return replace(self, scores=scores)
 
-    def outcome(self, subset: Sequence[str], teacher: "HeldOut") -> np.ndarray:
-        """Each trial's ln LR and trust, from `teacher`'s trials of the other folds' speakers."""
+    def weights(self, recipe: Recipe) -> np.ndarray:
+        weights = self.design.weights * np.where(self.visiting, recipe.visitors, 1)
+        one_altered = np.isin(self.strata, ("one shifted", "one whispered"))
+        return weights * np.where(one_altered, recipe.one_altered, 1)
+
+    def calibration(self, recipe: Recipe, rows: np.ndarray | None = None) -> Calibration:
+        """Fit to the trials that `rows` marks, or to all."""
+        same, usable = self.design.same, np.isfinite(self.scores).all(axis=1)
+        highest = np.quantile(self.scores[usable & same], 0.999, axis=0)
+        rng = np.random.default_rng(1)
+        share = rng.uniform(0, recipe.closer, len(same)) * (rng.random(len(same)) < 0.5)
+        share *= self.visiting
+        if not recipe.closer_if_familiar:
+            share *= self.circumstances[:, UNFAMILIAR]
+        towards = highest[0] if self.with_cohort else highest
+        scores = self.scores + share[:, None] * (towards - self.scores)
+        if rows is not None:
+            usable &= rows
+        return Calibration.fit(
+            scores[usable],
+            self.circumstances[usable],
+            same[usable],
+            weights=self.weights(recipe)[usable],
+            penalty=recipe.penalty,
+            regularisation=recipe.regularisation,
+        )
+
+    def cross_validated(self, recipe: Recipe, teacher: "Scored | None" = None) -> np.ndarray:
+        """Return each trial's ln LR, from the other folds of `teacher` or of these trials."""
+        teacher = teacher or self
 
         def predict(split: Split) -> np.ndarray:
-            calibration = teacher.calibration(subset, split.training)
-            evidence = self.trials.of(split.tested).evidence(subset)
-            return np.column_stack([calibration.ln_lr(evidence), calibration.trust(evidence)])
+            calibration = teacher.calibration(recipe, split.training)
+            return calibration(self.scores[split.tested], self.circumstances[split.tested])
 
         return leave_speakers_out(self.design.folds, predict, training_folds=teacher.design.folds)
 
-    def fusion(self, systems: Mapping[str, System], subset: tuple[str, ...]) -> Fusion:
-        calibration = self.calibration(subset, np.ones(len(self.design.same), bool))
-        widest = Limits().widest_log10_lr(systems[name] for name in subset)
-        return self.design.fusion(calibration, self.outcome(subset, self), widest)
 
-
-def train_profile(
-    untrained: Mapping[str, System],
-    members: Sequence[Member],
-    background: set[str],
-    clean: Sequence[Member],
-) -> Profile:
-    """Both built-in profiles in one. Speakers in `background` are never held out.
-
-    `clean` holds undegraded recordings, two a session, of the cross-session domain.
-    """
-    (held_out,) = held_out_trials([(untrained, members)], background)
-    speakers = len({member.speaker for member in members})
-    population = (
-        f"{speakers} adults reading aloud, mostly English audiobooks, "
-        "heard through simulated rooms, noise and telephone channels"
-    )
-    fusions = {subset: held_out.fusion(untrained, subset) for subset in SUBSETS}
-    systems = fitted(untrained, members)
-    retention = {name: _retention(system, clean) for name, system in systems.items()}
-    return Profile("built-in", population, systems, fusions, SUBSETS[0], retention)
-
-
-def held_out_trials(
-    stages: Sequence[tuple[Mapping[str, System], Sequence[Member]]], background: set[str]
-) -> list[HeldOut]:
-    """Trials among each stage's members, scored by its systems and the earlier stages'.
-
-    Later stages are smaller, so their trials are classed without regard to length.
-    """
-    everyone = [member for _, members in stages for member in members]
-    ordered = sorted({(m.speaker in background, m.domain, m.sex, m.speaker) for m in everyone})
-    speaker_number = {speaker: number for number, (*_, speaker) in enumerate(ordered)}
-    session_number = {name: n for n, name in enumerate(sorted({m.session for m in everyone}))}
-    rngs = [np.random.default_rng(stage) for stage in range(len(stages))]
-    parts = [defaultdict(list) for _ in stages]
-    for left_out, held in _splits(everyone, speaker_number, background):
-        systems = {}
-        for (untrained, members), rng, found in zip(stages, rngs, parts, strict=True):
-            systems |= fitted(untrained, [each for each in members if each.speaker not in held])
-            for domain in sorted({member.domain for member in members if member.speaker in held}):
-                group = [m for m in members if m.speaker in held and m.domain == domain]
-                kind = 2 if left_out else int(domain != CROSS_SESSION_DOMAIN)
-                numbers = speaker_number, session_number
-                if part := _trials(
-                    systems, group, *numbers, rng, small=members is not stages[0][1]
-                ):
-                    found[[*SHARES][kind]].append(part)
-    return [
-        _joined([part for kind, group in found.items() for part in _shared_out(group, kind)])
-        for found in parts
-    ]
-
-
-def _joined(parts: Sequence[Part]) -> HeldOut:
-    scores, novelty = (
-        {
-            name: np.concatenate([getattr(part.trials, kind)[name] for part in parts])
-            for name in parts[0].trials.scores
-        }
-        for kind in ("scores", "novelty")
-    )
-    terms, clearness, speakers, sessions, weights, classes = (
-        np.concatenate([attrgetter(name)(part) for part in parts])
-        for name in (
-            "trials.terms",
-            "trials.clearness",
-            "speakers",
-            "sessions",
-            "weights",
-            "classes",
-        )
-    )
-    names, classes = np.unique(classes, return_inverse=True)
-    design = Design(speakers, sessions, clearness, weights, classes, names.astype(str))
-    return HeldOut(Trials(scores, novelty, terms, clearness), design)
-
-
-def _retention(system: System, clean: Sequence[Member]) -> list[float]:
-    """Quantiles of the cosine between a speaker's sessions, over the cosine within them."""
-    by_speaker = defaultdict(lambda: defaultdict(list))
-    for member in clean:
-        by_speaker[member.speaker][member.session].append(system.probe(member.sample)["vector"])
-    ratios = [
-        2 * np.mean(np.inner(first, second)) / (first[0] @ first[1] + second[0] @ second[1])
-        for sessions in by_speaker.values()
-        for first, second in combinations([v for v in sessions.values() if len(v) == 2], 2)
-    ]
-    return np.minimum(np.quantile(ratios, (np.arange(20) + 0.5) / 20), 1).round(3).tolist()
-
-
-def fitted(untrained: Mapping[str, System], members: Sequence[Member]) -> dict[str, System]:
+def fitted(untrained: Mapping[str, System], recorded: Sequence[Recorded]) -> dict[str, System]:
+    members = [each.member for each in recorded]
     return {name: system.fit(members) for name, system in untrained.items()}
 
 
-def _splits(
-    members: Sequence[Member], speaker_number: Mapping[str, int], background: set[str]
-) -> Iterator[tuple[bool, set[str]]]:
-    """Whether a whole domain is left out, and the speakers who are."""
-    for fold in range(FOLDS):
-        yield False, {s for s, n in speaker_number.items() if n % FOLDS == fold} - background
-    for domain in sorted({member.domain for member in members} - {CROSS_SESSION_DOMAIN}):
-        yield True, {member.speaker for member in members if member.domain == domain}
+def held_out_trials(stages: Sequence[Stage], background: set[str]) -> list[dict[str, Scored]]:
+    """Return each stage's trials, scored by its systems and the earlier stages', by system.
+
+    The first stage's are also scored with cohorts, under the key ``NAME with a cohort``.
+    """
+    parts = [[] for _ in stages]
+    for number, (domain, speakers) in enumerate(held_out_groups(stages[0][1], background)):
+        systems = {}
+        for (untrained, recorded), found in zip(stages, parts, strict=True):
+            others = [each for each in recorded if each.member.speaker not in speakers]
+            systems |= fitted(untrained, others)
+            if fold := plan_fold(recorded, domain, speakers, number):
+                found.append(_scored(systems, recorded, fold, number, cohorts=found is parts[0]))
+    return [_joined(found) for found in parts]
 
 
-def _trials(
+@dataclass(frozen=True)
+class _Part:
+    """One fold's trials. `evidence` holds scores and circumstances, and `owners` is by side."""
+
+    fold: Fold
+    evidence: dict[str, tuple[np.ndarray, np.ndarray]]
+    clearness: np.ndarray
+    owners: list[tuple[str, str, int, str]]
+    classes: list[str]
+
+
+def _scored(
     systems: Mapping[str, System],
-    group: Sequence[Member],
-    speaker_number: Mapping[str, int],
-    session_number: Mapping[str, int],
-    rng: np.random.Generator,
+    recorded: Sequence[Recorded],
+    fold: Fold,
+    number: int,
     *,
-    small: bool,
-) -> Part | None:
-    """A sample of one domain's trials; a fifth of the known sides have several recordings."""
-    speakers = np.array([speaker_number[member.speaker] for member in group])
-    sessions = np.array([session_number[member.session] for member in group])
-    sexes = np.array([member.sex for member in group])
-    enrolments = [np.array([index]) for index in range(len(group))]
-    for index in rng.choice(len(group), len(group) // 4):
-        peers = sessions == sessions[index] if rng.random() < 0.4 else speakers == speakers[index]
-        enrolments.append(rng.permutation(np.flatnonzero(peers))[: rng.integers(2, 5)])
-    first = np.array([enrolment[0] for enrolment in enrolments])
-    same = speakers[:, None] == speakers[first]
-    new_session = np.stack([~np.isin(sessions, sessions[e]) for e in enrolments], axis=1)
-    cross_session = group[0].domain == CROSS_SESSION_DOMAIN
-    different_trials = DIFFERENT_TRIALS // (1 if cross_session else 3) // (10 if small else 1)
-    chosen = [
-        rng.permutation(np.argwhere(same & new_session & cross_session))[:SAME_TRIALS],
-        rng.permutation(np.argwhere(~same & (sexes[:, None] == sexes[first])))[:different_trials],
-    ]
-    pairs = np.concatenate(chosen)
-    if not len(pairs):
-        return None
-    questioned = [questioned_side(systems, member.sample) for member in group]
-    known = [known_side(systems, [group[i].sample for i in e]) for e in enrolments]
-    both = np.column_stack([pairs[:, 0], first[pairs[:, 1]]])
-    names = [[condition_class(side.conditions) for side in sides] for sides in (questioned, known)]
-    # A speaker with many sessions has many more same-speaker trials, but is still one speaker.
-    weights = np.ones(len(pairs))
-    owners = speakers[chosen[0][:, 0]]
-    weights[: len(owners)] = np.bincount(owners)[owners] ** -0.5
-    return Part(
-        run_trials(systems, questioned, known, pairs),
-        speakers=speakers[both],
-        sessions=sessions[both],
-        classes=np.array(
-            [class_pair(names[0][q], names[1][k], lengths=not small) for q, k in pairs], object
-        ),
-        weights=weights,
+    cohorts: bool,
+) -> _Part:
+    groups = [[recorded[at] for at in enrolment] for enrolment in fold.enrolments]
+    known = [known_side(systems, [each.member.sample for each in group]) for group in groups]
+    questioned = known
+    if not all(map(is_indexable, systems.values())):  # a probe may then differ from a model
+        singles = [group[0].member.sample for group in groups if len(group) == 1]
+        questioned = [questioned_side(systems, sample) for sample in singles]
+    trials = run_trials(systems, questioned, known, fold.pairs)
+    evidence = {name: (own.scores, own.circumstances) for name, own in trials.systems.items()}
+    firsts = np.array([enrolment[0] for enrolment in fold.enrolments])
+    if cohorts:
+        venues = {recorded[at].venue.seed for at in firsts}
+        for name, system in systems.items():
+            sides = np.stack([side.prepared[name]["vector"] for side in known])
+            vectors = np.zeros((len(recorded), sides.shape[1]), np.float32)
+            for at, each in enumerate(recorded):
+                if each.venue.seed in venues:
+                    vectors[at] = system.probe(each.member.sample)["vector"]
+            scores = cohort_scores(recorded, vectors, sides, firsts, fold.pairs)
+            evidence[f"{name} with a cohort"] = scores, evidence[name][1]
+    members = [recorded[at].member for at in firsts]
+    return _Part(
+        fold,
+        evidence,
+        trials.clearness,
+        owners=[(m.speaker, m.session, number, m.sex) for m in members],
+        classes=[condition_class(side.conditions) for side in known],
     )
 
 
-def _shared_out(parts: Sequence[Part], kind: str) -> Iterator[Part]:
-    """The parts, with this kind's share of weight divided by the root of their speaker counts."""
-    sizes = [math.sqrt(len(np.unique(part.speakers))) for part in parts]
-    for part, size in zip(parts, sizes, strict=True):
-        different = part.speakers[:, 0] != part.speakers[:, 1]
-        each = SHARES[kind] * size / sum(sizes) / different.sum()
-        yield replace(part, weights=np.where(different, each, part.weights))
+def _joined(parts: Sequence[_Part]) -> dict[str, Scored]:
+    starts = np.cumsum([0, *(len(part.owners) for part in parts)])
+    samples = np.concatenate(
+        [part.fold.pairs + at for part, at in zip(parts, starts, strict=False)]
+    )
+    speakers, sessions, folds, sexes = zip(*(o for p in parts for o in p.owners), strict=True)
+    sex_codes = [{"f": 1, "m": 2}.get(sex, 0) for sex in sexes]
+    owners = np.column_stack([numbered(speakers), numbered(sessions), folds, sex_codes])
+    side_names, side_classes = np.unique([c for p in parts for c in p.classes], return_inverse=True)
+    visiting = [np.full(len(p.clearness), p.fold.domain != CROSS_SESSION_DOMAIN) for p in parts]
+    joined = {}
+    for key in parts[0].evidence:
+        scores, circumstances = (
+            np.concatenate([part.evidence[key][place] for part in parts]) for place in (0, 1)
+        )
+        codes = np.column_stack([side_classes[samples], familiarity(circumstances)])
+        distinct, kinds = np.unique(codes, axis=0, return_inverse=True)
+        belongs = [trial_classes(side_names[q], side_names[k], kind) for q, k, kind in distinct]
+        classes = sorted({name for names in belongs for name in names})
+        design = Design(
+            samples=samples.astype(np.uint16),
+            owners=owners.astype(np.uint16),
+            clearness=np.concatenate([part.clearness for part in parts]).astype(np.float16),
+            weights=np.concatenate([part.fold.weights for part in parts]),
+            kinds=kinds.astype(np.uint16),
+            memberships=np.array([[name in names for name in classes] for names in belongs]),
+            classes=np.array(classes),
+        )
+        joined[key] = Scored(
+            design,
+            np.concatenate([part.fold.strata for part in parts]),
+            np.concatenate(visiting),
+            scores,
+            circumstances,
+            with_cohort=key.endswith("with a cohort"),
+        )
+    return joined

@@ -28,7 +28,8 @@ TESTED_ON = (
     "It was tested on classic vocoders, flite, eSpeak, Piper, and samples of ASVspoof 2019, "
     "VCC 2020 and three more conversion systems. Of these fakes it flagged 76% when trained on "
     "their generator and 31% when not; by telephone, 66% and 23%. It flagged 0.6% of natural "
-    "recordings from another corpus. It was not tested on current commercial voice cloning."
+    "recordings from another corpus. Of 370 clips of current voice cloning and conversion, it "
+    "flagged 2."
 )
 
 _MEASURES_FORMAT = ("voxweigh spoof measures", SCREEN_FORMAT[1])

@@ -12,6 +12,7 @@ _HOMES = {
     "audio.source": ("Source",),
     "audit.imitation": ("Imitation", "imitation"),
     "audit.vulnerability": ("Audit", "audit_systems"),
+    "population.cohort": ("Cohort",),
     "population.basis": ("Population",),
     "scores.calibrate": ("Calibrated", "calibrate"),
     "casework.agreement": ("Agreement",),
@@ -124,6 +125,7 @@ if TYPE_CHECKING:
     from voxweigh.phonetics.token_tables import measure_tokens as measure_tokens
     from voxweigh.population.acceptance import Criterion as Criterion
     from voxweigh.population.basis import Population as Population
+    from voxweigh.population.cohort import Cohort as Cohort
     from voxweigh.population.validate import train as train
     from voxweigh.population.validate import validate as validate
     from voxweigh.population.validated import Validated as Validated

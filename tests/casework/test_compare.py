@@ -31,9 +31,13 @@ def test_arrays_paths_and_levels_agree():
 def test_several_known_recordings_make_one_voice(man, other_man):
     questioned = Source(man[0][0], times="0-3")
     assert len(voxweigh.compare(questioned, man[1]).known) == 2
-    with pytest.raises(voxweigh.RefusedError, match="another speaker") as raised:
+    with pytest.raises(voxweigh.RefusedError, match="to be one voice") as raised:
         voxweigh.compare(questioned, [*man[1], other_man[0][0]])
     assert str(other_man[0][0]) in str(raised.value)
+    vouched = Source(other_man[0][0], overrule="two_known_voices")
+    assert "examiner overruled" in voxweigh.compare(questioned, [*man[1], vouched]).notes[0]
+    with pytest.raises(voxweigh.RefusedError, match="to be one voice"):
+        voxweigh.compare(questioned, [*man[1], *other_man[0]])
     with pytest.raises(voxweigh.RefusedError, match="same audio"):
         voxweigh.compare(questioned, man[1][0], man[1][0])
 

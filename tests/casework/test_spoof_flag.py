@@ -1,17 +1,37 @@
 import numpy as np
+import pytest
 
-from tests.material import pdf_text, samples, write_audio
+import voxweigh
+from tests.material import pdf_text, read_rows, real_speech, samples, write_audio, write_rows
 from training.generators import lpc_copy
 
 
-def test_compare_flags_a_vocoded_recording_and_still_gives_its_lr(cli, man, tmp_path):
+@pytest.fixture
+def files(man, tmp_path):
     copy = lpc_copy(samples(man[0][0], 6), np.random.default_rng(0))
-    files = write_audio(tmp_path / "copy.wav", copy), man[1][0]
-    found = cli(
-        "compare", *files, "--systems", "gmm", "--json", "--report", tmp_path / "r.pdf"
-    ).data
-    assert found["questioned"]["spoof"]["flagged"] and not found["known"][0]["spoof"]["flagged"]
-    assert found["log10_lr"] is not None
-    text = pdf_text(tmp_path / "r.pdf")
-    for words in ("resembles converted or synthetic", "genuine was not examined"):
-        assert words in text
+    return write_audio(tmp_path / "copy.wav", copy), man[1][0]
+
+
+@real_speech
+def test_a_flag_refuses_the_trial_in_every_command(cli, files, tmp_path):
+    assert "synthetic speech" in cli("compare", *files, "--systems", "gmm", status=3).err
+    trials = write_rows(tmp_path / "trials.csv", [{"questioned": files[0], "known": files[1]}])
+    cli("score", trials, "-o", tmp_path / "out.csv", "--systems", "gmm")
+    assert "synthetic speech" in read_rows(tmp_path / "out.csv")[0]["refused"]
+    cli("enroll", tmp_path / "gallery", "A", files[1], "--systems", "gmm")
+    assert "synthetic speech" in cli("identify", tmp_path / "gallery", files[0], status=3).err
+
+
+@real_speech
+def test_the_examiner_can_overrule_a_flag_on_record(cli, files, tmp_path):
+    report, case_file = tmp_path / "case.pdf", tmp_path / "case.json"
+    options = "--questioned-overrule", "synthetic", "--report", report, "--case-file", case_file
+    found = cli("compare", *files, "--systems", "gmm", "--json", *options).data
+    assert found["questioned"]["spoof"]["flagged"] and found["log10_lr"] is not None
+    assert "examiner overruled" in pdf_text(report) and "no flag" not in pdf_text(report).lower()
+    assert voxweigh.reproduce(case_file).reproduced
+
+
+def test_only_some_refusals_can_be_overruled():
+    with pytest.raises(voxweigh.InputError, match="'same_audio' cannot be overruled"):
+        voxweigh.Source("call.wav", overrule="synthetic, same_audio")

@@ -51,7 +51,7 @@ def test_one_person_listed_twice_is_found_among_thousands():
     rows = unit_length(voices[speakers] + 0.5 * rng.standard_normal((3000, 192), "f4"))
     known = cohort_similarity.centred(Vectors(rows, speakers))
     threshold = cohort_similarity.same_person_cosine(known, np.arange(3000), np.zeros(1500), True)
-    (note,) = cohort_similarity.doubles(known, threshold, [*map(str, range(1500))])
+    (note,) = cohort_similarity.possible_duplicates(known, threshold, [*map(str, range(1500))])
     assert "speakers 700 and 1400" in note
 
 

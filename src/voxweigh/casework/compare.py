@@ -16,6 +16,7 @@ from voxweigh.encoders.protocol import identity
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.findings import Finding, refusal
 from voxweigh.population.basis import Population
+from voxweigh.population.cohort import CohortLike
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.validation import Validation
 from voxweigh.profiles.weighing import Basis, weigh
@@ -109,6 +110,8 @@ class Comparison:
             notes.append(AUTHENTICITY_NOTE)
         if self.profile.record:
             notes += self.profile.record.notes
+        elif cohort := self.profile.cohort:
+            notes += [cohort.measured, cohort.borrowed, *cohort.notes]
         elif self.validation:
             if self.profile.chosen == ("hmm",):
                 notes.append(f"The validation is of {self.validation.conditions}.")
@@ -156,6 +159,7 @@ class Comparison:
                 "adaptations": record.adaptations,
                 "calibration": record.method,
             },
+            "cohort": self.profile.cohort and asdict(self.profile.cohort),
             "systems": self.systems,
             "validation": self.validation and asdict(self.validation),
             "questioned": self.questioned.to_dict(),
@@ -177,6 +181,7 @@ def compare(
     known: SourceLike | Sequence[SourceLike],
     *more_known: SourceLike,
     population: Population | TableLike | None = None,
+    cohort: CohortLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,
@@ -186,7 +191,8 @@ def compare(
     """How strong the evidence is that the known speaker spoke the questioned recording.
 
     Each recording is a path, a ``(samples, rate)`` pair or a `Source`. Several known recordings
-    make one speaker model. With a `population`, the LR is calibrated and validated on it.
+    make one speaker model. With a `population`, the LR is calibrated and validated on it. With
+    a `cohort` of unlabelled recordings, it allows for how alike strangers sound in those.
     A `screen` made by `train_screen` takes the place of the built-in spoof screen.
     Another `encoder` needs a population. For several questioned recordings or several known
     speakers, use `compare_case`.
@@ -199,7 +205,12 @@ def compare(
     if not 1 <= len(known_sources) <= MAX_KNOWN:
         raise InputError(f"Give from 1 to {MAX_KNOWN} known recordings.")
     method = Method.of(
-        population=population, profile=profile, systems=systems, encoder=encoder, screen=screen
+        population=population,
+        cohort=cohort,
+        profile=profile,
+        systems=systems,
+        encoder=encoder,
+        screen=screen,
     )
     basis = method.basis()
     sides = [(questioned, "questioned"), *((source, "known") for source in known_sources)]
@@ -238,7 +249,9 @@ def compare_exhibits(
                 "unbounded": float(weighed.unbounded[row]),
                 "systems": _each_system(profile, method.profile.chosen, questioned[q], known[k]),
                 "validation": profile.validation(
-                    questioned[q].voice.sample.conditions, known_conditions
+                    scored_trial(profile, questioned[q], known[k]),
+                    questioned[q].voice.sample.conditions,
+                    known_conditions,
                 ),
             }
         comparisons.append(

@@ -10,6 +10,7 @@ from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import InputError
 from voxweigh.parallel import map_parallel
 from voxweigh.population.basis import Population, as_population, basis_files, make_basis
+from voxweigh.population.cohort import Cohort, CohortLike, as_cohort
 from voxweigh.profiles.files import load_profile
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import Basis
@@ -26,18 +27,21 @@ class Method:
     Attributes:
         profile: The profile, with the systems that were asked for.
         population: The settings of the examiner's population, if one was given.
+        cohort: The examiner's cohort, if one was given in place of a population.
         screen: The file of the spoof screen, unless it is the built-in one.
     """
 
     profile: Profile = field(repr=False)
     population: Population | None = None
     screen: PathLike | None = None
+    cohort: Cohort | None = None
 
     @classmethod
     def of(
         cls,
         *,
         population: Population | TableLike | None,
+        cohort: CohortLike | None,
         profile: Profile | PathLike | None,
         systems: str | Sequence[str] | None,
         encoder: EncoderLike | None,
@@ -48,6 +52,7 @@ class Method:
             profile=load_profile(profile, systems, encoder),
             population=None if population is None else as_population(population),
             screen=screen,
+            cohort=None if cohort is None else as_cohort(cohort),
         )
 
     @property
@@ -56,7 +61,7 @@ class Method:
         own_vocabulary = self.profile.path and self.profile.chosen == ("hmm",)
         if self.population or self.profile.record or own_vocabulary:
             return "population"
-        return "built-in"
+        return "cohort" if self.cohort else "built-in"
 
     @property
     def tested_propositions(self) -> tuple[str, str]:
@@ -67,11 +72,11 @@ class Method:
 
     def basis(self) -> Basis:
         """Return what turns scores into likelihood ratios, in the precision of casework."""
-        return make_basis(self.profile, self.population, exact=True, bulk=False)
+        return make_basis(self.profile, self.population, cohort=self.cohort, exact=True, bulk=False)
 
     def files(self) -> Iterator[PathLike]:
         """Yield the files behind the method, which no output may replace."""
-        yield from basis_files(self.profile, self.population)
+        yield from basis_files(self.profile, self.population, self.cohort)
         if self.screen:
             yield self.screen
 

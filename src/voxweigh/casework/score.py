@@ -14,7 +14,8 @@ from voxweigh.errors import ChoiceError, InputError
 from voxweigh.findings import Finding, refusal
 from voxweigh.parallel import cluster
 from voxweigh.population.basis import Population, as_population, basis_files, make_basis, warm_up
-from voxweigh.population.embedded import calibrated_for, embedding_profile
+from voxweigh.population.cohort import CohortLike
+from voxweigh.population.embedded import calibrated_for, embedding_profile, refuse_cohort
 from voxweigh.population.manifest import ROLES
 from voxweigh.profiles.files import load_profile
 from voxweigh.profiles.profile import Profile
@@ -73,6 +74,7 @@ def score(
     output: PathLike | None = None,
     *,
     population: Population | TableLike | None = None,
+    cohort: CohortLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,
@@ -95,6 +97,7 @@ def score(
     """
     trials = as_table(trials, "trials")
     if embeddings is not None:
+        refuse_cohort(cohort)
         stored = read_embeddings(embeddings)
         base = embedding_profile(stored, profile, systems, encoder)
         return _score_embeddings(trials, output, base, stored, population, overwrite)
@@ -108,10 +111,10 @@ def score(
                 *table_inputs(trials),
                 *dict.fromkeys(file for source in sources for file in source.files),
             ],
-            protected=basis_files(base, population),
+            protected=basis_files(base, population, cohort),
             overwrite=overwrite,
         )
-    basis = make_basis(base, population, exact=exact)
+    basis = make_basis(base, population, cohort=cohort, exact=exact)
     with cluster(scheduler):
         groups = listed.questioned + listed.known
         exhibits = examine_all(basis.base.active, groups, exact=exact, resume=resume)

@@ -17,6 +17,7 @@ from voxweigh.casework.method import Method
 from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.errors import ChoiceError, InputError
 from voxweigh.population.basis import Population
+from voxweigh.population.cohort import CohortLike
 from voxweigh.profiles.profile import Profile
 from voxweigh.storage import PathLike
 from voxweigh.tables import Columns, TableLike, Tabular, columns_of
@@ -157,6 +158,7 @@ def compare_case(
     table: TableLike | Sequence[CaseRow],
     *,
     population: Population | TableLike | None = None,
+    cohort: CohortLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,
@@ -170,7 +172,7 @@ def compare_case(
     Args:
         table: A list of `CaseRow`, or a table with the columns `path`, `role` and `speaker`. It
             may have the selection columns, `pool` and `alternative_to`.
-        population, profile, systems, encoder, screen, case: As for `compare`.
+        population, cohort, profile, systems, encoder, screen, case: As for `compare`.
 
     Raises:
         InputError: The table makes no case, or the population or profile cannot be read.
@@ -178,7 +180,12 @@ def compare_case(
     rows, tables = read_case(table)
     case = case or Case()
     method = Method.of(
-        population=population, profile=profile, systems=systems, encoder=encoder, screen=screen
+        population=population,
+        cohort=cohort,
+        profile=profile,
+        systems=systems,
+        encoder=encoder,
+        screen=screen,
     )
     basis = method.basis()
     exhibits = [

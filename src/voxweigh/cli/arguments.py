@@ -62,6 +62,19 @@ def encoder(args: Namespace) -> "EncoderLike | None":
     return voxweigh.load_encoder(named, front_end=front_end)
 
 
+def basis(args: Namespace) -> dict[str, Any]:
+    """The `population` or the `cohort`, whichever was given, with the options that go with it."""
+    if args.cohort is None:
+        return {"population": population(args, args.population)}
+    if args.population is not None:
+        raise InputError("Give --population or --cohort, but not both.")
+    if given := list(stated(args, "case_noise", "calibration", *SYSTEM_SETTINGS)):
+        raise InputError(f"{flag(given[0])} needs --population.")
+    options = stated(args, *_POPULATION_OPTIONS)
+    options = {name.removeprefix("population_"): value for name, value in options.items()}
+    return {"cohort": voxweigh.Cohort(args.cohort, **options)}
+
+
 def population(args: Namespace, manifest: str | None) -> "Population | None":
     options, settings = stated(args, *_POPULATION_OPTIONS), stated(args, *SYSTEM_SETTINGS)
     if manifest is None:

@@ -74,7 +74,7 @@ def _shared_settings(args: Namespace, recordings: Sequence[str]) -> dict[str, An
         args.case_file = claim(args.case_file)
     return {
         "case": case,
-        "population": arguments.population(args, args.population),
+        **arguments.basis(args),
         "screen": args.screen,
         **arguments.method(args, offer=True),
     }

@@ -149,6 +149,11 @@ def population(parser: argparse.ArgumentParser) -> Any:
         "--population", metavar="MANIFEST", help="calibrate and validate on these speakers"
     )
     group.add_argument(
+        "--cohort",
+        metavar="FOLDER|MANIFEST",
+        help="in place of a population: adapt to ten or more unlabelled recordings of other people",
+    )
+    group.add_argument(
         "--as-recorded", action="store_true", help="its recordings already match the case"
     )
     matching(group)

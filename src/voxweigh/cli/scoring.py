@@ -29,11 +29,10 @@ def _score_arguments(parser: ArgumentParser) -> None:
 def _score(args: Namespace) -> None:
     from voxweigh.cli import arguments, show
 
-    population = arguments.population(args, args.population)
     result = voxweigh.score(
         args.trials,
         args.output,
-        population=population,
+        **arguments.basis(args),
         exact=args.exact,
         resume=args.resume,
         overwrite=args.overwrite,

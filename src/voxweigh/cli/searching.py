@@ -194,10 +194,10 @@ def _identify(args: Namespace) -> None:
     from voxweigh.cli import arguments, show
     from voxweigh.search.identifications import write_identifications
 
-    sources, population = arguments.sources(args), arguments.population(args, args.population)
+    sources, basis = arguments.sources(args), arguments.basis(args)
     settings = arguments.stated(args, "top", "profile", "systems", "exact", "resume")
     settings["encoder"] = arguments.encoder(args)
-    found = voxweigh.identify(args.gallery, *sources, population=population, **settings)
+    found = voxweigh.identify(args.gallery, *sources, **basis, **settings)
     if args.output:
         write_identifications(args.output, found)
         show.written("Candidates", args.output)

@@ -35,18 +35,17 @@ def _validate_arguments(parser: ArgumentParser) -> None:
 def _validate(args: Namespace) -> None:
     from voxweigh.cli import arguments, show
 
-    # The population's options go with --population where there is one, else with the manifest.
-    manifest = (
-        args.manifest
-        if args.population
-        else arguments.population(args, args.manifest) or args.manifest
-    )
-    population = args.population and arguments.population(args, args.population)
+    # The population's options go with --population or --cohort if given, else with the manifest.
+    manifest, basis = args.manifest, {}
+    if args.population or args.cohort:
+        basis = arguments.basis(args)
+    else:
+        manifest = arguments.population(args, args.manifest)
     laboratory = arguments.case(args)
     result = voxweigh.validate(
         manifest,
         by=args.by,
-        population=population,
+        **basis,
         adapt=not args.no_adapt,
         exact=args.exact,
         acceptance=laboratory.acceptance,

@@ -20,6 +20,40 @@ def unfamiliar(name: str, far: bool) -> str:
     )
 
 
+def both_unlike_population() -> str:
+    return (
+        "Both sides are unlike the population's recordings, so it cannot show how alike strangers "
+        "such as these are. Use a population or a cohort of like accent, language and style."
+    )
+
+
+def altered(name: str, alteration: str) -> str:
+    sounds = {
+        "vocoded": "as if it went through a low-rate vocoder",
+        "raised": "as if its pitch was raised artificially",
+        "lowered": "as if its pitch was lowered artificially",
+        "whispered": "whispered",
+    }
+    return (
+        f"{name}: sounds {sounds[alteration]}. The built-in calibration allows for that, and a "
+        "population's does only if its recordings are alike."
+    )
+
+
+def old_calibration() -> str:
+    return (
+        "The calibration is that of release 0.1.0, which overstates the evidence where strangers "
+        "share a line, a room or an accent. Enrol the voices in a new gallery for today's."
+    )
+
+
+def in_cohort(name: str, voices: int) -> str:
+    return (
+        f"{name}: sounds like {voices} of the cohort's voices, which did not count as strangers "
+        "to it."
+    )
+
+
 def case_audio_in_population(name: str, speaker: str | None = None) -> str:
     where = f", under the speaker {speaker}" if speaker else ""
     return f"The population holds the audio of {name}{where}. Take it out of the population."
@@ -42,7 +76,8 @@ def missed_conditions(name: str, differences: Sequence[str]) -> str:
 def other_sex(name: str, sex: str, fewest: int) -> str:
     return (
         f"{name}: sounds {'female' if sex == 'f' else 'male'}, and the population has fewer than "
-        f"{fewest} such speakers. Check the population and its filter."
+        f"{fewest} such speakers, or too few of them with two sessions. "
+        "Check the population and its filter."
     )
 
 

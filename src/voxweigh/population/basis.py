@@ -1,4 +1,4 @@
-"""What stands behind a likelihood ratio: a ready profile, or the examiner's own population."""
+"""What stands behind a likelihood ratio: a ready profile, a cohort or a population."""
 
 import hashlib
 from collections import defaultdict
@@ -15,7 +15,8 @@ from voxweigh.audio.recording import RATE_HZ
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.findings import Finding, refuse
 from voxweigh.population.calibration import FEWEST_RETURNING
-from voxweigh.population.condition_bins import ConditionBin, measured_bin, stated_bin
+from voxweigh.population.cohort import CohortBasis, CohortLike, as_cohort
+from voxweigh.population.condition_bins import ConditionBin, bin_of_side, restated_bin, stated_bin
 from voxweigh.population.domain_checks import check_domain
 from voxweigh.population.excerpts import LONGEST_SESSION_S
 from voxweigh.population.fitting import Recipe, adapt_profile
@@ -30,7 +31,7 @@ from voxweigh.systems.neural import encoder_of
 from voxweigh.systems.protocol import is_indexable
 from voxweigh.tables import TableLike, as_table, table_files, table_name
 from voxweigh.trials.exhibit import Exhibit
-from voxweigh.trials.scoring import Side, pooled_conditions
+from voxweigh.trials.scoring import Side
 
 MOST_SESSIONS_OF_A_SPEAKER = 50
 MAX_SESSIONS_WITHOUT_ENCODER = 2500  # the other systems' features are many times larger
@@ -159,10 +160,8 @@ class PopulationBasis:
     def key(self, exhibits: Sequence[Exhibit], side: str) -> tuple[Target, tuple[int, ...]] | str:
         """The target and the number of recordings to allow for, or why there can be no target."""
         self._repeats.seek(exhibits)
-        conditions = pooled_conditions([exhibit.voice.sample.conditions for exhibit in exhibits])
-        conditions = replace(conditions, speech_s=conditions.speech_s / len(exhibits))
         longest = max(exhibits, key=lambda exhibit: exhibit.speech_s)
-        target = self.target(measured_bin(conditions, longest.recording.format), side)
+        target = self.target(bin_of_side(exhibits), side)
         sources = [exhibit.recording.source for exhibit in exhibits]
         target = replace(
             target, labelled=target.labelled and any(s.text or s.phones for s in sources)
@@ -179,11 +178,9 @@ class PopulationBasis:
 
     def target(self, condition_bin: ConditionBin, side: str) -> Target:
         """The bin to simulate for one side, once the examiner's settings are applied."""
-        if self.population.as_recorded:
-            condition_bin = ConditionBin(condition_bin.speech_s, as_recorded=True)
-        text = self.population.stated[ROLES.index(side)]
+        stated = self.population.stated[ROLES.index(side)]
         return Target(
-            stated_bin(condition_bin, text) if text else condition_bin,
+            restated_bin(condition_bin, stated, as_recorded=self.population.as_recorded),
             side,
             labelled=not all(map(is_indexable, self.base.active.values())),
         )
@@ -217,6 +214,7 @@ class PopulationBasis:
             stated=population.stated,
             within_session=self._within_session,
             notes=self.notes(questioned, known),
+            left_out=self._left_out([questioned, known]),
         )
         return adapt_profile(self.base, self.matched, (questioned, known), recipe)
 
@@ -230,13 +228,18 @@ class PopulationBasis:
         ]
         return shared or check_domain(profile, exhibits, side, role)
 
+    def _left_out(self, targets: Sequence[Target]) -> str:
+        problems = [why for each in self._matcher.matched if (why := each.left_out(targets))]
+        if not problems:
+            return ""
+        return (
+            f"{len(problems)} of the population's sessions were left out. The first: {problems[0]}"
+        )
+
     def notes(self, *targets: Target) -> tuple[str, ...]:
         notes = []
-        if problems := [why for each in self._matcher.matched if (why := each.left_out(targets))]:
-            notes.append(
-                f"{len(problems)} of the population's sessions were left out. The first: "
-                f"{problems[0]}"
-            )
+        if left_out := self._left_out(targets):
+            notes.append(left_out)
         if self._unused:
             notes.append(
                 f"No speaker gives more than {MOST_SESSIONS_OF_A_SPEAKER} sessions, drawn with a "
@@ -310,9 +313,19 @@ def warm_up(profile: Profile, *, exact: bool, bulk: bool = True) -> Profile:
 
 
 def make_basis(
-    profile: Profile, population: Population | TableLike | None, *, exact: bool, bulk: bool = True
-) -> ProfileBasis | PopulationBasis:
-    warm_up(profile, exact=exact, bulk=bulk or population is not None)
+    profile: Profile,
+    population: Population | TableLike | None,
+    *,
+    cohort: CohortLike | None = None,
+    exact: bool,
+    bulk: bool = True,
+) -> ProfileBasis | PopulationBasis | CohortBasis:
+    """Return what a profile's LRs will rest on. `bulk` says that many recordings are to come."""
+    if population is not None and cohort is not None:
+        raise InputError("Give a population or a cohort, but not both.")
+    warm_up(profile, exact=exact, bulk=bulk or population is not None or cohort is not None)
+    if cohort is not None:
+        return CohortBasis(profile, as_cohort(cohort), exact=exact)
     if population is None:
         if bulk:  # a single case is refused later, with what was found in its recordings
             require_calibration(profile)
@@ -320,10 +333,14 @@ def make_basis(
     return PopulationBasis(profile, as_population(population), exact=exact)
 
 
-def basis_files(profile: Profile, population: Population | TableLike | None) -> Iterator[PathLike]:
+def basis_files(
+    profile: Profile, population: Population | TableLike | None, cohort: CohortLike | None = None
+) -> Iterator[PathLike]:
     """The files behind a result, which no output may replace."""
     if profile.path:
         yield profile.path
+    if cohort is not None:
+        yield from as_cohort(cohort).files()
     if population is not None:
         manifest = as_population(population).manifest
         yield from table_files(manifest)

@@ -1,23 +1,44 @@
 """Calibrating, cross-validating and bounding any subset of systems on an examiner's population."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.errors import UnsuitableError
 from voxweigh.profiles.fusions import validated_fusion
 from voxweigh.profiles.profile import Fusion, Subset
+from voxweigh.stats.calibration import Calibration
 from voxweigh.stats.crossvalidation import Scorer, cross_validate
 from voxweigh.stats.folds import fold_blocks
-from voxweigh.stats.fusion import KAPPA, Fuser
+from voxweigh.stats.fusion import KAPPA, Fuser, PopulationCalibration
+from voxweigh.stats.metrics import cllr
 
 FEWEST_RETURNING = 12  # speakers with same-speaker trials
 
 # Divided by the number of speakers. Dozens of weak streams would otherwise fit their quirks.
 _STREAM_PENALTY = 0.5
+_BUILT_IN_SHARES, _TOLERATED_LOSS = (0.6, 0.3), 0.05
+
+
+def pooling_share(own_ln_lr: Floats, built_in_ln_lr: Floats, same: Mask) -> float:
+    """Return the built-in calibration's share of the ln LR, from cross-validated trials.
+
+    A few dozen speakers fit their own quirks, which their own trials cannot show. So the largest
+    share is taken whose Cllr is all but as low as the best.
+    """
+
+    def cost(share: float) -> float:
+        pooled = (1 - share) * own_ln_lr + share * built_in_ln_lr
+        return cllr(pooled[same], pooled[~same])
+
+    costs = {share: cost(share) for share in (*_BUILT_IN_SHARES, 0.0)}
+    return max(
+        s for s, found in costs.items() if found <= (1 + _TOLERATED_LOSS) * min(costs.values())
+    )
 
 
 @dataclass(frozen=True)
@@ -25,7 +46,8 @@ class PopulationCalibrator:
     """`speakers`, `folds`, `occasions` and `samples` are (trials, 2).
 
     `vectors` names the systems that have one, and `variants` collects the adaptation that
-    cross-validation chose for each of those.
+    cross-validation chose for each of those. `sexes` is by speaker. `built_in` holds, for each
+    system that may be pooled with its built-in calibration, that calibration and its ln LRs.
     """
 
     scorers: Mapping[str, Scorer]
@@ -38,6 +60,8 @@ class PopulationCalibrator:
     known_recordings: Integers
     method: str
     title: str
+    sexes: NDArray[np.str_]
+    built_in: Mapping[str, tuple[Calibration, Floats]]
     highest_log10_lr: Callable[[Subset], float]
     variants: dict[str, int] = field(default_factory=dict)
 
@@ -79,10 +103,23 @@ class PopulationCalibrator:
             return None
         if len(subset) == unpenalised == 1:
             self.variants[subset[0]] = int(result.variants[0])
-        return validated_fusion(
-            result.fuser,
+        calibration, ln_lr, scores = (
+            PopulationCalibration(**vars(result.fuser)),
             result.ln_lr,
-            scores=result.scores,
+            result.scores,
+        )
+        if len(subset) == 1 and subset[0] in self.built_in:
+            built_in, built_in_ln_lr = self.built_in[subset[0]]
+            if share := pooling_share(ln_lr, built_in_ln_lr, same):
+                coefficients = np.append((1 - share) * calibration.coefficients, share)
+                calibration = replace(calibration, coefficients=coefficients, built_in=built_in)
+                ln_lr = (1 - share) * ln_lr + share * built_in_ln_lr
+                scores = np.column_stack([scores, built_in_ln_lr])
+        return validated_fusion(
+            calibration,
+            ln_lr,
+            sexes=self.sexes,
+            scores=scores,
             speakers=self.speakers,
             folds=self.folds,
             occasions=self.occasions,

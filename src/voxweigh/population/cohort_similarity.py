@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from voxweigh.arrays import Floats, Integers, numbered, unit_length
+from voxweigh.arrays import Integers, numbered, unit_length
 from voxweigh.stats.adaptation import Vectors
 from voxweigh.stats.normalisation import group_means
 
@@ -20,7 +21,7 @@ def centred(side: Vectors) -> Vectors:
 
 
 def same_person_cosine(
-    known: Vectors, occasions: Integers, sexes: Floats, within_session: bool
+    known: Vectors, occasions: Integers, sexes: NDArray[np.str_], within_session: bool
 ) -> float:
     """A cosine that strangers all but never reach, and that most returning speakers do.
 
@@ -40,7 +41,7 @@ def same_person_cosine(
     return max(beyond_strangers, float(np.quantile(returns, 0.1)))
 
 
-def doubles(known: Vectors, threshold: float, names: Sequence[str]) -> list[str]:
+def possible_duplicates(known: Vectors, threshold: float, names: Sequence[str]) -> list[str]:
     """A note on speakers who may be one person, if any. `known` is `centred`, and by speaker."""
     alike = []
     for start in range(0, len(known.rows), _ROWS_AT_ONCE):
@@ -55,15 +56,18 @@ def doubles(known: Vectors, threshold: float, names: Sequence[str]) -> list[str]
         ]
     # Among millions of pairs some pass by chance, so the most alike come first.
     found = list(dict.fromkeys(f"{first} and {second}" for _, first, second in sorted(alike)))
+    if not found:
+        return []
     listed = "; ".join(found[:_LISTED])
-    note = (
-        f"The population's speakers {listed}{' and others' * (len(found) > _LISTED)} may be one "
-        "person. They count as different, which can only weaken support for one speaker."
-    )
-    return [note] * bool(found)
+    if len(found) > _LISTED:
+        listed += " and others"
+    return [
+        f"The population's speakers {listed} may be one person. They count as different, which "
+        "can only weaken support for one speaker."
+    ]
 
 
-def kinship(side: Vectors) -> tuple[float, float]:
+def similarity_to_others(side: Vectors) -> tuple[float, float]:
     """The mean and deviation of a row's mean product with the other speakers' rows."""
     own = numbered(side.speakers)
     counts = np.bincount(own)[own]

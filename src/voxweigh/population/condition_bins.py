@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from voxweigh.audio.decoding import Format
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import Conditions
+from voxweigh.trials.exhibit import Exhibit
+from voxweigh.trials.scoring import pooled_conditions
 
 if TYPE_CHECKING:
     from voxweigh.audio.channels import Channel
@@ -23,6 +25,7 @@ NOISE_SLOPES_DB = {"babble": 0, "rumble": -5.5, "hiss": -1.5}
 CODEC_NAMES = ("none", "alaw", "gsm", "g723", "opus", "mp3", "aac")
 
 _QUIET_SNR_DB, _DRY_CLARITY_DB = 27, 20
+_USUAL_SNR_DB, _USUAL_CLARITY_DB = 13, 11  # where noise or a room is stated without them
 _LOW_BIT_RATE = 33_000
 _TELEPHONE_CODECS = {
     "gsm": "gsm",
@@ -50,14 +53,19 @@ class ConditionBin:
     as_recorded: bool = False
 
     def __str__(self) -> str:
-        parts = [f"{self.speech_s:g} s"]
+        length = f"{self.speech_s:g} s"
         if self.as_recorded:
-            return f"{parts[0]}, as recorded"
-        parts.append(f"{self.band} band" + " without bass" * self.bass_cut)
-        parts += [f"tilted {self.tilt_db:+} dB an octave"] * bool(self.tilt_db)
-        parts += [f"{self.noise} at {self.snr_db} dB"] * (self.noise != "none")
-        parts += [f"a room of {self.rt60_s:g} s"] * bool(self.rt60_s)
-        return ", ".join(parts + [f"{self.codec} coding"] * (self.codec != "none"))
+            return f"{length}, as recorded"
+        parts = [length, f"{self.band} band without bass" if self.bass_cut else f"{self.band} band"]
+        if self.tilt_db:
+            parts.append(f"tilted {self.tilt_db:+} dB an octave")
+        if self.noise != "none":
+            parts.append(f"{self.noise} at {self.snr_db} dB")
+        if self.rt60_s:
+            parts.append(f"a room of {self.rt60_s:g} s")
+        if self.codec != "none":
+            parts.append(f"{self.codec} coding")
+        return ", ".join(parts)
 
     def channel(self, own: Conditions) -> "Channel":
         """What must be added to a recording in its `own` conditions to bring it into this bin."""
@@ -115,6 +123,21 @@ def measured_bin(conditions: Conditions, file: Format | None = None) -> Conditio
     return found
 
 
+def bin_of_side(exhibits: Sequence[Exhibit]) -> ConditionBin:
+    """Return the bin of a typical one of a side's recordings."""
+    conditions = pooled_conditions([exhibit.voice.sample.conditions for exhibit in exhibits])
+    conditions = replace(conditions, speech_s=conditions.speech_s / len(exhibits))
+    longest = max(exhibits, key=lambda exhibit: exhibit.speech_s)
+    return measured_bin(conditions, longest.recording.format)
+
+
+def restated_bin(measured: ConditionBin, stated: str | None, *, as_recorded: bool) -> ConditionBin:
+    """Return the bin to simulate for one side, once the examiner's settings are applied."""
+    if as_recorded:
+        measured = ConditionBin(measured.speech_s, as_recorded=True)
+    return stated_bin(measured, stated) if stated else measured
+
+
 def stated_bin(found: ConditionBin, text: str) -> ConditionBin:
     """`bin` with the settings of a text such as ``"band=telephone, noise=babble, snr=12"``."""
     choices: dict[str, tuple[str, Sequence[Any]]] = {
@@ -153,11 +176,15 @@ def stated_bin(found: ConditionBin, text: str) -> ConditionBin:
         as_recorded=found.as_recorded and set(stated) == {"speech_s"},
         **stated,
     )
-    return replace(
-        found,
-        snr_db=(found.snr_db or 13) * (found.noise != "none"),
-        clarity_db=(found.clarity_db or 11) * bool(found.rt60_s),
-    )
+    if found.noise == "none":
+        found = replace(found, snr_db=0)
+    elif not found.snr_db:
+        found = replace(found, snr_db=_USUAL_SNR_DB)
+    if not found.rt60_s:
+        found = replace(found, clarity_db=0)
+    elif not found.clarity_db:
+        found = replace(found, clarity_db=_USUAL_CLARITY_DB)
+    return found
 
 
 def mismatches(case: Conditions, reference: Conditions, stated: str) -> dict[str, bool]:

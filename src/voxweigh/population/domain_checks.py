@@ -11,10 +11,14 @@ from voxweigh.population.condition_bins import mismatches
 from voxweigh.population.fidelity import missed_conditions
 from voxweigh.population.manifest import ROLES
 from voxweigh.profiles.profile import PopulationRecord, Profile
+from voxweigh.profiles.version_1 import Version1Calibration
+from voxweigh.stats.alteration import ALTERATIONS
 from voxweigh.systems.neural import encoder_of
 from voxweigh.systems.protocol import Sample
 from voxweigh.trials.exhibit import Exhibit, overruled_in
 from voxweigh.trials.scoring import Side
+
+_SURE_ALTERATION = 0.9
 
 
 def check_domain(
@@ -25,13 +29,25 @@ def check_domain(
     if profile.record:
         return _check_against_population(
             profile, profile.record, exhibits, side, role, name, novelty
-        )
+        ) + _check_alteration(profile, side, name)
     noted, refused = profile.limits.built_in_novelty
     if novelty > refused:
         return [refuse("unfamiliar", name=name, far=True)]
-    if novelty > noted:
-        return [note("unfamiliar", name=name, far=False)]
-    return []
+    findings = _check_alteration(profile, side, name)
+    if novelty > noted and not profile.cohort:
+        findings.append(note("unfamiliar", name=name, far=False))
+    fusion = profile.fusions.get((profile.primary.name,))
+    if role == "questioned" and fusion and isinstance(fusion.calibration, Version1Calibration):
+        findings.append(note("old_calibration"))
+    return findings
+
+
+def _check_alteration(profile: Profile, side: Side, name: str) -> list[Finding]:
+    """Only an encoder's detector is sure enough to be quoted."""
+    alterations = side.traits[profile.primary.name].alterations
+    if not profile.encoder or alterations.max() < _SURE_ALTERATION:
+        return []
+    return [note("altered", name=name, alteration=ALTERATIONS[alterations.argmax()])]
 
 
 def _check_against_population(
@@ -77,11 +93,14 @@ def check_voice(
     vector = side.prepared[system.name]["vector"]
     sex = float(np.mean([system.apparent_sex(sample) for sample in samples]))
     heard = "f" if sex > 0 else "m"
-    if abs(sex) > limits.clear_sex and record.sexes.get(heard, 0) < limits.fewest_of_a_sex:
+    unvalidated = bool(len(record.trial_sexes)) and heard not in record.validated_sexes
+    if abs(sex) > limits.clear_sex and (
+        record.sexes.get(heard, 0) < limits.fewest_of_a_sex or unvalidated
+    ):
         findings.append(refuse("other_sex", name=name, sex=heard, fewest=limits.fewest_of_a_sex))
-    usual, spread = record.kinship[at]
-    unlikeness = float(usual - vector @ record.means[at]) / spread
-    findings += _check_resemblance(profile, name, max(unlikeness, *side.novelty.values()))
+    usual, spread = record.similarities[at]
+    distance = float(usual - vector @ record.means[at]) / spread
+    findings += _check_resemblance(profile, name, max(distance, *side.novelty.values()))
     if role == "known":
         cosines = unit_length(record.members - record.means[1]) @ unit_length(
             vector - record.means[1]

@@ -187,6 +187,15 @@ def calibrated_for(base: Profile, embeddings: Embeddings, population: Population
     return profile
 
 
+def refuse_cohort(cohort: object) -> None:
+    """Raise InputError if a cohort was given with embeddings that were made elsewhere."""
+    if cohort is not None:
+        raise InputError(
+            "A cohort borrows the built-in calibration, which is of another encoder than these "
+            "embeddings. Give a population."
+        )
+
+
 def weigh_embedded(
     profile: Profile,
     questioned: Sequence[Embedded | Finding],

@@ -8,22 +8,30 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.errors import UnsuitableError
 from voxweigh.features.conditions import Conditions
 from voxweigh.population.calibration import FEWEST_RETURNING, PopulationCalibrator
-from voxweigh.population.cohort_similarity import centred, doubles, kinship, same_person_cosine
+from voxweigh.population.cohort_similarity import (
+    centred,
+    possible_duplicates,
+    same_person_cosine,
+    similarity_to_others,
+)
 from voxweigh.population.manifest import ROLES
 from voxweigh.population.simulation import Matched, Target
 from voxweigh.population.trial_design import enrolment_groups, examples, trial_pairs
 from voxweigh.profiles.profile import Fusion, PopulationRecord, Profile, Subset
 from voxweigh.stats.adaptation import VARIANTS, Adaptation, Vectors
+from voxweigh.stats.calibration import Calibration
 from voxweigh.stats.crossvalidation import adapted_vectors, assign_folds, held_out_scorer
 from voxweigh.stats.pairs import paired_scores
 from voxweigh.systems import FALLBACK_PRIMARY
 from voxweigh.systems.adapted import AdaptedSystem
 from voxweigh.systems.protocol import Indexable, Member, Sample, System, is_indexable
+from voxweigh.trials.scoring import known_side, questioned_side, run_trials
 
 FEWEST_SPEAKERS = 20
 KNOWN_COUNTS = (1, 3)  # the numbers of known recordings that a trained profile allows for
@@ -40,6 +48,7 @@ class Recipe:
     stated: tuple[str, str]
     within_session: bool
     notes: tuple[str, ...]
+    left_out: str = ""  # the note on sessions that could not be used, if there is one
 
 
 def adapt_profile(
@@ -93,6 +102,8 @@ def adapt_profile(
         occasions=np.column_stack([questioned.occasions[rows[0]], known.occasions[rows[1]]]),
         samples=pairs,
         known_recordings=np.array([len(group) for group in groups])[pairs[:, 1]],
+        sexes=sexes,
+        built_in=_built_in_outcomes(base, recipe, questioned.samples, enrolments, pairs),
         method=recipe.method,
         title=" against ".join(str(target.condition_bin) for target in targets),
         highest_log10_lr=base.highest_log10_lr,
@@ -115,10 +126,16 @@ def adapt_profile(
         stated=recipe.stated,
         method=recipe.method,
         adaptations={name: adaptations.get(name, "trained anew") for name in base.active},
-        notes=[*recipe.notes, *doubles(voices, same_person, names)],
+        notes=[*recipe.notes, *possible_duplicates(voices, same_person, names)],
         same_person=same_person,
-        kinship=np.array([kinship(side) for side in (first_questioned, first_known)]),
+        similarities=np.array(
+            [similarity_to_others(side) for side in (first_questioned, first_known)]
+        ),
         trials=np.column_stack([questioned.sessions[rows[0]], known.sessions[rows[1]]]),
+        validated_sexes=[*fusions[base.primary.name,].by_sex]
+        if (base.primary.name,) in fusions
+        else [],
+        trial_sexes=sexes[speakers[:, 1]],
         members=first_known.rows,
         member_sessions=known.sessions,
         means=np.stack([side.rows.mean(axis=0) for side in (first_questioned, first_known)]),
@@ -137,18 +154,44 @@ def adapt_profile(
         systems=systems,
         fusions=fusions,
         record=record,
+        cohort_fusions={},
         calibrate=calibrator,
     )
     if not profile.fused(profile.chosen):
-        raise UnsuitableError(
+        reason = (
             f"Too few of the population's trials could be scored by {', '.join(base.chosen)}. "
             "Use another system, or recordings with more of what it needs."
-            + " hmm needs speakers who all repeat the same words."
-            * ("hmm" in base.chosen)
         )
+        if "hmm" in base.chosen:
+            reason += " hmm needs speakers who all repeat the same words."
+        raise UnsuitableError(reason)
     # The calibrator holds every fold's scores, and one system has no further subset to ask for.
     further = calibrator if len(base.chosen) > 1 else None
     return replace(profile, calibrate=further)
+
+
+def _built_in_outcomes(
+    base: Profile,
+    recipe: Recipe,
+    probes: Sequence[Sample],
+    enrolments: Sequence[Sequence[Sample]],
+    pairs: Integers,
+) -> dict[str, tuple[Calibration, Floats]]:
+    """Return the primary system's built-in calibration and its ln LRs, if they can be pooled.
+
+    Scores within a session would flatter them, and bi-Gaussianized LRs are not linear in them.
+    """
+    name = base.primary.name
+    fusion = base.fusions.get((name,))
+    if not fusion or recipe.within_session or recipe.method != "logistic":
+        return {}
+    if not isinstance(fusion.calibration, Calibration):
+        return {}
+    systems = {name: base.primary}
+    questioned = [questioned_side(systems, sample) for sample in probes]
+    known = [known_side(systems, samples) for samples in enrolments]
+    evidence = run_trials(systems, questioned, known, pairs).evidence([name])
+    return {name: (fusion.calibration, fusion.calibration.ln_lr(evidence))}
 
 
 def _refitted(
@@ -188,19 +231,14 @@ def _digest(matched: Sequence[Matched]) -> str:
 
 def _require(found: int, needed: int, what: str, recipe: Recipe) -> None:
     if found < needed:
-        raise UnsuitableError(
-            f"The population is too small: it has {found} {what}, and at least {needed} are "
-            "needed. "
-            + " ".join(
-                [
-                    *(n for n in recipe.notes if "left out" in n),
-                    "Add speakers or loosen the filter.",
-                ]
-            )
+        problem = (
+            f"The population is too small: it has {found} {what}, and at least {needed} are needed."
         )
+        sentences = problem, recipe.left_out, "Add speakers or loosen the filter."
+        raise UnsuitableError(" ".join(sentence for sentence in sentences if sentence))
 
 
-def _sexes(system: Indexable, matched: Sequence[Matched], names: Sequence[str]) -> Floats:
+def _sexes(system: Indexable, matched: Sequence[Matched], names: Sequence[str]) -> NDArray[np.str_]:
     """As stated or, failing that, as heard: pairs across the sexes would flatter the system."""
     stated, heard = {}, dict.fromkeys(names, 0.0)
     for each in matched:

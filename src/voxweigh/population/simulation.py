@@ -180,9 +180,7 @@ class Matcher:
 
         assert matched.conditions
         channel = target.condition_bin.channel(matched.conditions)
-        seed = hashlib.sha256(
-            repr((matched.hashes, target.condition_bin)).replace("ConditionBin", "Cell").encode()
-        ).digest()
+        seed = hashlib.sha256(repr((matched.hashes, target.condition_bin)).encode()).digest()
         rng = np.random.default_rng(list(seed))
         voices = self._voices(matched) if channel.babble_voices and target.noise is None else []
         wanted, header = int(target.condition_bin.speech_s * FRAMES_PER_S), {}

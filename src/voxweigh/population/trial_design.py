@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from voxweigh.arrays import Floats, Integers, rows_by
+from voxweigh.arrays import Integers, rows_by
 from voxweigh.population.simulation import Matched, Target
 from voxweigh.stats.adaptation import Vectors
 from voxweigh.systems.protocol import Sample, System
@@ -72,7 +73,7 @@ def enrolment_groups(known: Examples, counts: Sequence[int]) -> list[list[int]]:
 
 
 def trial_pairs(
-    questioned: Examples, known: Examples, groups: Sequence[list[int]], sexes: Floats
+    questioned: Examples, known: Examples, groups: Sequence[list[int]], sexes: NDArray[np.str_]
 ) -> Integers:
     """Same-sex pairs of a probe and a group, of which the same-speaker ones span two occasions."""
     rng, asked = np.random.default_rng(0), some_of(len(questioned.samples), _MOST_ASKED)

@@ -21,6 +21,7 @@ from voxweigh.population.basis import (
     make_basis,
     warm_up,
 )
+from voxweigh.population.cohort import CohortLike, as_cohort
 from voxweigh.population.condition_bins import SPEECH_S, ConditionBin, measured_bin
 from voxweigh.population.embedded import (
     Embedded,
@@ -28,6 +29,7 @@ from voxweigh.population.embedded import (
     calibrated_for,
     embedding_profile,
     listed_sessions,
+    refuse_cohort,
     weigh_embedded,
 )
 from voxweigh.population.fitting import KNOWN_COUNTS, heard_sex
@@ -56,6 +58,7 @@ def validate(
     *,
     by: Sequence[str] = (),
     population: Population | TableLike | None = None,
+    cohort: CohortLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,
@@ -67,8 +70,8 @@ def validate(
     """Performance on a manifest's speakers, in all, by duration, and by the columns `by`.
 
     The method is adapted to the manifest and cross-validated on it, exactly as `train` does.
-    With another `population`, a trained `profile` or without `adapt`, the manifest is a test set
-    and trains nothing; `exact` then asks for the precision of `compare`.
+    With another `population`, a `cohort`, a trained `profile` or without `adapt`, the manifest is
+    a test set and trains nothing; `exact` then asks for the precision of `compare`.
 
     With `embeddings`, the manifest names vectors that were made elsewhere, and no audio is read.
 
@@ -79,6 +82,7 @@ def validate(
     by = [by] if isinstance(by, str) else by
     files = table_files(listed.manifest)
     if embeddings is not None:
+        refuse_cohort(cohort)
         stored = read_embeddings(embeddings)
         base = embedding_profile(stored, profile, systems, encoder)
         files += stored.files
@@ -88,7 +92,10 @@ def validate(
             found = _cross_validated(*adapt_to_embeddings(base, stored, listed, by), by, {})
     else:
         base = load_profile(profile, systems, encoder)
-        if population is not None or base.record or not adapt:
+        if cohort is not None:
+            found = _tested(listed, base, population, by, exact, cohort)
+            found = replace(found, population=f"the cohort {as_cohort(cohort).name}")
+        elif population is not None or base.record or not adapt:
             found = _tested(listed, base, population, by, exact)
         else:
             found = _adapted(listed, base, by)
@@ -236,9 +243,10 @@ def _tested(
     population: Population | TableLike | None,
     by: Sequence[str],
     exact: bool,
+    cohort: CohortLike | None = None,
 ) -> Validated:
     _check_as_recorded(listed)
-    basis = make_basis(base, population, exact=exact)
+    basis = make_basis(base, population, cohort=cohort, exact=exact)
     files = [
         (s, source)
         for s in read_population(listed.manifest, listed.filters, by)

@@ -2,25 +2,23 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from voxweigh.arrays import Arrays
+from voxweigh.arrays import Arrays, Floats
 from voxweigh.encoders.choosing import BUILT_IN_ENCODER, EncoderLike, load_in_place_of
 from voxweigh.encoders.protocol import describe, identity
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import Conditions
-from voxweigh.profiles.held_out import Design, stacked_fusion
+from voxweigh.profiles.fusion_files import fusion_entry, fusion_from
+from voxweigh.profiles.held_out import Design, TrialsOnDemand, stacked_fusion
 from voxweigh.profiles.limits import Limits
 from voxweigh.profiles.profile import Fusion, PopulationRecord, Profile
-from voxweigh.profiles.validation import Validation
 from voxweigh.profiles.validation_trials import ValidationTrials
-from voxweigh.stats.calibration import Calibration, StackedCalibration
-from voxweigh.stats.fusion import PopulationCalibration
 from voxweigh.storage import (
     DATA_FOLDER,
     PathLike,
@@ -40,10 +38,16 @@ from voxweigh.systems.protocol import System, is_indexable
 # The other systems and their held-out trials are read only when one of them is asked for.
 FURTHER_FILES = (DATA_FOLDER / "further-systems.profile", DATA_FOLDER / "digits.profile")
 HELD_OUT_FILE = DATA_FOLDER / "held-out-trials.zip"
-HELD_OUT_FORMAT = ("voxweigh held-out trials", 1)
+HELD_OUT_FORMAT = ("voxweigh held-out trials", 2)
+FURTHER_TRIALS = "further systems"  # the group of held-out trials that every system has scored
 BUILT_IN = {"neural": ("neural",), "classic": ("gmm",)}  # each one's systems by default
 
-_VERSION_1_NAMES = {"sittings": "sessions", "member_sittings": "member_sessions", "cells": "bins"}
+_VERSION_1_NAMES = {
+    "sittings": "sessions",
+    "member_sittings": "member_sessions",
+    "cells": "bins",
+    "kinship": "similarities",
+}
 _HALF_PRECISION_ABOVE = 100_000  # values in an array
 
 
@@ -69,7 +73,8 @@ def load_profile(
     if profile is None:
         profile = _default_profile(systems, encoder)
     if isinstance(profile, str) and profile in BUILT_IN:
-        profile = built_in(profile, _built_in_file(bool(set(systems or ()) - {"neural", "gmm"})))
+        alone = set(systems or ()) in (set(), {"neural"}, {"gmm"})
+        profile = built_in(profile, _built_in_file(further=not alone))
         if set(systems or ()) == {"hmm"}:
             profile = replace(profile, population=read_profile(FURTHER_FILES[1]).population)
     elif not isinstance(profile, Profile):
@@ -114,6 +119,7 @@ def _with_encoder(profile: Profile, given: EncoderLike) -> Profile:
         profile,
         systems={**profile.systems, name: PlainNeuralSystem.untrained(encoder)},
         fusions={},
+        cohort_fusions={},
         calibrate=None,
         retention={key: value for key, value in profile.retention.items() if key != name},
     )
@@ -141,16 +147,14 @@ def profile_bytes(profile: Profile) -> bytes:
         "fusions": [],
         "match": None,
     }
-    for number, (subset, fusion) in enumerate(profile.fusions.items()):
-        arrays |= nested(f"calibrations/{number}", _calibration_arrays(fusion.calibration))
-        arrays[f"scores/{number}"] = np.stack([fusion.scores[name] for name in fusion.validations])
-        if subset == profile.fused(profile.chosen):  # the others' would multiply the file's size
-            for place, trials in enumerate(fusion.trials.values()):
-                arrays |= nested(f"trials/{number}/{place}", vars(trials))
-        validations = [asdict(validation) for validation in fusion.validations.values()]
-        header["fusions"].append(
-            {"systems": subset, "bounds": fusion.bounds.tolist(), "validations": validations}
-        )
+    saved = [(subset, fusion, False) for subset, fusion in profile.fusions.items()]
+    saved += [((name,), fusion, True) for name, fusion in profile.cohort_fusions.items()]
+    for number, (subset, fusion, with_cohort) in enumerate(saved):
+        # Any other trials would multiply the file's size.
+        in_use = len(fusion.validations) == 1 and subset == profile.fused(profile.chosen)
+        entry, own = fusion_entry(fusion, number, with_trials=in_use)
+        header["fusions"].append({"systems": subset, "with_cohort": with_cohort, **entry})
+        arrays |= own
     if profile.record:
         parts = asdict(profile.record)
         arrays |= nested("match", {k: v for k, v in parts.items() if isinstance(v, np.ndarray)})
@@ -168,10 +172,13 @@ def read_profile(path: PathLike, content: bytes | None = None) -> Profile:
     arrays = {k: v.astype(np.float32) if v.dtype == np.float16 else v for k, v in stored.items()}
     try:
         record = header["match"] and _record(header["match"], under("match", arrays))
-        fusions = {
-            tuple(entry["systems"]): _fusion(entry, number, arrays)
-            for number, entry in enumerate(header["fusions"])
-        }
+        fusions, cohort_fusions = {}, {}
+        for number, entry in enumerate(header["fusions"]):
+            fusion = fusion_from(entry, number, arrays, record)
+            if entry.get("with_cohort"):
+                cohort_fusions[entry["systems"][0]] = fusion
+            else:
+                fusions[tuple(entry["systems"])] = fusion
         names = [name for name in SYSTEMS if under(f"systems/{name}", arrays)]
         if not header["chosen"] or not set(header["chosen"]) <= set(names):
             raise KeyError("systems")
@@ -186,27 +193,60 @@ def read_profile(path: PathLike, content: bytes | None = None) -> Profile:
             sha256=sha256(path) if content is None else hashlib.sha256(content).hexdigest(),
             path=str(path),
             limits=_limits(header.get("limits", {})),
+            cohort_fusions=cohort_fusions,
         )
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path}: is an incomplete profile. Restore it from a copy.") from error
 
 
 @cache
-def _built_in_file(further: bool) -> Profile:
+def _built_in_file(*, further: bool) -> Profile:
     if not further:
-        return read_profile(BUILT_IN_FILE)
-    parts = [_built_in_file(False), *(read_profile(path) for path in FURTHER_FILES)]
-    fusions = {subset: fusion for part in parts[::-1] for subset, fusion in part.fusions.items()}
-    arrays = read_archive(HELD_OUT_FILE, *HELD_OUT_FORMAT)[1]
-    design, outcomes = Design(**under("design", arrays)), under("outcomes", arrays)
-    hashes = [*(part.sha256 for part in parts), sha256(HELD_OUT_FILE)]
+        main = read_profile(BUILT_IN_FILE)
+        return replace(
+            main,
+            fusions={
+                subset: _with_trials(fusion, subset[0], subset[0])
+                for subset, fusion in main.fusions.items()
+            },
+            cohort_fusions={
+                name: _with_trials(fusion, f"{name} with a cohort", name)
+                for name, fusion in main.cohort_fusions.items()
+            },
+        )
+    main, others, digits = _built_in_file(further=False), *map(read_profile, FURTHER_FILES)
+    fusions = {
+        subset: _with_trials(fusion, FURTHER_TRIALS, subset[0])
+        for subset, fusion in others.fusions.items()
+    }
+    hashes = [main.sha256, others.sha256, digits.sha256, sha256(HELD_OUT_FILE)]
     whole = replace(
-        parts[0],
-        systems={name: system for part in parts[::-1] for name, system in part.systems.items()},
-        fusions=fusions,
+        main,
+        systems={**digits.systems, **others.systems, **main.systems},
+        fusions=digits.fusions | fusions | main.fusions,
         sha256=hashlib.sha256("".join(hashes).encode()).hexdigest(),
     )
+    arrays = under(FURTHER_TRIALS, _held_out_arrays())
+    design, outcomes = Design(**under("design", arrays)), under("ln_lr", arrays)
     return replace(whole, calibrate=partial(stacked_fusion, design, outcomes, whole))
+
+
+def _with_trials(fusion: Fusion, group: str, system: str) -> Fusion:
+    read = partial(_held_out_trials, group, system, fusion.bounds)
+    return replace(fusion, trials=TrialsOnDemand(fusion, read))
+
+
+def _held_out_trials(group: str, system: str, bounds: Floats, name: str) -> ValidationTrials:
+    arrays = under(group, _held_out_arrays())
+    ln_lr = arrays[f"ln_lr/{system}"]
+    # The further systems' dozens of streams are too large to ship.
+    scores = arrays.get(f"scores/{system}", ln_lr[:, None][:, :0])
+    return Design(**under("design", arrays)).trials(name, ln_lr, scores, bounds)
+
+
+@cache
+def _held_out_arrays() -> Arrays:
+    return read_archive(HELD_OUT_FILE, *HELD_OUT_FORMAT)[1]
 
 
 def _limits(entry: dict[str, Any]) -> Limits:
@@ -219,44 +259,6 @@ def _limits(entry: dict[str, Any]) -> Limits:
 def _system(name: str, parameters: Arrays) -> System:
     system, own = make_system(name, parameters), under("adapted", parameters)
     return AdaptedSystem(system, own) if own and is_indexable(system) else system
-
-
-def _fusion(entry: dict[str, Any], number: int, arrays: Arrays) -> Fusion:
-    validations = {
-        each["conditions"]: Validation(**each | {"cllr_interval": tuple(each["cllr_interval"])})
-        for each in entry["validations"]
-    }
-    scores = dict(zip(validations, arrays[f"scores/{number}"], strict=True))
-    calibration = _calibration(under(f"calibrations/{number}", arrays))
-    bounds = np.array(entry["bounds"], float)
-    numbers = [bounds, *under(f"calibrations/{number}", arrays).values()]
-    numbers += [np.hstack(astuple(each)[1:], dtype=float) for each in validations.values()]
-    if bounds.shape[1] != 3 or not all(np.isfinite(each).all() for each in numbers):
-        raise ValueError("a calibration is not finite")
-    trials = {
-        conditions: ValidationTrials(**columns)
-        for place, conditions in enumerate(validations)
-        if (columns := under(f"trials/{number}/{place}", arrays))
-    }
-    return Fusion(calibration, bounds, validations, scores, trials)
-
-
-def _calibration_arrays(
-    calibration: Calibration | StackedCalibration | PopulationCalibration,
-) -> Arrays:
-    if not isinstance(calibration, StackedCalibration):
-        return vars(calibration)
-    arrays: Arrays = {"weights": calibration.weights}
-    for number, part in enumerate(calibration.parts):
-        arrays |= nested(str(number), vars(part))
-    return arrays
-
-
-def _calibration(arrays: Arrays) -> Calibration | StackedCalibration | PopulationCalibration:
-    if "weights" in arrays:
-        parts = [Calibration(**under(str(at), arrays)) for at in range(len(arrays["weights"]))]
-        return StackedCalibration(parts, arrays["weights"])
-    return PopulationCalibration(**arrays) if "knots" in arrays else Calibration(**arrays)
 
 
 def _record(entry: dict[str, Any], arrays: Arrays) -> PopulationRecord:

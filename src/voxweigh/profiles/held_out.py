@@ -1,6 +1,6 @@
-"""The built-in profiles' held-out trials, from which any subset of systems is fused on demand."""
+"""The built-in profiles' held-out trials: their bounds and validation, and fusions on demand."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,94 +8,154 @@ from numpy.typing import NDArray
 
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.profiles.profile import Fusion, Profile, Subset, bounds_at
-from voxweigh.profiles.validation import supported_bounds, validate_trials
-from voxweigh.stats.calibration import Calibration, StackedCalibration
+from voxweigh.profiles.validation import (
+    ALL_CONDITIONS,
+    distinct_pairs,
+    supported_bounds,
+    validate_trials,
+)
+from voxweigh.profiles.validation_trials import ValidationTrials
+from voxweigh.stats.calibration import Calibration, Calibrator, StackedCalibration
 from voxweigh.stats.folds import Split, leave_speakers_out
 from voxweigh.stats.metrics import LN10
 
-FOLDS = 4  # a trial of a left-out corpus may span two, and the others must train it
-
-_QUANTILES = 300
+_QUANTILES = 200
 _CLEARNESS_QUANTILES = (0.4, 0.75, 0.93)  # where the trials are divided for bounding
+_FEWEST_SPEAKERS, _FEWEST_TRIALS = 12, 60  # of each kind, for a class to have its own validation
 
 
 @dataclass(frozen=True)
 class Design:
-    """Who is in each trial, and in what conditions. A speaker's number gives their fold.
+    """Who is in each trial, and in what conditions.
 
     Attributes:
-        speakers, sessions: (trials, 2).
-        classes: Indices into `class_names`.
+        samples: Each trial's questioned sample and known model, shape (trials, 2).
+        owners: Each sample's speaker, session, fold and sex (0 unknown, 1 female, 2 male).
+        weights: What each trial counts for in a fit.
+        kinds: Each trial's row of `memberships`.
+        memberships: Whether a kind of trial belongs to each class, shape (kinds, classes).
+        classes: The classes' names.
     """
 
-    speakers: Integers
-    sessions: Integers
+    samples: Integers
+    owners: Integers
     clearness: Floats
     weights: Floats
-    classes: Integers
-    class_names: NDArray[np.str_]
+    kinds: Integers
+    memberships: Mask
+    classes: NDArray[np.str_]
 
     @property
-    def same(self) -> Mask:
-        return np.asarray(self.speakers[:, 0] == self.speakers[:, 1])
+    def speakers(self) -> Integers:
+        return np.asarray(self.owners[self.samples, 0], int)
+
+    @property
+    def sessions(self) -> Integers:
+        return np.asarray(self.owners[self.samples, 1], int)
 
     @property
     def folds(self) -> Integers:
-        return self.speakers % FOLDS
+        return np.asarray(self.owners[self.samples, 2], int)
+
+    @property
+    def same(self) -> Mask:
+        speakers = self.speakers
+        return np.asarray(speakers[:, 0] == speakers[:, 1])
+
+    def of(self, rows: Integers | Mask) -> "Design":
+        return replace(
+            self,
+            samples=self.samples[rows],
+            clearness=self.clearness[rows],
+            weights=self.weights[rows],
+            kinds=self.kinds[rows],
+        )
+
+    def trials(self, name: str, ln_lr: Floats, scores: Floats, bounds: Floats) -> ValidationTrials:
+        """Return a class's trials, from all trials' cross-validated ln LRs and raw scores."""
+        rows = self.memberships[self.kinds, self.classes.tolist().index(name)] & np.isfinite(ln_lr)
+        own = self.of(rows)
+        return ValidationTrials(
+            scores=scores[rows].astype(float),
+            unbounded=ln_lr[rows].astype(float) / LN10,
+            bounds=bounds_at(bounds, own.clearness),
+            speakers=own.speakers,
+            folds=own.folds,
+            sessions=own.sessions,
+            samples=own.samples.astype(int),
+        )
+
+    def bounds(self, ln_lr: Floats, caps: tuple[float, float]) -> Floats:
+        """Return the table of `Fusion.bounds` that cross-validated ln LRs support, within `caps`.
+
+        A case is of one sex, so only as many pairs of speakers count as the rarer sex has.
+        """
+        speakers, sessions, same = self.speakers, self.sessions, self.same
+        sexes, scored = self.owners[self.samples[:, 0], 3], np.flatnonzero(np.isfinite(ln_lr))
+        table, order = [], scored[np.argsort(self.clearness[scored], kind="stable")]
+        for rows in np.split(order, (np.array(_CLEARNESS_QUANTILES) * len(order)).astype(int)):
+            strangers = rows[~same[rows]]
+            pairs = min(distinct_pairs(speakers[strangers[sexes[strangers] == s]]) for s in (1, 2))
+            ends = supported_bounds(ln_lr[rows], speakers[rows], sessions[rows], pairs)
+            table.append([np.median(self.clearness[rows]), *np.clip(ends, *caps)])
+        return np.array(table, float)
 
     def fusion(
-        self, calibration: Calibration | StackedCalibration, outcome: Floats, widest: float
+        self, calibration: Calibrator, ln_lr: Floats, scores: Floats, bounds: Floats
     ) -> Fusion:
-        """Bounds and validation, from rows of a cross-validated ln LR (or NaN) and its trust.
+        """Return a fusion with a validation for each class that has enough trials."""
+        validations, quantiles, kept = {}, {}, {}
+        for name in sorted(self.classes.tolist(), key=lambda name: name != ALL_CONDITIONS):
+            trials = self.trials(name, ln_lr, scores, bounds)
+            same = trials.same
+            enough = min(same.sum(), (~same).sum()) >= _FEWEST_TRIALS
+            if enough and len(np.unique(trials.speakers[same])) >= _FEWEST_SPEAKERS:
+                validations[name] = validate_trials(name, trials.log10_lr * LN10, trials.speakers)
+                quantiles[name], kept[name] = _quantile_trials(trials.log10_lr, same), trials
+        return Fusion(calibration, bounds, validations, quantiles, kept)
 
-        No bound lies further from 0 than `widest`, in log10.
-        """
-        ln_lr, trust = outcome.T
-        scored = np.flatnonzero(np.isfinite(ln_lr))
-        bounds = self._bounds(ln_lr * trust, scored, widest)
-        reported = trust * np.clip(ln_lr, *(LN10 * bounds_at(bounds, self.clearness).T))
-        validations, scores, same = {}, {}, self.same
-        for number, name in enumerate(self.class_names.tolist()):
-            rows = scored[self.classes[scored] == number]
-            validations[name] = validate_trials(name, reported[rows], self.speakers[rows])
-            scores[name] = _quantile_trials(reported[rows] / LN10, same[rows])
-        return Fusion(calibration, bounds, validations, scores)
 
-    def _bounds(self, ln_lr: Floats, scored: Integers, widest: float) -> Floats:
-        table, order = [], scored[np.argsort(self.clearness[scored])]
-        for rows in np.split(order, (np.array(_CLEARNESS_QUANTILES) * len(order)).astype(int)):
-            ends = supported_bounds(ln_lr[rows], self.speakers[rows], self.sessions[rows])
-            table.append([np.median(self.clearness[rows]), *np.clip(ends, -widest, widest)])
-        return np.array(table, float)
+class TrialsOnDemand(Mapping[str, ValidationTrials]):
+    """A fusion's validation trials. They are read only for a report or an export."""
+
+    def __init__(self, fusion: Fusion, read: Callable[[str], ValidationTrials]) -> None:
+        self._names, self._read = list(fusion.validations), read
+
+    def __getitem__(self, name: str) -> ValidationTrials:
+        if name not in self._names:
+            raise KeyError(name)
+        return self._read(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 def stacked_fusion(
-    design: Design,
-    outcomes: Mapping[str, Floats],
-    profile: Profile,
-    subset: Subset,
+    design: Design, outcomes: Mapping[str, Floats], profile: Profile, subset: Subset
 ) -> Fusion | None:
-    """`outcomes` holds each system's cross-validated ln LR and trust, shape (trials, 2)."""
+    """Fuse any systems, from each one's cross-validated ln LRs in `outcomes`."""
     if set(subset) - set(outcomes):
         return None
-    ln_lrs, trusts = np.stack([outcomes[name] for name in subset]).astype(float).T
-    inputs = StackedCalibration.inputs(ln_lrs, trusts)
-    scored, same = np.asarray(np.isfinite(inputs).all(axis=1)), design.same
+    ln_lrs = np.column_stack([outcomes[name] for name in subset]).astype(float)
+    scored, same = np.asarray(np.isfinite(ln_lrs).all(axis=1)), design.same
 
     def fitted(rows: Mask) -> Floats:
-        return StackedCalibration.fit_weights(inputs[rows], same[rows], design.weights[rows])
+        return StackedCalibration.fit_weights(ln_lrs[rows], same[rows], design.weights[rows])
 
     def predict(split: Split) -> Floats:
-        return inputs[split.tested] @ fitted(split.training & scored)
+        return np.asarray(ln_lrs[split.tested] @ fitted(split.training & scored))
 
-    ln_lr = leave_speakers_out(design.folds, predict)
     alone = (profile.fusions[name,].calibration for name in subset)
     parts = [part for part in alone if isinstance(part, Calibration)]
     calibration = StackedCalibration(parts, fitted(scored))
     if not calibration.weights[1:].any():  # the leader alone, with its own, larger validation
         return replace(profile.fusions[subset[:1]], calibration=calibration)
-    widest = profile.limits.widest_log10_lr(profile.systems[name] for name in subset)
-    return design.fusion(calibration, np.column_stack([ln_lr, trusts[:, 0]]), widest)
+    ln_lr = leave_speakers_out(design.folds, predict)
+    caps = profile.limits.built_in_caps(profile.systems[name] for name in subset)
+    return design.fusion(calibration, ln_lr, ln_lrs, design.bounds(ln_lr, caps))
 
 
 def _quantile_trials(log10_lr: Floats, same: Mask) -> Floats:

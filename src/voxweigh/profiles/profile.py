@@ -6,20 +6,22 @@ from itertools import combinations, compress
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxweigh.arrays import Floats, Integers
 from voxweigh.encoders.protocol import Encoder
 from voxweigh.errors import InputError
 from voxweigh.features.conditions import Conditions
 from voxweigh.profiles.limits import Limits
-from voxweigh.profiles.validation import Validation, trial_classes
+from voxweigh.profiles.validation import Validation, condition_class, trial_classes
 from voxweigh.profiles.validation_trials import ValidationTrials
-from voxweigh.stats.calibration import Calibration, StackedCalibration
-from voxweigh.stats.fusion import PopulationCalibration
+from voxweigh.profiles.version_1 import Version1Calibration
+from voxweigh.stats.calibration import Calibrator, Evidence
 from voxweigh.stats.metrics import LN10
 from voxweigh.systems import FALLBACK_PRIMARY, SYSTEMS
 from voxweigh.systems.neural import encoder_of
 from voxweigh.systems.protocol import Indexable, System, is_indexable
+from voxweigh.trials.circumstances import familiarity
 from voxweigh.trials.scoring import Trials
 
 Subset: TypeAlias = tuple[str, ...]  # of system names, in the order of `SYSTEMS`
@@ -36,13 +38,23 @@ class Fusion:
             The LR is NaN where a system abstained.
             The built-in profiles keep evenly spaced quantiles in place of every trial.
         trials: For each validation, all that is kept of its trials, if anything is.
+        by_sex: For a population, the same calibration with the bounds and validation of each sex's
+            trials alone, under `f` and `m`. `bounds` are then the narrowest of those.
     """
 
-    calibration: Calibration | StackedCalibration | PopulationCalibration
+    calibration: Calibrator
     bounds: Floats
     validations: Mapping[str, Validation]
     scores: Mapping[str, Floats]
     trials: Mapping[str, ValidationTrials] = field(default_factory=dict)
+    by_sex: Mapping[str, "Fusion"] = field(default_factory=dict)
+
+    def weigh(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        """Return each trial's log10 LR before bounding, and its bounds of shape (trials, 2)."""
+        bounds = bounds_at(self.bounds, evidence.clearness)
+        if isinstance(self.calibration, Version1Calibration):
+            bounds = bounds * self.calibration.shrinkage(evidence)[:, None]
+        return self.calibration.ln_lr(evidence) / LN10, bounds
 
     def scored(self, validation: Validation) -> Floats:
         """The rows of `scores` that are behind a validation."""
@@ -56,18 +68,20 @@ class PopulationRecord:
     """The examiner's population behind a profile, and the conditions that it was put in.
 
     Attributes:
-        sessions: Each session's speaker and session.
+        sessions: Each session's speaker and name.
         digest: One hash over the speakers, sessions, recordings and selections.
         sexes: How many speakers there are of each sex, stated or heard.
         hashes: The SHA-256 of each recording.
         bins, conditions: For the questioned and the known side: what was simulated, and the
             median of what the copies then measured.
         stated: The conditions that the examiner stated for each side, if any.
-        adaptations: The variant that cross-validation chose for each system; the guide first.
+        adaptations: The variant that cross-validation chose for each system; the primary first.
         same_person: The cosine to a member above which a voice is taken to be that member.
-        kinship: Mean and deviation of a member's mean cosine to the others, for each side.
+        similarities: Mean and deviation of a member's mean cosine to the others, for each side.
         trials: The two sessions of each validation trial.
-        members, member_sessions: The guide's known-side vectors, and whose they are.
+        validated_sexes: Those with enough returning speakers for a validation of their own.
+        trial_sexes: Each validation trial's sex; empty in a file of version 1.
+        members, member_sessions: The primary system's known-side vectors, and whose they are.
         means: That system's mean vector on each side.
     """
 
@@ -82,15 +96,58 @@ class PopulationRecord:
     adaptations: Mapping[str, str]
     notes: Sequence[str]
     same_person: float
-    kinship: Floats
+    similarities: Floats
     trials: Integers
     members: Floats
     member_sessions: Integers
     means: Floats
+    validated_sexes: Sequence[str] = ()
+    trial_sexes: NDArray[np.str_] = field(default_factory=lambda: np.empty(0, str))
 
     @property
     def speakers(self) -> int:
         return sum(self.sexes.values())
+
+
+@dataclass(frozen=True)
+class CohortRecord:
+    """The examiner's unlabelled cohort behind a profile.
+
+    Attributes:
+        name: What the examiner calls it.
+        digest: One hash over its recordings and selections.
+        recordings: How many were listed.
+        voices: How many distinct voices were found in them and used.
+        repeats: How many further voices were left out, as they seemed to repeat one of those.
+        bins: The conditions into which it was put, for the questioned and the known side.
+        stranger_level: The mean cosine between each of its voices and the closer half of the rest.
+        notes: What a reader must know of it.
+    """
+
+    name: str
+    digest: str
+    recordings: int
+    bins: Sequence[str]
+    voices: int = 0
+    repeats: int = 0
+    stranger_level: float = 0.0
+    notes: Sequence[str] = ()
+
+    @property
+    def measured(self) -> str:
+        return (
+            f"Measured on the cohort: how alike strangers sound in recordings like these, from "
+            f"{self.voices} distinct voices in {self.recordings} recordings (their typical score "
+            f"is {self.stranger_level:.2f})."
+        )
+
+    @property
+    def borrowed(self) -> str:
+        return (
+            "Borrowed from the built-in population: how much one speaker varies between days, the "
+            "calibration, its bounds and its validation. The cohort has no labels, so it cannot "
+            "test them."
+        )
 
 
 @dataclass(frozen=True)
@@ -104,6 +161,8 @@ class Profile:
         sha256, path: Of the file that it was read from; the built-in ones have no path.
         calibrate: Makes the fusion of a further subset, or gives None where it cannot.
         limits: Its thresholds and caps.
+        cohort_fusions: For each built-in system with a vector, its fusion when it has a cohort.
+        cohort: What was measured on the examiner's cohort, where this profile is adapted to one.
     """
 
     name: str
@@ -117,6 +176,8 @@ class Profile:
     path: str | None = None
     calibrate: Callable[[Subset], Fusion | None] | None = field(default=None, repr=False)
     limits: Limits = field(default_factory=Limits, repr=False)
+    cohort_fusions: Mapping[str, Fusion] = field(default_factory=dict, repr=False)
+    cohort: CohortRecord | None = field(default=None, repr=False)
 
     @property
     def encoder(self) -> Encoder | None:
@@ -131,9 +192,10 @@ class Profile:
 
     @property
     def active(self) -> dict[str, System]:
-        """The chosen systems, and the guide that any without a vector need."""
-        guided = not all(is_indexable(self.systems[name]) for name in self.chosen)
-        names = {*self.chosen, *[FALLBACK_PRIMARY] * guided}
+        """The chosen systems, and the primary one that any without a vector need."""
+        names = set(self.chosen)
+        if not all(is_indexable(self.systems[name]) for name in self.chosen):
+            names.add(FALLBACK_PRIMARY)
         return {name: self.systems[name] for name in SYSTEMS if name in names}
 
     @property
@@ -154,6 +216,25 @@ class Profile:
             )
         return replace(self, chosen=tuple(name for name in SYSTEMS if name in systems))
 
+    def for_sex(self, sex: str) -> "Profile":
+        """Return this profile with the bounds and validation of one sex, where it has them."""
+        if not any(sex in fusion.by_sex for fusion in self.fusions.values()):
+            return self
+
+        def calibrate(subset: Subset) -> Fusion | None:
+            if self.fused(subset) != subset:
+                return None
+            return self.fusions[subset].by_sex.get(sex)
+
+        fusions = {subset: own for subset in [*self.fusions] if (own := calibrate(subset))}
+        record = self.record
+        if record and len(record.trial_sexes):
+            rows = record.trial_sexes == sex
+            record = replace(
+                record, trials=record.trials[rows], trial_sexes=record.trial_sexes[rows]
+            )
+        return replace(self, fusions=fusions, calibrate=calibrate, record=record)
+
     def highest_log10_lr(self, subset: Subset) -> float:
         """Return the cap on a fusion of these systems, whatever its validation supports."""
         return self.limits.highest_log10_lr(self.systems[name] for name in subset)
@@ -162,9 +243,9 @@ class Profile:
         """The largest calibrated subset of these systems; empty if there is none."""
         for size in range(len(available), 0, -1):
             for subset in combinations(available, size):
-                if fusion := self.fusions.get(subset) or (
-                    self.calibrate and self.calibrate(subset)
-                ):
+                if subset in self.fusions:
+                    return subset
+                if self.calibrate and (fusion := self.calibrate(subset)):
                     self.fusions[subset] = fusion
                     return subset
         return ()
@@ -192,17 +273,17 @@ class Profile:
         unbounded, bounds = np.zeros(len(trials.terms)), np.zeros((len(trials.terms), 2))
         for _, subset, rows in self.divide(trials):
             if subset:
-                fusion, evidence = self.fusions[subset], trials.of(rows).evidence(subset)
-                trust = fusion.calibration.trust(evidence)
-                unbounded[rows] = trust * fusion.calibration.ln_lr(evidence) / LN10
-                bounds[rows] = trust[:, None] * bounds_at(fusion.bounds, evidence.clearness)
+                evidence = trials.of(rows).evidence(subset)
+                unbounded[rows], bounds[rows] = self.fusions[subset].weigh(evidence)
         return np.clip(unbounded, *bounds.T), bounds, unbounded
 
-    def validation(self, questioned: Conditions, known: Conditions) -> Validation:
-        """The record for trials like this one, or else the one for all conditions."""
+    def validation(self, trial: Trials, questioned: Conditions, known: Conditions) -> Validation:
+        """Return the record for trials like this one, or else the one for all conditions."""
         validations = self.fusion.validations
-        classes = (name for name in trial_classes(questioned, known) if name in validations)
-        return validations[next(classes, next(iter(validations)))]
+        (kind,) = familiarity(trial.systems[self.fused(self.chosen)[0]].circumstances)
+        classes = trial_classes(condition_class(questioned), condition_class(known), kind)
+        kept = [name for name in classes if name in validations]
+        return validations[kept[0] if kept else next(iter(validations))]
 
     def trials(self, validation: Validation) -> ValidationTrials | None:
         """Return the trials behind one of its validations, where the profile has kept them."""

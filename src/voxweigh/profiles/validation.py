@@ -10,6 +10,9 @@ from voxweigh.features.conditions import Conditions
 from voxweigh.stats.bounds import elub
 from voxweigh.stats.crossvalidation import cllr_interval
 from voxweigh.stats.metrics import measure
+from voxweigh.trials.circumstances import FAMILIARITIES
+
+ALL_CONDITIONS = "all simulated conditions"
 
 
 @dataclass(frozen=True)
@@ -57,13 +60,16 @@ def validate_trials(conditions: str, ln_lr: Floats, speakers: Integers) -> Valid
     )
 
 
-def supported_bounds(ln_lr: Floats, speakers: Integers, sessions: Integers) -> tuple[float, float]:
+def supported_bounds(
+    ln_lr: Floats, speakers: Integers, sessions: Integers, most_pairs: float = math.inf
+) -> tuple[float, float]:
     """The log10 bounds that trials support once shared speakers and copies are discounted.
 
     The set counts as one trial per pair of speakers, and one per pair of a speaker's sessions.
+    No more than `most_pairs` of speakers count, and no bound exceeds the number that do.
     """
     same: Mask = speakers[:, 0] == speakers[:, 1]
-    speaker_pairs = distinct_pairs(speakers[~same])
+    speaker_pairs = int(min(distinct_pairs(speakers[~same]), most_pairs))
     worth = min(distinct_pairs(sessions[same]), speaker_pairs), speaker_pairs
     lower, upper = elub(ln_lr, same, independent=worth)
     widest = math.log10(speaker_pairs)
@@ -82,15 +88,22 @@ def condition_class(conditions: Conditions) -> str:
     return f"{band}, {'clear' if conditions.clear else 'noisy or reverberant'}, {length}"
 
 
-def class_pair(first: str, second: str, *, lengths: bool = True) -> str:
-    if not lengths:
-        first, second = (name.rpartition(", ")[0] for name in (first, second))
-    return (
-        f"{first}, on both sides" if first == second else " against ".join(sorted((first, second)))
-    )
+def trial_classes(questioned: str, known: str, familiarity: int) -> list[str]:
+    """Return the classes that a trial belongs to, from the narrowest to the one of all trials.
+
+    Args:
+        questioned, known: Each side's `condition_class`.
+        familiarity: A place in `FAMILIARITIES`.
+    """
+    without_lengths = [name.rpartition(", ")[0] for name in (questioned, known)]
+    names = [_class_pair(questioned, known), _class_pair(*without_lengths), ALL_CONDITIONS]
+    if not familiarity:
+        return names
+    kind = f"; speech that is {FAMILIARITIES[familiarity]}"
+    return [name + kind for name in names] + [ALL_CONDITIONS]
 
 
-def trial_classes(questioned: Conditions, known: Conditions) -> list[str]:
-    """The classes that a trial belongs to, the narrower first."""
-    sides = condition_class(questioned), condition_class(known)
-    return [class_pair(*sides), class_pair(*sides, lengths=False)]
+def _class_pair(first: str, second: str) -> str:
+    if first == second:
+        return f"{first}, on both sides"
+    return " against ".join(sorted((first, second)))

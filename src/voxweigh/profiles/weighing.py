@@ -1,9 +1,10 @@
 """From exhibits to likelihood ratios: the one path that `compare` and `score` share."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +18,8 @@ from voxweigh.systems.protocol import Sample, System
 from voxweigh.trials.exhibit import Exhibit, check_known, check_pair, overruled_in
 from voxweigh.trials.scoring import Side, known_side, questioned_side, run_trials
 
+_SOME_SEX = 0.15  # either way from 0
+
 
 class Basis(Protocol):
     """What stands behind a trial's LR. That may depend on the conditions of its two sides."""
@@ -26,7 +29,7 @@ class Basis(Protocol):
         """The profile whose systems extract the features."""
 
     def key(self, exhibits: Sequence[Exhibit], side: str) -> Hashable:
-        """What a side's conditions amount to: trials with equal keys share a profile."""
+        """Return the condition bin of one side. Trials in the same bins share a profile."""
 
     def prepare(self, keys: Sequence[Hashable]) -> None:
         """Do whatever all these sides need, in one pass."""
@@ -66,7 +69,7 @@ def weigh(
     """Screen and weigh `pairs` of indices into `questioned` and `known`.
 
     With `enrolled`, the known recordings have been screened before. A population gives a profile
-    for each pair of cells, and without `keep_profiles` each is freed once it has been used.
+    for each pair of bins, and without `keep_profiles` each is freed once it has been used.
     """
     count = len(pairs)
     result = Weighed(
@@ -88,6 +91,9 @@ def weigh(
             groups[keys[0](q), keys[1](k)].append(row)
     basis.prepare(list(dict.fromkeys(key for both in groups for key in both)))
 
+    def samples(k: int) -> list[Sample]:
+        return [each.voice.sample for each in known[k]]
+
     def weigh_group(both: tuple[Hashable, Hashable]) -> None:
         rows = groups[both]
         try:
@@ -96,15 +102,39 @@ def weigh(
             for row in rows:
                 result.findings[row] += (refuse("population", reason=str(error)),)
         else:
-            _weigh_group(basis, profile, questioned, known, pairs[rows], rows, result)
-        for row in () if keep_profiles else rows:
-            result.profiles[row] = None
+            for own, part in by_sex(profile, samples, pairs[rows, 1]):
+                chosen = [rows[at] for at in part]
+                _weigh_group(basis, own, questioned, known, pairs[chosen], chosen, result)
+        if not keep_profiles:
+            for row in rows:
+                result.profiles[row] = None
 
     if len(groups) > 1:
         map_parallel(weigh_group, list(groups), progress="conditions")
     elif groups:
         weigh_group(*groups)
     return result
+
+
+def by_sex(
+    profile: Profile, samples: Callable[[int], Sequence[Sample]], known: Integers
+) -> Iterator[tuple[Profile, Integers]]:
+    """Yield the profile for each sex, with the rows of `known` whose speaker sounds so.
+
+    Where a speaker's sex is unclear, the trial keeps the narrower bounds of the two.
+    """
+    if not profile.record:
+        yield profile, np.arange(len(known))
+        return
+    sexes = {}
+    for k in np.unique(known).tolist():
+        apparent = np.mean([profile.primary.apparent_sex(sample) for sample in samples(k)])
+        if abs(apparent) < _SOME_SEX:
+            sexes[k] = ""
+        else:
+            sexes[k] = "f" if apparent > 0 else "m"
+    for sex in set(sexes.values()):
+        yield profile.for_sex(sex), np.flatnonzero([sexes[k] == sex for k in known.tolist()])
 
 
 def _weigh_group(
@@ -143,8 +173,16 @@ def _weigh_group(
             abstentions = tuple(
                 _abstention(system, probes[q], models[k], alone=not available) for system in silent
             )
-            result.findings[rows[trial]] += on_probes[q] + on_models[k] + abstentions + unfused
+            findings = on_probes[q] + on_models[k] + _check_both_sides(on_probes[q], on_models[k])
+            result.findings[rows[trial]] += findings + abstentions + unfused
             result.profiles[rows[trial]] = used
+
+
+def _check_both_sides(first: Sequence[Finding], second: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Two strangers who are both unlike a population are often alike, which it cannot allow for."""
+    if all(any(each.code == "unlike_population" for each in side) for side in (first, second)):
+        return (refuse("both_unlike_population"),)
+    return ()
 
 
 def _abstention(system: System, probe: Side, model: Side, *, alone: bool) -> Finding:
@@ -191,16 +229,30 @@ def _check_one_voice(profile: Profile, known: Sequence[Exhibit]) -> list[Finding
 
 
 def odd_one_out(profile: Profile, samples: list[Sample]) -> int | None:
-    """Return the place of a sample that is another voice than the rest together, if any is."""
+    """Return the place of a sample that fails to support being one voice with the rest, if any.
+
+    Each is weighed against all the others together. Of four or more, each is also weighed against
+    the other half of the likeliest division, or two people could vouch for each other in pairs.
+    """
     if len(samples) < 2:
         return None
     profile, places = profile.using([profile.primary.name]), np.arange(len(samples))
     probes = [questioned_side(profile.active, sample) for sample in samples]
+
+    def against(models: list[Side], chosen: Integers) -> Floats:
+        trials = run_trials(profile.active, probes, models, np.column_stack([places, chosen]))
+        return profile.weigh(trials)[2]
+
     rests = [known_side(profile.active, samples[:i] + samples[i + 1 :]) for i in places]
-    trials = run_trials(profile.active, probes, rests, np.column_stack([places, places]))
-    log10_lr, bounds, _ = profile.weigh(trials)
-    odd = int(log10_lr.argmin())
-    # Where the bounds are narrow, an LR near the lower one is all the doubt there can be.
-    if log10_lr[odd] <= max(profile.limits.two_voices_log10_lr, min(0.9 * bounds[odd, 0], -0.6)):
-        return odd
-    return None
+    log10_lr, least = against(rests, places), profile.limits.one_voice_log10_lr(profile.primary)
+    if log10_lr.min() < least:
+        return int(log10_lr.argmin())
+    if len(samples) < 4:
+        return None
+    vectors = np.stack([probe.prepared[profile.primary.name]["vector"] for probe in probes])
+    half = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)[0][:, 0] > 0
+    if half.all() or not half.any():
+        return None
+    halves = [known_side(profile.active, [*compress(samples, side)]) for side in (half, ~half)]
+    log10_lr = against(halves, half.astype(int))
+    return int(log10_lr.argmin()) if log10_lr.mean() < least else None

@@ -15,6 +15,7 @@ from voxweigh.errors import InputError, UnsuitableError, VoxweighError
 from voxweigh.findings import refusal
 from voxweigh.parallel import cluster
 from voxweigh.population.basis import Population, make_basis
+from voxweigh.population.cohort import CohortLike
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import Basis, Weighed, weigh
 from voxweigh.screening.synthetic import ASSUMPTION
@@ -55,6 +56,7 @@ def identify(
     *recordings: SourceLike | list[SourceLike],
     top: int = 10,
     population: Population | TableLike | None = None,
+    cohort: CohortLike | None = None,
     profile: Profile | PathLike | None = None,
     systems: str | Sequence[str] | None = None,
     encoder: EncoderLike | None = None,
@@ -73,7 +75,7 @@ def identify(
     sources = flattened(recordings)
     with open_gallery(gallery) as opened, cluster(scheduler):
         base = search_profile(opened, profile, systems, encoder)
-        basis = make_basis(base, population, exact=exact)
+        basis = make_basis(base, population, cohort=cohort, exact=exact)
         search = Search(opened, basis, top=top, exact=exact)
         wanted = search.shortlists.systems
         results = examine_parties_of_each(wanted, sources, exact=exact, resume=resume)

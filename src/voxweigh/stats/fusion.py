@@ -6,7 +6,7 @@ import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.errors import InputError, UnsuitableError
-from voxweigh.stats.calibration import Evidence
+from voxweigh.stats.calibration import Calibration, Evidence
 from voxweigh.stats.folds import Split, leave_speakers_out
 from voxweigh.stats.logistic import balanced_weights, fit_logistic
 from voxweigh.stats.metrics import cllr, log_cost
@@ -15,7 +15,6 @@ METHODS = ("logistic", "bigaussian")
 KAPPA = 0.05
 
 _KNOTS = 400
-_USUAL_NOVELTY, _CAUTION = 1.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -111,18 +110,21 @@ def _bigaussian_knots(ln_lr: Floats, same: Mask) -> Floats:
 
 @dataclass(frozen=True)
 class PopulationCalibration(Fuser):
-    """A Fuser of the scores and of the number of known recordings, for matched conditions."""
+    """A Fuser of the scores and of the number of known recordings, for matched conditions.
+
+    Where it is pooled with the `built_in` calibration, that one's ln LR is a last input.
+    """
+
+    built_in: Calibration | None = None
 
     def ln_lr(self, evidence: Evidence) -> Floats:
         return self(self.terms(evidence)[:, 1:])
 
     def terms(self, evidence: Evidence) -> Floats:
         """What the `coefficients` multiply, shape (trials, coefficients)."""
-        ones = np.ones(len(evidence.scores))
-        return np.column_stack([ones, evidence.scores, evidence.terms[:, -1]])
-
-    def trust(self, evidence: Evidence) -> Floats:
-        """Full for voices like the population's, and less for those beyond its usual range."""
-        beyond = np.maximum(evidence.novelty - _USUAL_NOVELTY, 0)
-        trust: Floats = 1 / (1 + _CAUTION * (beyond**2).mean(axis=1))
-        return trust
+        columns = [np.ones(len(evidence.terms)), evidence.scores, evidence.terms[:, -1]]
+        if self.built_in:
+            (own,) = evidence.systems
+            assert own.built_in_scores is not None
+            columns.append(self.built_in(own.built_in_scores, own.circumstances))
+        return np.column_stack(columns)

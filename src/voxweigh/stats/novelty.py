@@ -11,7 +11,7 @@ import numpy as np
 from voxweigh.arrays import Floats, Integers, unit_length
 from voxweigh.stats.normalisation import group_means, principal_axes, ridge
 
-_RANK = 200
+_RANK = 600
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,22 @@
 """A vector system, adapted to an examiner's population under a case's conditions."""
 
-from collections.abc import Mapping, Sequence
-from typing import Self
+from collections.abc import Sequence
 
 import numpy as np
 
 from voxweigh.arrays import Arrays, Floats
-from voxweigh.features.item import Item
 from voxweigh.stats.adaptation import Adaptation
 from voxweigh.stats.normalisation import Whitening, s_norm
-from voxweigh.storage import nested, under
-from voxweigh.systems.protocol import Indexable, Member, Sample, Scores
+from voxweigh.storage import nested
+from voxweigh.systems.protocol import Indexable, Sample, Scores
+from voxweigh.systems.wrapped import WrappedSystem
 
 
-class AdaptedSystem:
+class AdaptedSystem(WrappedSystem):
     """Its parameters are the base system's, and its own under ``adapted/``."""
 
     def __init__(self, base: Indexable, own: Arrays) -> None:
-        self.base, self.name, self.description = base, base.name, base.description
+        super().__init__(base)
         self.parameters = base.parameters | nested("adapted", own)
         self._usual_novelty = own["usual_novelty"]
         self._adaptation = Adaptation(
@@ -38,15 +37,6 @@ class AdaptedSystem:
         }
         return cls(base, own)
 
-    def warm_up(self, *, exact: bool, bulk: bool) -> None:
-        self.base.warm_up(exact=exact, bulk=bulk)
-
-    def extract(self, item: Item, *, exact: bool) -> Arrays:
-        return self.base.extract(item, exact=exact)
-
-    def fit(self, population: Sequence[Member]) -> Self:
-        return type(self)(self.base.fit(population), under("adapted", self.parameters))
-
     def probe(self, sample: Sample) -> Arrays:
         return self._prepared(self.base.probe(sample), 0)
 
@@ -55,24 +45,16 @@ class AdaptedSystem:
 
     def score(self, probes: Sequence[Arrays], models: Sequence[Arrays]) -> Scores:
         (first, first_cohort), (second, second_cohort) = (
-            [np.stack([each[part] for each in side]) for part in ("adapted", "cohort")]
+            [np.stack([each[part] for each in side]) for part in ("adapted", "adapted_cohort")]
             for side in (probes, models)
         )
         return {self.name: s_norm(first @ second.T, first_cohort, second_cohort)}
-
-    def abstention(self, probe: Arrays, model: Arrays) -> str:
-        return self.base.abstention(probe, model)
-
-    def configured(self, settings: Mapping[str, str]) -> Self:
-        return self
 
     def novelty(self, sample: Sample) -> float:
         mean, deviation = self._usual_novelty
         return float((self.base.novelty(sample) - mean) / deviation)
 
-    def apparent_sex(self, sample: Sample) -> float:
-        return self.base.apparent_sex(sample)
-
     def _prepared(self, base: Arrays, side: int) -> Arrays:
+        """Add to what the base system prepared, so that it too can score the result."""
         adapted, cohort = self._adaptation.prepare(base["vector"], side)
-        return {"vector": base["vector"], "adapted": adapted, "cohort": cohort}
+        return base | {"adapted": adapted, "adapted_cohort": cohort}

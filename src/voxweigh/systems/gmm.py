@@ -18,6 +18,7 @@ import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, unit_length
 from voxweigh.features.cepstra import cepstra, slopes
+from voxweigh.features.channel_marks import texture
 from voxweigh.features.item import Item
 from voxweigh.stats.models.gmm import Mixture, train_mixture
 from voxweigh.storage import nested, under
@@ -55,7 +56,11 @@ class GmmSystem(VectorSystem):
         expected = background.weights * statistics.counts.sum()
         occupancy = np.log((statistics.counts + 2) / (expected + 2))
         vector = unit_length(background.supervector(statistics, RELEVANCE))
-        return {"vector": vector.astype(np.float32), "context": occupancy.astype(np.float32)}
+        return {
+            "vector": vector.astype(np.float32),
+            "context": occupancy.astype(np.float32),
+            "texture": texture(item),
+        }
 
     @cached_property
     def _background(self) -> Mixture:

@@ -9,6 +9,7 @@ import numpy as np
 from voxweigh.arrays import Arrays, Floats, unit_length
 from voxweigh.encoders.choosing import BUILT_IN_ENCODER, VERSION_1_ENCODER, recorded_encoder
 from voxweigh.encoders.protocol import Encoder, identity
+from voxweigh.features.channel_marks import ripple
 from voxweigh.features.item import Item
 from voxweigh.systems import FALLBACK_PRIMARY
 from voxweigh.systems.built_in import built_in_system
@@ -25,7 +26,9 @@ class NeuralSystem(VectorSystem):
 
     name = "neural"
     nuisance_rank = 150
-    nuisance_shrinkage = 3.0
+    nuisance_shrinkage = 1.5
+    domain_weight = 1.0
+    predicts_channel = True
     # Score normalisation gains nothing here, and lifts the scores of unfamiliar voices.
     normalises_scores = False
     novelty_weights = (1.0, 0.0)
@@ -44,7 +47,11 @@ class NeuralSystem(VectorSystem):
 
     def extract(self, item: Item, *, exact: bool) -> Arrays:
         encoding = self.encoder.encode(item, exact=exact)
-        return {"vector": unit_length(encoding.embedding), "context": encoding.context}
+        return {
+            "vector": unit_length(encoding.embedding),
+            "context": encoding.context,
+            "ripple": ripple(item),
+        }
 
 
 class PlainNeuralSystem(NeuralSystem):

@@ -26,7 +26,8 @@ class Sample:
 class Member:
     """A sample from a population. Speakers of one `domain` share a source, accent and style.
 
-    In an examiner's population, `role` is the side whose conditions the sample has.
+    In an examiner's population, `role` is the side whose conditions the sample has. In the
+    built-in one, `alteration` names one of `ALTERATIONS` where the voice was altered so.
     """
 
     sample: Sample
@@ -35,6 +36,22 @@ class Member:
     sex: str
     domain: str = ""
     role: str = ""
+    alteration: str = ""
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What the built-in calibration needs to know of a recording, besides its conditions.
+
+    Attributes:
+        novelty: How far it lies from the built-in training data, in their standard deviations.
+        alterations: How much it is like each of `ALTERATIONS`, from 0 to 1.
+        ripple: The fine structure of its long-term spectrum; empty where the system keeps none.
+    """
+
+    novelty: float
+    alterations: Floats
+    ripple: Floats
 
 
 # Named streams, each (probes, models): higher for one speaker, and NaN where a system abstains.
@@ -78,6 +95,9 @@ class Indexable(System, Protocol):
 
     def novelty(self, sample: Sample) -> float:
         """How far a sample lies from the training data, in its standard deviations."""
+
+    def traits(self, sample: Sample) -> Traits:
+        """A sample's traits. Adapting the system does not change them."""
 
     def apparent_sex(self, sample: Sample) -> float:
         """Near 1 for a typical woman's voice, and near -1 for a typical man's."""

@@ -6,25 +6,29 @@ is not the speaker, and scored by its cosine.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
-from voxweigh.arrays import Arrays, Floats, numbered, unit_length
+from voxweigh.arrays import Arrays, Floats, Integers, numbered, unit_length
 from voxweigh.features.conditions import Conditions, handicaps
 from voxweigh.features.item import Item
+from voxweigh.stats.alteration import ALTERATIONS, AlterationDetector
 from voxweigh.stats.normalisation import (
     Whitening,
     cohort_statistics,
     group_means,
     ridge,
     s_norm,
+    within_groups,
 )
 from voxweigh.stats.novelty import Novelty
 from voxweigh.storage import nested, under
-from voxweigh.systems.protocol import Member, Sample, Scores
+from voxweigh.systems.protocol import Member, Sample, Scores, Traits
 
-_DOMAIN_WEIGHT = 3.0
+# How strongly the channel's predicted effect is kept from depending on who speaks, and is shrunk.
+_SPEAKER_PENALTY, _CHANNEL_PENALTY = 7.0, 1.0
 _NEAREST = 100
 _SEX_SIGNS = {"f": 1.0, "m": -1.0}
 
@@ -34,6 +38,8 @@ class VectorSystem(ABC):
 
     Attributes:
         nuisance_rank, nuisance_shrinkage: See `Whitening.fit`.
+        domain_weight: How much the differences between domains and sexes count as nuisance.
+        predicts_channel: Whether the channel's effect on a vector is predicted from its context.
         normalises_scores: Whether cosines get adaptive S-norm.
         novelty_weights: Of the two signs that `Novelty` gives.
     """
@@ -42,6 +48,8 @@ class VectorSystem(ABC):
     description: str
     nuisance_rank: ClassVar[int] = 20
     nuisance_shrinkage: ClassVar[float] = 1.0
+    domain_weight: ClassVar[float] = 3.0
+    predicts_channel: ClassVar[bool] = False
     normalises_scores: ClassVar[bool] = True
     novelty_weights: ClassVar[tuple[float, float]] = (0.5, 0.5)
 
@@ -50,7 +58,10 @@ class VectorSystem(ABC):
 
     @abstractmethod
     def extract(self, item: Item, *, exact: bool) -> Arrays:
-        """In float32: a unit `vector` to score, and a `context` that also shows the channel."""
+        """In float32: a unit `vector` to score, and a `context` that also shows the channel.
+
+        A system may add a `ripple` and a `texture`, as `features.channel_marks` makes them.
+        """
 
     def warm_up(self, *, exact: bool, bulk: bool) -> None:  # noqa: B027
         """Most need only their parameters."""
@@ -62,24 +73,37 @@ class VectorSystem(ABC):
             np.stack([sample.features[self.name][part] for sample in samples])
             for part in ("vector", "context")
         )
+        speakers = numbered([member.speaker for member in population])
+        learnt: Arrays = {}
+        if self.predicts_channel:
+            learnt["channel_effect"] = _channel_effect(contexts, vectors, speakers)
+            learnt["usual_context"] = contexts.mean(axis=0)
+            vectors -= (contexts - learnt["usual_context"]) @ learnt["channel_effect"]
         centres = ridge(terms, vectors)
         vectors -= terms @ centres
-        speakers = numbered([member.speaker for member in population])
         voices = group_means(vectors, speakers)
         # Trials are of one sex and often of one domain, so neither says anything of the speaker.
         kinds = group_means(vectors, numbered([f"{m.domain} {m.sex}" for m in population]))
-        kinds *= np.sqrt(_DOMAIN_WEIGHT * len(vectors) / len(kinds), dtype=np.float32)
+        kinds *= np.sqrt(self.domain_weight * len(vectors) / len(kinds), dtype=np.float32)
         nuisance = np.vstack([vectors - voices[speakers], kinds])
         # Past the directions that the population shows, a variance of 0 would remove everything.
         rank = min(self.nuisance_rank, 1 + (len(vectors) - len(voices)) // 2)
         whitening = Whitening.fit(nuisance, rank, self.nuisance_shrinkage)
-        learnt = {"centres": centres, **vars(whitening)}
+        learnt |= {"centres": centres, **vars(whitening)}
         signs = np.array([_SEX_SIGNS.get(member.sex, 0.0) for member in population], np.float32)
         learnt["sex_axis"] = _sex_axis(voices, group_means(signs[:, None], speakers)[:, 0])
         if self.normalises_scores:
             learnt["cohort"] = unit_length(whitening(voices))
-        novelty = Novelty.fit(contexts, terms, speakers, numbered([m.domain for m in population]))
-        return type(self)(self.parameters | learnt | nested("novelty", vars(novelty)))
+        labels = np.array([member.alteration for member in population])[:, None] == ALTERATIONS
+        natural, domains = ~labels.any(axis=1), numbered([m.domain for m in population])
+        novelty = Novelty.fit(
+            contexts[natural], terms[natural], speakers[natural], domains[natural]
+        )
+        learnt |= nested("novelty", vars(novelty))
+        if labels.any():
+            marks = np.stack([self._marks(sample) for sample in samples])
+            learnt |= nested("alteration", vars(AlterationDetector.fit(marks, labels)))
+        return type(self)(self.parameters | learnt)
 
     def probe(self, sample: Sample) -> Arrays:
         return self.enrol([sample])
@@ -112,16 +136,43 @@ class VectorSystem(ABC):
         return self
 
     def novelty(self, sample: Sample) -> float:
-        novelty = Novelty(**under("novelty", self.parameters))
-        signs = novelty(sample.features[self.name]["context"], condition_terms(sample.conditions))
+        context = sample.features[self.name]["context"]
+        signs = self._novelty(context, condition_terms(sample.conditions))
         return float(signs @ self.novelty_weights)
+
+    def traits(self, sample: Sample) -> Traits:
+        if not self._detector:  # as in a profile of version 1, whose calibration needs neither
+            return Traits(self.novelty(sample), np.zeros(len(ALTERATIONS)), np.empty(0))
+        ripple = sample.features[self.name].get("ripple", np.empty(0))
+        return Traits(self.novelty(sample), self._detector(self._marks(sample)), ripple)
 
     def apparent_sex(self, sample: Sample) -> float:
         return float(self._centred(sample) @ self.parameters["sex_axis"])
 
+    @cached_property
+    def _novelty(self) -> Novelty:
+        return Novelty(**under("novelty", self.parameters))
+
+    @cached_property
+    def _detector(self) -> AlterationDetector | None:
+        arrays = under("alteration", self.parameters)
+        return AlterationDetector(**arrays) if arrays else None
+
+    def _marks(self, sample: Sample) -> Floats:
+        """Return what shows whether a sample was altered."""
+        features = sample.features[self.name]
+        if "texture" not in features:
+            return features["context"]
+        terms = condition_terms(sample.conditions)
+        return np.concatenate([features["context"], features["texture"], terms])
+
     def _centred(self, sample: Sample) -> Floats:
-        centre = condition_terms(sample.conditions) @ self.parameters["centres"]
-        centred: Floats = sample.features[self.name]["vector"] - centre
+        features, parameters = sample.features[self.name], self.parameters
+        expected = condition_terms(sample.conditions) @ parameters["centres"]
+        if "channel_effect" in parameters:
+            unusual = features["context"] - parameters["usual_context"]
+            expected = expected + unusual @ parameters["channel_effect"]
+        centred: Floats = features["vector"] - expected
         return centred
 
     def _vector(self, sample: Sample) -> Floats:
@@ -134,6 +185,22 @@ def condition_terms(conditions: Conditions) -> Floats:
     narrow, noise, echo, *others = handicaps(conditions)
     terms = np.array([1, noise, echo, noise**2, echo**2, noise * echo, *others], np.float32)
     return np.concatenate([terms, terms * np.float32(narrow)])
+
+
+def _channel_effect(contexts: Floats, vectors: Floats, speakers: Integers) -> Floats:
+    """Return the matrix that predicts how a vector departs from its speaker's mean.
+
+    It is a ridge regression within speakers. What differs between speakers is penalised, or a new
+    speaker's own peculiarities would be taken for the channel's.
+    """
+    scale = np.maximum(contexts.std(axis=0), 0.05)
+    standard = (contexts - contexts.mean(axis=0)) / scale
+    within = within_groups(standard, speakers)
+    between = standard - within
+    gram = within.T @ within + _SPEAKER_PENALTY * between.T @ between
+    gram += _CHANNEL_PENALTY * len(within) * np.eye(len(gram), dtype=np.float32)
+    effect: Floats = np.linalg.solve(gram, within.T @ vectors) / scale[:, None]
+    return effect
 
 
 def _sex_axis(voices: Floats, signs: Floats) -> Floats:

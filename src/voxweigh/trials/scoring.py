@@ -2,25 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from voxweigh.arrays import Arrays, Floats, Integers, Mask
-from voxweigh.features.conditions import Conditions, handicaps
-from voxweigh.stats.calibration import Evidence
+from voxweigh.features.conditions import Conditions
+from voxweigh.stats.calibration import Evidence, SystemEvidence
 from voxweigh.stats.pairs import paired_scores
 from voxweigh.systems import FALLBACK_PRIMARY
-from voxweigh.systems.protocol import Sample, System, is_indexable
+from voxweigh.systems.adapted import AdaptedSystem
+from voxweigh.systems.protocol import Sample, System, Traits, is_indexable
+from voxweigh.trials.circumstances import condition_products, trait_terms
 
 
 @dataclass(frozen=True)
 class Side:
-    """A questioned sample or a known speaker, made ready for each system."""
+    """A questioned sample or a known speaker, made ready for each system.
+
+    `novelty` and `traits` are by the systems that have a vector.
+    """
 
     conditions: Conditions
     recordings: int
     prepared: Mapping[str, Arrays]
     novelty: Mapping[str, float]
+    traits: Mapping[str, Traits]
 
 
 def questioned_side(systems: Mapping[str, System], sample: Sample) -> Side:
@@ -42,24 +49,30 @@ def pooled_conditions(conditions: Sequence[Conditions]) -> Conditions:
 
 @dataclass(frozen=True)
 class Trials:
-    """Scores and novelty by system, each (trials, streams), and the terms of the conditions."""
+    """Each system's evidence on some trials, with the `terms` and `clearness` of `Evidence`."""
 
-    scores: Mapping[str, Floats]
-    novelty: Mapping[str, Floats]
+    systems: Mapping[str, SystemEvidence]
     terms: Floats
     clearness: Floats
 
+    @property
+    def scores(self) -> dict[str, Floats]:
+        """By system, each of shape (trials, streams)."""
+        return {name: own.scores for name, own in self.systems.items()}
+
     def of(self, rows: Integers) -> "Trials":
-        scores, novelty = ({k: v[rows] for k, v in d.items()} for d in (self.scores, self.novelty))
-        return Trials(scores, novelty, self.terms[rows], self.clearness[rows])
+        systems = {
+            name: replace(own, **{k: v[rows] for k, v in vars(own).items() if v is not None})
+            for name, own in self.systems.items()
+        }
+        return Trials(systems, self.terms[rows], self.clearness[rows])
 
     def scored(self, system: str) -> Mask:
-        return np.asarray(np.isfinite(self.scores[system]).all(axis=1))
+        """Return which trials the system did not abstain on."""
+        return np.asarray(np.isfinite(self.systems[system].scores).all(axis=1))
 
     def evidence(self, systems: Sequence[str]) -> Evidence:
-        scores = np.hstack([self.scores[name] for name in systems])
-        novelty = np.hstack([self.novelty[name] for name in systems])
-        return Evidence(scores, novelty, self.terms, self.clearness)
+        return Evidence([self.systems[name] for name in systems], self.terms, self.clearness)
 
 
 def run_trials(
@@ -69,30 +82,53 @@ def run_trials(
     pairs: Integers,
 ) -> Trials:
     """Score `pairs` of indices into `questioned` and `known`, shape (trials, 2)."""
-    scores, novelty = {}, {}
+    sides = questioned, known
+    terms, clearness = condition_products(
+        [side.conditions for side in questioned], [side.conditions for side in known], pairs
+    )
+    further_known = 1 - 1 / np.array([side.recordings for side in known])[pairs[:, 1]]
+    terms = np.column_stack([terms, further_known])
+
+    @cache
+    def circumstances(name: str) -> Floats:
+        first, second = ([(s.conditions, s.traits[name]) for s in side] for side in sides)
+        return np.hstack([terms[:, 1:], trait_terms(first, second, pairs, clearness)])
+
+    found = {}
     for name, system in systems.items():
-        probes, models = ([side.prepared[name] for side in sides] for sides in (questioned, known))
-        scores[name] = _paired_scores(system, probes, models, pairs)
+        probes, models = ([each.prepared[name] for each in side] for side in sides)
         witness = name if is_indexable(system) else FALLBACK_PRIMARY
         first, second = (
-            np.array([_unfamiliarity(side.novelty[witness]) for side in sides])[indices]
-            for sides, indices in zip((questioned, known), pairs.T, strict=True)
+            np.array([_unfamiliarity(each.novelty[witness]) for each in side]) for side in sides
         )
-        novelty[name] = np.broadcast_to((first + second)[:, None] / 2, scores[name].shape)
-    return Trials(scores, novelty, *_terms(questioned, known, pairs))
+        found[name] = SystemEvidence(
+            scores=_paired_scores(system, probes, models, pairs),
+            circumstances=circumstances(witness),
+            novelty=(first[pairs[:, 0]] + second[pairs[:, 1]]) / 2,
+        )
+        if isinstance(system, AdaptedSystem):
+            unadapted = _paired_scores(system.base, probes, models, pairs)
+            found[name] = replace(found[name], built_in_scores=unadapted)
+    return Trials(found, terms, clearness)
 
 
 def _side(
     systems: Mapping[str, System], samples: Sequence[Sample], prepared: Mapping[str, Arrays]
 ) -> Side:
     conditions = [sample.conditions for sample in samples]
-    lengths = [each.speech_s for each in conditions]
-    novelty = {
-        name: float(np.average([system.novelty(sample) for sample in samples], weights=lengths))
-        for name, system in systems.items()
-        if is_indexable(system)
-    }
-    return Side(pooled_conditions(conditions), len(samples), prepared, novelty)
+    shares = np.array([each.speech_s for each in conditions])
+    shares /= shares.sum()
+    novelty, traits = {}, {}
+    for name, system in systems.items():
+        if is_indexable(system):
+            novelty[name] = float(shares @ [system.novelty(sample) for sample in samples])
+            each = [system.traits(sample) for sample in samples]
+            traits[name] = Traits(
+                novelty=float(shares @ [own.novelty for own in each]),
+                alterations=shares @ [own.alterations for own in each],
+                ripple=shares @ [own.ripple for own in each],
+            )
+    return Side(pooled_conditions(conditions), len(samples), prepared, novelty, traits)
 
 
 def _unfamiliarity(deviations: float) -> float:
@@ -111,24 +147,3 @@ def _paired_scores(
         return np.stack(list(found.values()), axis=-1, dtype=float)
 
     return paired_scores(matrix, pairs)
-
-
-def _terms(
-    questioned: Sequence[Side], known: Sequence[Side], pairs: Integers
-) -> tuple[Floats, Floats]:
-    """Functions of the conditions that treat both sides alike, and each trial's clearness."""
-    first, second = (
-        np.array([_side_terms(side.conditions) for side in sides])[indices]
-        for sides, indices in zip((questioned, known), pairs.T, strict=True)
-    )
-    total, product = first + second, (first * second)[:, :4]
-    clearness = np.exp(-0.25 * total[:, :4].sum(axis=1))
-    further_known = 1 - 1 / np.array([side.recordings for side in known])[pairs[:, 1]]
-    return np.column_stack(
-        [np.ones(len(pairs)), total, product, clearness, further_known]
-    ), clearness
-
-
-def _side_terms(conditions: Conditions) -> list[float]:
-    narrow, noise, echo, short, gsm, celp, *_ = handicaps(conditions).tolist()
-    return [narrow, noise, echo, short, gsm + celp, narrow * noise, short * (noise + echo)]

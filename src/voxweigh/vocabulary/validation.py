@@ -11,7 +11,7 @@ from voxweigh.errors import UnsuitableError
 from voxweigh.profiles.fusions import validated_fusion
 from voxweigh.profiles.limits import Limits
 from voxweigh.profiles.profile import Fusion
-from voxweigh.stats.fusion import KAPPA, Fuser, held_out_ln_lr
+from voxweigh.stats.fusion import KAPPA, Fuser, PopulationCalibration, held_out_ln_lr
 from voxweigh.systems.hmm.system import HmmSystem
 from voxweigh.systems.hmm.vocabulary import Vocabulary
 from voxweigh.vocabulary.strings import SessionStrings
@@ -68,7 +68,7 @@ def word_fusion(
     _, session_numbers = np.unique(labels, axis=0, return_inverse=True)
     fuser = Fuser.fit(inputs, same, regularisation=regularisation)
     return validated_fusion(
-        fuser,
+        PopulationCalibration(**vars(fuser)),
         ln_lr,
         scores=scores[:, None],
         speakers=speakers,
