@@ -11,7 +11,7 @@ WEIGHTS := .cache/senko/fetched
 .PHONY: demo test lint docs wheels tools weights profiles benchmarks
 
 demo: .venv/installed
-	$(BIN)/voxweigh compare examples/questioned.m4a examples/known.wav
+	$(BIN)/python examples/demo.py
 
 # Debian's packages install while pip works, and the tests use both of two cores.
 test:

@@ -3,7 +3,8 @@ site_description: Forensic voice comparison with calibrated, validated likelihoo
 site_dir: build/site
 use_directory_urls: false  # so that the site also opens from a folder, with no server
 exclude_docs: "*.py"
-hooks: [docs/generate_reference.py]
+hooks: [docs/generate_reference.py, docs/render_equations.py]
+extra_css: [style.css]
 
 theme:
   name: readthedocs
@@ -17,6 +18,7 @@ validation:
   anchors: warn
 
 markdown_extensions:
+  - pymdownx.arithmatex: {generic: true}
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 2}
 

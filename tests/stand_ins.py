@@ -14,7 +14,6 @@ from tests.material import (
     QUESTIONED,
     need_shared,
     read_rows,
-    reference,
     samples,
     write_audio,
     write_rows,
@@ -27,19 +26,19 @@ class StandIns:
     def __init__(self, page, request):
         self.fixture = request.getfixturevalue
         own = {
-            "mvkd": {"case.csv": measured("samples"), "speakers.csv": measured("background")},
             "diarization": {"voices.db": lambda path: voxweigh.enroll(path, "Ann", KNOWN)},
             "linking": {"voices.db": lambda path: voxweigh.enroll(path, "Ann", KNOWN)},
-            "listening": {"speakers.csv": lambda path: readers(path, self.fixture("readings"))},
+            "listening-test": {"speakers.csv": self.readers},
             "identification": {"speakers.csv": self.some_known},
-            "hmm": {"call.wav": digits("7689", [3]), "enrolment.wav": digits("7689", [0, 1, 2])},
+            "same-words": {
+                "call.wav": digits("7689", [3]),
+                "enrolment.wav": digits("7689", [0, 1, 2]),
+            },
         }
         self.makers = {
             "people.csv": self.people,
             "speakers.csv": self.people,
             "study.csv": practice,
-            "engine.csv": engine_scores,
-            "exhibit.csv": lambda path: write_rows(path, [{"score": 2.5}]),
             "interview.wav": copy_of(KNOWN),
             "call.m4a": copy_of(QUESTIONED),
             "unknown.wav": joined(OTHER),
@@ -58,15 +57,12 @@ class StandIns:
         need_shared()  # the example clips are refused as unlike a generated population
         shutil.copy(self.fixture("people"), path)
 
+    def readers(self, path):
+        readers(path, self.fixture("readings"))
+
     def some_known(self, path):
         rows = read_rows(self.fixture("people"))[:12]
         write_rows(path, [row | {"split": "known" if n < 8 else ""} for n, row in enumerate(rows)])
-
-
-def engine_scores(path):
-    rng, pairs = np.random.default_rng(0), np.ndindex(21, 21)
-    rows = [{"speaker_a": a, "speaker_b": b, "same_speaker": a == b} for a, b in pairs]
-    write_rows(path, [row | {"score": rng.normal(3 * row["same_speaker"])} for row in rows])
 
 
 def practice(path):
@@ -95,14 +91,6 @@ def copy_of(source):
 
 def joined(*sources):
     return lambda path: write_audio(path, np.concatenate([samples(each, 10) for each in sources]))
-
-
-def measured(table):
-    def make(path):
-        rows = read_rows(reference("mvkd", "quakebox-dress", f"{table}.csv"))
-        write_rows(path, [row | {"vowel": "DRESS"} for row in rows])
-
-    return make
 
 
 def digits(text, takes):

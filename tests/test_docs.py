@@ -30,7 +30,6 @@ NOT_RUN = {
     "--coefficients choose": "takes too long",
     "voxweigh audit": "takes too long",
     "lab.screen": "trains a screen, which has a test of its own",
-    "../shared/": "has a test of its own",
 }
 
 _BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)

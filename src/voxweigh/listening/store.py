@@ -1,4 +1,4 @@
-"""A study's folder: its design and answers, in SQLite. docs/how-to/listening.md has the format."""
+"""A study's folder: its design and answers, in SQLite. docs/reference/formats.md describes it."""
 
 import json
 import secrets

@@ -1,4 +1,4 @@
-"""A gallery's SQLite file: its schema and transactions. docs/how-to/archives.md describes it."""
+"""A gallery's SQLite file: its schema and transactions. docs/reference/formats.md describes it."""
 
 import sqlite3
 from collections.abc import Iterator

@@ -1,0 +1,20 @@
+nav:
+  - installing.md
+  - population.md
+  - cohort.md
+  - refusals.md
+  - whole-case.md
+  - reports.md
+  - accreditation.md
+  - workbench.md
+  - inspecting.md
+  - mvkd.md
+  - same-words.md
+  - scores.md
+  - encoders.md
+  - identification.md
+  - diarization.md
+  - linking.md
+  - archives.md
+  - spoofing.md
+  - "*"

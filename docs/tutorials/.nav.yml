@@ -1,0 +1,7 @@
+nav:
+  - casework.md
+  - workbench.md
+  - phonetics.md
+  - engineering.md
+  - python.md
+  - "*"
