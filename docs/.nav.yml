@@ -1,9 +1,9 @@
-# Each folder lists its own pages, so a new page needs no entry here.
+# Each folder orders its own pages, and a new page joins the end of its folder by itself.
 nav:
   - index.md
   - Tutorials: tutorials
   - How to: how-to
   - Methods: methods
-  - figures.md
+  - Figures: [figures.md]
   - Reference: reference
   - glossary.md

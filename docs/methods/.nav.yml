@@ -6,4 +6,12 @@ nav:
   - combining.md
   - screening.md
   - neural-and-gmm.md
+  - segmental.md
+  - formants.md
+  - phonetic.md
+  - pattern.md
+  - prosody.md
+  - hmm.md
+  - mvkd.md
+  - search.md
   - "*"
