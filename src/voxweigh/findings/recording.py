@@ -70,6 +70,7 @@ def synthetic(name: str, overruled: bool) -> str:
     if overruled:
         return f"{found}. The examiner overruled this, and takes it for natural speech."
     return (
-        f"{found}, to which a likelihood ratio does not apply. Have its authenticity examined. "
+        f"{found}, to which a likelihood ratio does not apply. Strong hum, whisper or a low-rate "
+        "codec can also cause this. Have its authenticity examined. "
         "If it is natural, overrule the finding `synthetic` for this recording."
     )
