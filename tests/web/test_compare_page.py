@@ -11,7 +11,8 @@ from playwright.sync_api import expect
 
 import voxweigh
 from tests.material import KNOWN, OTHER, QUESTIONED, pdf_text, samples, write_audio
-from tests.web.driving import added, alert, button, drop, region, saved
+from tests.voices import record
+from tests.web.driving import added, alert, button, drop, pick, region, saved
 from training.generators import lpc_copy
 from voxweigh.audio.source import parse_times
 from voxweigh.casework import verbal_scale
@@ -210,3 +211,22 @@ def test_a_refusal_is_overruled_on_record(page, server, tmp_path):
     expect(alert(page, "The examiner overruled this")).to_be_in_viewport()
     expect(page.locator(".blocks")).to_contain_text("The examiner overruled this")
     expect(page.locator(".finding strong")).to_have_text(re.compile(r"\d"))
+
+
+def test_a_cohort_is_picked_and_its_case_file_finds_it_from_elsewhere(page, server, tmp_path):
+    (cohort := tmp_path / "others").mkdir()
+    for number in range(10):
+        record(cohort, f"m{number}", 0)
+    questioned, known = (record(tmp_path, "m20", session) for session in (0, 1))
+    page.goto(server.workbench)
+    added(page, TRAY, questioned)
+    added(page, "Known speaker", known)
+    page.get_by_role("radio", name="A cohort").check()
+    button(page, "Compare").click()
+    expect(alert(page, "Choose the Cohort first")).to_be_visible()
+    button(page.get_by_role("group", name="Cohort"), "Choose…").click()
+    pick(page, cohort)
+    button(page, "Compare").click()
+    case = saved(page, page.get_by_role("link", name="Case file"), tmp_path / "case.json")
+    assert json.loads(case.read_text())["result"]["basis"] == "cohort"
+    assert voxweigh.reproduce(case).reproduced

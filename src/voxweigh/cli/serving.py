@@ -11,8 +11,11 @@ def _serve_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, help="default: any free one; 8642 with a study")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--max-upload-mb", type=int, metavar="MB", help="default: 2000")
-    parser.add_argument("--population", metavar="MANIFEST", help="offered on the compare page")
-    parser.add_argument("--gallery", metavar="GALLERY", help="offered on the voices page")
+    parser.add_argument(
+        "--population", metavar="MANIFEST", help="offered on the Compare and Case pages"
+    )
+    parser.add_argument("--cohort", metavar="FOLDER", help="offered wherever a cohort is taken")
+    parser.add_argument("--gallery", metavar="GALLERY", help="offered wherever a gallery is taken")
     group = parser.add_argument_group("a listening test")
     group.add_argument("--study", metavar="STUDY", help="a folder from `listen create`")
     group.add_argument("--host", help="open it to a network, without the workbench")
@@ -36,7 +39,16 @@ def _serve(args: argparse.Namespace) -> None:
         else:
             show.note("Press Ctrl+C to stop.")
 
-    names = ("port", "max_upload_mb", "population", "gallery", "study", "host", "public_url")
+    names = (
+        "port",
+        "max_upload_mb",
+        "population",
+        "cohort",
+        "gallery",
+        "study",
+        "host",
+        "public_url",
+    )
     # With a study, a listener may be the next to sit at this browser.
     wanted = sys.stdout.isatty() and not (args.no_browser or args.json or args.study)
     serve(open_browser=wanted, on_start=started, **arguments.stated(args, *names))

@@ -115,7 +115,9 @@ class Method(BaseModel):
 
 
 class People(BaseModel):
-    manifest: NeededPath
+    """A population or a cohort."""
+
+    path: NeededPath
     where: list[str] = []
     description: str = ""
     as_recorded: bool = False
@@ -139,6 +141,7 @@ class Weighing(Order):
     MODULE = "comparing"
     method: Method = Method()
     population: People | None = None
+    cohort: People | None = None
     case: Words = Words()
 
 
@@ -244,6 +247,7 @@ class Remove(OnGallery):
 
 class Identify(OnGallery):
     task: Literal["identify"]
+    cohort: LocalPath = ""
     recordings: ChosenList
 
 

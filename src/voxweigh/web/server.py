@@ -50,6 +50,7 @@ def serve(
     public_url: str | None = None,
     max_upload_mb: int = 2000,
     population: PathLike | None = None,
+    cohort: PathLike | None = None,
     gallery: PathLike | None = None,
     open_browser: bool = False,
     on_start: Callable[[Addresses], None] = print,
@@ -57,7 +58,7 @@ def serve(
     """Run the workbench, and a `study` if one is given, until the process is told to stop.
 
     With a `host` other than loopback, or the `public_url` of a proxy, only the study is served.
-    `population` and `gallery` are what the pages offer at first.
+    `population`, `cohort` and `gallery` are what the pages offer at first.
     """
     public = _origin(public_url)
     port = port if port is not None else STUDY_PORT if study else 0
@@ -84,6 +85,7 @@ def serve(
             jobs = stack.enter_context(closing(Jobs(workspace)))
             offered = {
                 "population": absolute(str(population or "")),
+                "cohort": absolute(str(cohort or "")),
                 "gallery": absolute(str(gallery or "")),
             }
             app.include_router(workbench_routes(workspace, jobs, offered), prefix=secret)

@@ -15,15 +15,13 @@ from voxweigh.web.tasks.reporting import alerts, reported, unused_name
 from voxweigh.web.worker import report
 
 
-def compare(
-    questioned: Form, known: Sequence[Form], method: Form, population: Form | None, case: Form
-) -> Result:
+def compare(questioned: Form, known: Sequence[Form], **weighing: Any) -> Result:
     report(doing="Reading and comparing the recordings")
     try:
         result = voxweigh.compare(
             Source(**questioned),
             [Source(**form) for form in known],
-            **_settings(method, population, case),
+            **_settings(**weighing),
         )
     except voxweigh.RefusedError as error:
         result = error.comparison
@@ -32,13 +30,7 @@ def compare(
     return shown | {"alerts": alerts(result.findings)}
 
 
-def whole_case(
-    questioned: Sequence[Form],
-    known: Sequence[Form],
-    method: Form,
-    population: Form | None,
-    case: Form,
-) -> Result:
+def whole_case(questioned: Sequence[Form], known: Sequence[Form], **weighing: Any) -> Result:
     report(doing="Reading and comparing the recordings")
     rows = [CaseRow(Source(**row["source"]), "questioned", pool=row["pool"]) for row in questioned]
     rows += [
@@ -50,7 +42,7 @@ def whole_case(
         )
         for row in known
     ]
-    result = voxweigh.compare_case(rows, **_settings(method, population, case))
+    result = voxweigh.compare_case(rows, **_settings(**weighing))
     shown = reported(case_document(result))
     shown["files"]["case"] = _case_file(result)
     compared = (each.comparison for each in result.comparisons if each.comparison)
@@ -58,12 +50,19 @@ def whole_case(
     return shown | {"alerts": alerts(findings)}
 
 
-def _settings(method: Form, population: Form | None, case: Form) -> dict[str, Any]:
+def _settings(
+    method: Form, population: Form | None, cohort: Form | None, case: Form
+) -> dict[str, Any]:
+    """Return the arguments that `compare` and `compare_case` share."""
     words = _filled(case)
     files = [words.pop("settings")] if "settings" in words else []
     settings = _filled(method) | {"case": voxweigh.Case.read(*files, **words)}
     if population:
-        settings["population"] = voxweigh.Population(**_filled(population))
+        stated = _filled(population)
+        settings["population"] = voxweigh.Population(stated.pop("path"), **stated)
+    if cohort:
+        stated = _filled(cohort)
+        settings["cohort"] = voxweigh.Cohort(stated.pop("path"), **stated)
     return settings
 
 

@@ -69,8 +69,10 @@ def remove(gallery: str, name: str, number: int | None) -> Result:
     return {}
 
 
-def identify(gallery: str, recordings: Sequence[Form]) -> Result:
+def identify(gallery: str, cohort: str, recordings: Sequence[Form]) -> Result:
     from voxweigh.report.candidates import candidate_blocks
 
-    found = voxweigh.identify(gallery, [Source(**form) for form in recordings])
+    found = voxweigh.identify(
+        gallery, [Source(**form) for form in recordings], cohort=cohort or None
+    )
     return {"blocks": as_data(list(candidate_blocks(found)), printable)}

@@ -1,10 +1,11 @@
 // The page that enrols voices in a gallery, looks after it, and searches it.
 
-import { field, mainButton, panel, problem, row, soft, textBox } from "../core/controls.js";
+import { field, fields, mainButton, panel, problem, row, soft, textBox } from "../core/controls.js";
 import { h } from "../core/dom.js";
-import { state } from "../core/store.js";
+import { settings, state } from "../core/store.js";
 import { enrol, enrolmentsView, galleryVersion } from "../parts/enrolments.js";
 import { galleryExists, galleryField, galleryPath, newGalleryChoice } from "../parts/gallery_field.js";
+import { cohortField } from "../parts/method.js";
 import { stop } from "../parts/player.js";
 import { reportPanel } from "../parts/report.js";
 import { attempt, newRun, resultOf, runStatus, start } from "../parts/run.js";
@@ -13,7 +14,8 @@ import { newVoiceList, voiceListView, voicesOf } from "../parts/voice_list.js";
 
 const ENROL = "Enrol a voice", IDENTIFY = "Identify";
 const page = (state.galleries ??= {
-  gallery: newGalleryChoice(), list: newVoiceList(), name: "", samples: newTray(), obstacle: "", probes: newTray(), run: newRun(),
+  gallery: newGalleryChoice(), list: newVoiceList(), name: "", samples: newTray(), obstacle: "", probes: newTray(),
+  cohort: settings.cohort, run: newRun(),
 });
 
 function enrolment() {
@@ -44,7 +46,7 @@ function putBack(name, recordings) {
 // With the gallery's version in it, a search is outdated by any change to the gallery.
 function search() {
   const gallery = galleryPath(page.gallery);
-  return { task: "identify", gallery, version: galleryVersion(gallery), recordings: sourcesOf(page.probes, IDENTIFY) };
+  return { task: "identify", gallery, version: galleryVersion(gallery), cohort: page.cohort, recordings: sourcesOf(page.probes, IDENTIFY) };
 }
 
 export function galleriesPage() {
@@ -64,6 +66,7 @@ export function galleriesPage() {
       enrolmentsView("galleries", { putBack })),
     panel(IDENTIFY,
       trayView(IDENTIFY, page.probes, { several: true, overruling: ["synthetic"], gallery: names }),
+      fields(cohortField(page, "None: the built-in population")),
       row(mainButton("Identify", () => start(page.run, search))),
       runStatus(page.run, search, "Searching")),
     reportPanel("Candidates", resultOf(page.run, search), "Identify again.", page.probes.recordings),

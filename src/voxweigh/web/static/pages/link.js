@@ -40,9 +40,9 @@ const moreButton = (items, list) => items.length > shown[list] &&
   row(button(`Show more (${(items.length - shown[list]).toLocaleString("en")} left)`, () => { shown[list] *= 2; }));
 
 function voiceRow(pile, person, place) {
-  const { job, corrections, people } = pile, voice = job.voices[place];
+  const { job, corrections, inView } = pile, voice = job.voices[place];
   const alone = person.members.length > 1 ? ownGroup(job, place) : person.key;
-  const listed = people.filter((each) => each.isListed).map((each) => [each.key, each.title]);
+  const listed = inView.map((each) => [each.key, each.title]);
   const choices = listed.some(([key]) => key === alone) ? listed : [[alone, "On its own"], ...listed];
   return h("tr", { key: place, "aria-current": isSounding(voice) ? "true" : null },
     h("td", {}, button("Play", () => hear([voice]), { "aria-label": `Play ${voice.label}` })),
@@ -114,8 +114,9 @@ function doubtfulLinks({ job, corrections, people }) {
 
 function pileView(result) {
   const { job, ticket } = result, corrections = (ticket.corrections ??= newCorrections());
-  const people = peopleOf(job, corrections), pile = { job, corrections, people };
+  const people = peopleOf(job, corrections);
   const listed = people.filter((each) => each.isListed), singles = people.filter((each) => !each.isListed);
+  const inView = firstOf(listed, "people"), pile = { job, corrections, people, inView };
   const leftOut = [...job.refused, ...job.voices.filter((voice) => voice.left_out).map(({ label, left_out: why }) => `${label}: ${why}`)];
   const listing = () => ({ task: "corrected", members: people.flatMap(({ title, members }) => members.map((place) => ({ speaker: title, source: job.voices[place].source }))) });
   return resultPanel("Voices that recur", result, "Link again.",
@@ -125,7 +126,7 @@ function pileView(result) {
     (page.listing.latest || page.listing.earlier) && [runStatus(page.listing, listing, "Writing"), downloadWhenDone(page.listing, listing, "files/table")],
     h("div", { className: "network" }, blocks(job.figures)),
     !listed.length && h("p", {}, `No voice was found to recur among these ${job.voices.length}.`),
-    firstOf(listed, "people").map((person) => personView(pile, person)),
+    inView.map((person) => personView(pile, person)),
     moreButton(listed, "people"),
     doubtfulLinks(pile),
     singles.length > 0 && folded(`${counted(singles.length, "voice")} heard only once`,

@@ -8,13 +8,15 @@ import { pathField } from "./picker.js";
 
 const BASES = {
   built_in: ["Built-in population", "General speech. For a first look, and bounded at 1,000 either way."],
+  cohort: ["A cohort", "Ten or more unlabelled recordings of other people, such as further calls from the same system."],
   population: ["Your population", "Twenty or more labelled speakers like the case’s, recorded on several days."],
 };
 const PROFILES = [["", "The best that is installed"], ["neural", "neural"], ["classic", "classic"], ["file", "From a file"]];
 
+const offeredBasis = () => ["population", "cohort"].find((basis) => settings[basis]) ?? "built_in";
+
 export const newMethod = () => ({
-  basis: settings.population ? "population" : "built_in",
-  cohort: "", population: settings.population, filters: "", description: "", as_recorded: false,
+  basis: offeredBasis(), cohort: settings.cohort, population: settings.population, filters: "", description: "", as_recorded: false,
   profile: "", profile_file: "", systems: [], screen: "",
 });
 
@@ -34,16 +36,18 @@ export function methodOrder(method, words) {
     method: { profile, systems: settings.systems.filter((name) => method.systems.includes(name)), screen: method.screen },
     case: Object.fromEntries(Object.entries(words).map(([name, text]) => [name, text.trim()])),
   };
-  if (method.basis === "population") {
-    order.population = {
-      manifest: needed(method.population, "Population"),
-      where: method.filters.split(";").map((each) => each.trim()).filter(Boolean),
-      description: method.description.trim(),
-      as_recorded: method.as_recorded,
-    };
-  }
+  const people = {
+    where: method.filters.split(";").map((each) => each.trim()).filter(Boolean),
+    description: method.description.trim(),
+    as_recorded: method.as_recorded,
+  };
+  if (method.basis === "cohort") order.cohort = { path: needed(method.cohort, "Cohort"), ...people };
+  if (method.basis === "population") order.population = { path: needed(method.population, "Population"), ...people };
   return order;
 }
+
+export const cohortField = (model, unset) =>
+  pathField("Cohort", model, "cohort", { kind: "either", unset, hint: "A folder of other people’s recordings like the case’s, or a table with path" });
 
 const basisCard = (method, group) => ([basis, [title, text]]) => h("label", { className: "card" },
   h("input", { type: "radio", name: group, checked: method.basis === basis, onchange: () => { method.basis = basis; } }),
@@ -52,12 +56,14 @@ const basisCard = (method, group) => ([basis, [title, text]]) => h("label", { cl
 // `group` is a name for its radio buttons that no other page uses.
 export const methodPanel = (method, group) => panel("What the likelihood ratio rests on",
   h("div", { className: "cards", role: "radiogroup", "aria-label": "Basis" }, Object.entries(BASES).map(basisCard(method, group))),
-  method.basis === "population" && [
+  method.basis === "cohort" && cohortField(method),
+  method.basis === "population" &&
     pathField("Population", method, "population", { kind: "either", hint: "A table with path and speaker, or a folder with a folder for each speaker" }),
+  method.basis !== "built_in" && [
     fields(
-      field("Filters", textBox(method, "filters"), "Such as sex=m; accent=north"),
+      field("Filters", textBox(method, "filters"), "On a table’s columns, such as sex=m; accent=north"),
       field("Who these people are", textBox(method, "description"), "In your words, for the report")),
-    tickBox("The population’s recordings already match the case", method, "as_recorded"),
+    tickBox("These recordings already match the case", method, "as_recorded"),
   ],
   !isInstalled("neural") && soft("The neural model is much stronger, and is not installed. ", h("a", { href: "#models" }, "Install it under Models.")),
   folded("Profile and systems",
