@@ -10,7 +10,7 @@ from tests.material import KNOWN, OTHER, QUESTIONED, write_rows
 from voxweigh.listening.create import create_study
 from voxweigh.listening.verification import Verification
 
-PATIENCE_MS = int(os.environ.get("PATIENCE", 60_000))  # only a failing test waits so long
+PATIENCE_MS = 60_000  # only a failing test waits so long
 
 
 @pytest.fixture(scope="session")
