@@ -39,6 +39,19 @@ def test_a_cohort_takes_out_what_strangers_share(cohort, sides):
     assert alone.log10_lr == pytest.approx(adapted[1], abs=0.1)
 
 
+def test_a_case_with_a_cohort_is_reported_and_reproduced(cohort, sides, tmp_path):
+    own = shutil.copytree(cohort, tmp_path / "calls")
+    found = voxweigh.compare(sides[0][0], sides[1][0], cohort=own)
+    voxweigh.write_report(found, tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert "Measured on the cohort" in page and "Borrowed from" in page
+    assert tmp_path.name not in page
+    voxweigh.save_case(found, tmp_path / "case.json")
+    assert voxweigh.reproduce(tmp_path / "case.json").reproduced
+    min(own.iterdir()).unlink()
+    assert "cohort's SHA-256" in voxweigh.reproduce(tmp_path / "case.json").differences[0]
+
+
 def test_the_result_says_what_was_measured_and_what_was_borrowed(cli, cohort, sides):
     found = cli("compare", sides[0][0], sides[1][0], "--cohort", cohort, "--json").data
     assert found["basis"] == "cohort" and found["cohort"]["recordings"] == 11

@@ -1,7 +1,7 @@
 """Do recordings that could hold one voice agree with each other?
 
-This is a check on the material and no finding of the case. So it uses the primary system's
-general calibration, and a population is simulated for it only where there is none.
+This is a check on the material and no finding of the case. So a population is not simulated for it,
+unless the primary system has no general calibration.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from voxweigh.findings import refusal
-from voxweigh.population.basis import make_basis
+from voxweigh.population.basis import PopulationBasis, make_basis
 from voxweigh.profiles.weighing import Basis, weigh
 from voxweigh.trials.exhibit import Exhibit
 
@@ -64,7 +64,7 @@ def check_agreement(
     ]
     if not trials:
         return []
-    if basis.base.calibrated:
+    if isinstance(basis, PopulationBasis) and basis.base.calibrated:
         general = basis.base.using([basis.base.primary.name])
         basis = make_basis(general, None, exact=True, bulk=False)
     places = {row: place for place, row in enumerate(usable)}

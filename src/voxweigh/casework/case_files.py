@@ -7,7 +7,7 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,9 @@ from voxweigh.casework.whole_case import CaseResult
 from voxweigh.encoders.protocol import describe
 from voxweigh.errors import InputError
 from voxweigh.population.basis import Population
+from voxweigh.population.cohort import Cohort
 from voxweigh.population.manifest import read_population
+from voxweigh.profiles.profile import Profile
 from voxweigh.storage import (
     Output,
     PathLike,
@@ -83,6 +85,7 @@ def case_record(result: Comparison | CaseResult, folder: Path) -> dict[str, Any]
         **recordings,
         **_method_entries(whole.method, folder),
         "population_sha256": population_digest(whole),
+        "cohort_sha256": cohort_digest(whole),
         "versions": versions(),
         "result": result.to_dict(),
     }
@@ -90,11 +93,23 @@ def case_record(result: Comparison | CaseResult, folder: Path) -> dict[str, Any]
 
 def population_digest(result: CaseResult) -> str | None:
     """Return one hash of the population's speakers and audio, as the comparisons used them."""
-    profiles = (each.comparison.profile for each in result.comparisons if each.comparison)
-    digests = sorted({profile.record.digest for profile in profiles if profile.record})
-    if len(digests) > 1:  # a session can be unusable in some conditions only
-        return hashlib.sha256(",".join(digests).encode()).hexdigest()
-    return digests[0] if digests else None
+    return _joint_digest(each.record.digest for each in _profiles(result) if each.record)
+
+
+def cohort_digest(result: CaseResult) -> str | None:
+    """Return one hash of the cohort's audio, as the comparisons used it."""
+    return _joint_digest(each.cohort.digest for each in _profiles(result) if each.cohort)
+
+
+def _profiles(result: CaseResult) -> list[Profile]:
+    return [each.comparison.profile for each in result.comparisons if each.comparison]
+
+
+def _joint_digest(digests: Iterable[str]) -> str | None:
+    distinct = sorted(set(digests))
+    if len(distinct) > 1:  # a recording can be unusable in some conditions only
+        return hashlib.sha256(",".join(distinct).encode()).hexdigest()
+    return distinct[0] if distinct else None
 
 
 def moved_settings(settings: Mapping[str, str], move: Callable[[str], object]) -> dict[str, str]:
@@ -103,7 +118,7 @@ def moved_settings(settings: Mapping[str, str], move: Callable[[str], object]) -
     return {**settings, _RECOGNISERS: moved} if moved else dict(settings)
 
 
-def _recording_entry(source: Source, exhibit: Exhibit | str, folder: Path) -> dict[str, Any]:
+def _source_entry(source: Source, folder: Path) -> dict[str, Any]:
     if isinstance(source.audio, np.ndarray):
         raise InputError(
             "A case file can name only recordings that are files. Save the array first."
@@ -112,17 +127,19 @@ def _recording_entry(source: Source, exhibit: Exhibit | str, folder: Path) -> di
     settings |= {name: _relative(getattr(source, name), folder) for name in FILE_SETTINGS}
     if source.times is not None and not isinstance(source.times, str):
         settings["times"] = format_times(source.times)
+    return {"path": relative_path(source.audio, folder), "settings": settings}
+
+
+def _recording_entry(source: Source, exhibit: Exhibit | str, folder: Path) -> dict[str, Any]:
+    entry = _source_entry(source, folder)
     if isinstance(exhibit, Exhibit):
-        digest, spans = exhibit.recording.sha256, np.round(exhibit.recording.spans, 2).tolist()
-        audio = {"sha256": digest, "spans_s": spans}
+        entry["sha256"] = exhibit.recording.sha256
+        entry["spans_s"] = np.round(exhibit.recording.spans, 2).tolist()
     else:
-        audio = {"sha256": _digest(source.audio), "spans_s": []}
-    return {
-        "path": relative_path(source.audio, folder),
-        **audio,
+        entry |= {"sha256": _digest(source.name), "spans_s": []}
+    return entry | {
         "labels_sha256": _digest(source.labels),
         "phones_sha256": _digest(source.phones),
-        "settings": settings,
     }
 
 
@@ -143,7 +160,17 @@ def _method_entries(method: Method, folder: Path) -> dict[str, Any]:
         "recognisers_sha256": [folder_sha256(each) for each in _recognisers(method)],
         "population": population and _population_entry(population, folder),
         "population_labels_sha256": population and _labels_sha256(population),
+        "cohort": method.cohort and _cohort_entry(method.cohort, folder),
     }
+
+
+def _cohort_entry(cohort: Cohort, folder: Path) -> dict[str, Any]:
+    """A folder or table is named. A list or a frame has no file, so its recordings are listed."""
+    if isinstance(cohort.recordings, str | os.PathLike):
+        path = relative_path(cohort.recordings, folder)
+        return vars(cohort) | {"recordings": path, "where": cohort.filters}
+    listed = [_source_entry(source, folder) for source in cohort.sources()]
+    return vars(cohort) | {"recordings": listed, "where": []}
 
 
 def _population_entry(population: Population, folder: Path) -> dict[str, Any]:

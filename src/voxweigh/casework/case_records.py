@@ -29,13 +29,16 @@ _FIELDS: dict[str, Any] = {name: (kind | None, None) for name, kind in SETTINGS.
 _Settings = create_model("_Settings", __base__=_Arguments, **_FIELDS)
 
 
-class _Recording(_Part):
+class _Source(_Part):
     path: str
+    settings: _Settings  # type: ignore[valid-type]
+
+
+class _Recording(_Source):
     sha256: str | None
     spans_s: list[tuple[float, float]]
     labels_sha256: str | None
     phones_sha256: str | None
-    settings: _Settings  # type: ignore[valid-type]
 
 
 class _Row(_Recording):
@@ -78,6 +81,15 @@ class _Population(_Arguments):
     settings: dict[str, str]
 
 
+class _Cohort(_Arguments):
+    recordings: str | list[_Source]
+    where: list[str]
+    description: str | None
+    questioned_conditions: str | None
+    known_conditions: str | None
+    as_recorded: bool
+
+
 class _Validation(_Part):
     cllr: float
 
@@ -115,6 +127,8 @@ class _Record(_Part):
     population: _Population | None
     population_sha256: str | None
     population_labels_sha256: str | None
+    cohort: _Cohort | None = None
+    cohort_sha256: str | None = None
     versions: dict[str, str]
 
 

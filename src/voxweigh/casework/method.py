@@ -68,6 +68,8 @@ class Method:
         """The same-speaker and the different-speaker proposition that the method models."""
         if self.rests_on == "built-in":
             return verbal_scale.SAME, verbal_scale.DIFFERENT
+        if self.rests_on == "cohort":
+            return verbal_scale.SAME, verbal_scale.DIFFERENT_IN_COHORT
         return verbal_scale.SAME, verbal_scale.DIFFERENT_IN_POPULATION
 
     def basis(self) -> Basis:

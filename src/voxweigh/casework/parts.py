@@ -19,11 +19,11 @@ from voxweigh.profiles.weighing import Basis, weigh
 from voxweigh.trials.exhibit import Exhibit
 
 _SHORTEST_PART_S, _MOST_PARTS = 2.5, 6
-# A population must be simulated anew for each further condition bin, at about the cost of the
-# comparison's own.
-_MOST_PARTS_WITH_A_POPULATION = 3
+# A population or cohort must be simulated anew for each further condition bin, at about the cost
+# of the comparison's own.
+_MOST_SIMULATED_PARTS = 3
 _MOST_BINS, _FEWEST_FURTHER_BINS = 6, 2
-_TOO_COSTLY = "Its conditions would need a further simulation of the population."
+_TOO_COSTLY = "Its conditions would need a further simulation of the reference speakers."
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ def weigh_parts(comparisons: Sequence[Comparison]) -> list[list[Part]]:
     weighable = [each for each in comparisons if not each.refused]
     wholes = {id(each.questioned): each.questioned for each in weighable}
     method = comparisons[0].method
-    most = _MOST_PARTS_WITH_A_POPULATION if method.population else _MOST_PARTS
+    simulates = bool(method.population or method.cohort)
+    most = _MOST_SIMULATED_PARTS if simulates else _MOST_PARTS
     stretches = [(key, spans) for key, whole in wholes.items() for spans in _divided(whole, most)]
     if not stretches:
         return [[] for _ in comparisons]
@@ -57,7 +58,7 @@ def weigh_parts(comparisons: Sequence[Comparison]) -> list[list[Part]]:
             reasons[number] = str(found)
         else:
             exhibits[number] = found
-    if method.population:
+    if simulates:
         for number in _too_costly(basis, exhibits, list(wholes.values())):
             reasons[number] = _TOO_COSTLY
             del exhibits[number]

@@ -22,6 +22,7 @@ from voxweigh.encoders.choosing import recorded_encoder
 from voxweigh.encoders.protocol import Encoder
 from voxweigh.errors import InputError
 from voxweigh.population.basis import Population
+from voxweigh.population.cohort import Cohort
 from voxweigh.profiles.files import BUILT_IN
 from voxweigh.storage import PathLike
 from voxweigh.tables import Columns, Records, Tabular
@@ -174,12 +175,23 @@ def _arguments(record: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     scale = [(top or math.inf, word) for top, word in record["case"]["scale"]]
     return {
         "population": population,
+        "cohort": _cohort(record.get("cohort"), folder),
         "profile": folder / profile["path"] if profile["path"] else profile["name"],
         "systems": record["systems"],
         "encoder": _encoder(record.get("encoder"), folder),
         "screen": folder / record["screen"] if record["screen"] else None,
         "case": Case(**record["case"] | {"scale": scale}),
     }
+
+
+def _cohort(entry: Mapping[str, Any] | None, folder: Path) -> Cohort | None:
+    if not entry:
+        return None
+    settings = dict(entry)
+    recordings = settings.pop("recordings")
+    if isinstance(recordings, str):
+        return Cohort(folder / recordings, **settings)
+    return Cohort([_source(each, folder) for each in recordings], **settings)
 
 
 def _encoder(entry: Mapping[str, Any] | None, folder: Path) -> Encoder | None:
@@ -204,6 +216,7 @@ def _facts(record: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
     yield "The spoof screen's SHA-256", record["screen_sha256"]
     yield "The population's SHA-256", record["population_sha256"]
     yield "The SHA-256 of the population's label files", record["population_labels_sha256"]
+    yield "The cohort's SHA-256", record.get("cohort_sha256")
     yield "The SHA-256 of the further recognisers", record["recognisers_sha256"]
 
 

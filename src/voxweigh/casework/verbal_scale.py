@@ -25,6 +25,9 @@ DIFFERENT_IN_POPULATION = (
     "the questioned speaker is another, unrelated person of the same sex, like those in the "
     "reference population"
 )
+DIFFERENT_IN_COHORT = (
+    "the questioned speaker is another, unrelated person of the same sex, like those in the cohort"
+)
 
 
 def times(log10_lr: float) -> float:

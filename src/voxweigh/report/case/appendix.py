@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from voxweigh.casework.case_files import population_digest
+from voxweigh.casework.case_files import cohort_digest, population_digest
 from voxweigh.casework.reproduce import TOLERANCE
 from voxweigh.casework.whole_case import CaseResult
 from voxweigh.report import phrases
@@ -42,6 +42,8 @@ def _settings(whole: CaseResult, names: Names) -> Iterator[tuple[str, str]]:
             yield "Noise", "taken from the case's own pauses"
     if digest := population_digest(whole):
         yield "Population SHA-256", digest
+    if digest := cohort_digest(whole):
+        yield "Cohort SHA-256", digest
     if method.screen:
         yield "Spoof screen", f"{file_name(method.screen)}, SHA-256 {sha256(method.screen)}"
     bands = "; ".join(f"{word} support up to {top:,.0f}" for top, word in scale[:-1])

@@ -6,17 +6,25 @@ from voxweigh.casework.combining import Combined
 from voxweigh.casework.compare import Comparison
 from voxweigh.casework.whole_case import CaseResult
 from voxweigh.population.fidelity import sessions_simulated
-from voxweigh.profiles.profile import PopulationRecord, Profile
+from voxweigh.profiles.profile import CohortRecord, PopulationRecord, Profile
 from voxweigh.report import phrases
 from voxweigh.report.case.names import Names
 from voxweigh.report.curves import Plotted
-from voxweigh.report.document import Block, Bullets, Facts, Heading, Paragraph
+from voxweigh.report.document import Block, Bullets, Facts, Heading, Paragraph, Table
 from voxweigh.report.performance import CLLR_MEANING, performance_figures
 from voxweigh.stats.crossvalidation import fold_count
 
 SIMULATED_CLLR = (
     "This Cllr is a simulation, and no measurement: too few speakers have two sessions, so "
     "same-speaker scores from within one session were lowered to stand in for another day."
+)
+_MEASURED = "Measured on the cohort: how alike strangers sound, in each pair of conditions below."
+_COHORT_HEADER = (
+    "As questioned",
+    "As known",
+    "Voices used",
+    "Repeats left out",
+    "Strangers' score",
 )
 _MOST_PLOTTED = 12
 
@@ -30,6 +38,15 @@ def basis_blocks(whole: CaseResult, names: Names) -> Iterator[Block]:
         notes = dict.fromkeys(note for record in records if record for note in record.notes)
         if notes:
             yield Bullets([names.without_folders(note) for note in notes])
+    elif cohort := profile.cohort:
+        yield Facts([("Basis", f"The examiner's cohort: {cohort.name}")])
+        cohorts = [each.profile.cohort for each in whole.weighed if each.profile.cohort]
+        sentences = [each.measured for each in cohorts] if names.single else [_MEASURED]
+        sentences += [cohort.borrowed, *(note for each in cohorts for note in each.notes)]
+        yield Bullets([names.without_folders(each) for each in dict.fromkeys(sentences)])
+        yield Table(
+            _COHORT_HEADER, list(dict.fromkeys(map(_cohort_row, cohorts))), (3, 3, 1, 1, 1.2)
+        )
     elif profile.chosen == ("hmm",):
         yield Paragraph(
             f"The word models were trained and calibrated on {profile.population}. That "
@@ -43,6 +60,10 @@ def basis_blocks(whole: CaseResult, names: Names) -> Iterator[Block]:
             "Its same-speaker trials are all from audiobooks. That population is general, and "
             "casework needs a relevant one in the conditions of the case."
         )
+
+
+def _cohort_row(cohort: CohortRecord) -> tuple[str, ...]:
+    return (*cohort.bins, str(cohort.voices), str(cohort.repeats), f"{cohort.stranger_level:.2f}")
 
 
 def population_rows(profile: Profile, record: PopulationRecord) -> list[tuple[str, str]]:

@@ -41,6 +41,7 @@ _CAUTIONS = {
     "missed_conditions": _NOT_MATCHED,
     "unfamiliar": _UNLIKE,
     "unlike_population": _UNLIKE,
+    "in_cohort": "A voice in the cohort is like the one in {}, so it did not count as a stranger's.",
     "like_a_member": "The voice in {} is somewhat like one of the people in the tests.",
     "perhaps_several_voices": "A short part of {} may be another person's voice.",
 }
@@ -184,7 +185,7 @@ def _rests_on(whole: CaseResult) -> str:
         return (
             "The result rests on a cohort: recordings of other people, like those of this case. "
             "They show how alike strangers sound. How much one person's voice varies was borrowed "
-            "from the software's built-in recordings."
+            "from the software's built-in recordings, and so were the tests below."
         )
     population = whole.method.population
     if population and population.description:
