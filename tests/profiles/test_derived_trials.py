@@ -62,7 +62,7 @@ def test_a_pool_comes_near_its_true_lr_and_beats_multiplying(trials):
     assert best < cllr(pooled, same) < best + 0.05
     assert cllr(pooled, same) < min(cllr(singles[0], same), cllr(singles.sum(axis=0), same)) - 0.05
     assert calibration.validation.cllr == pytest.approx(cllr(pooled, same), abs=0.06)
-    assert "4 stretch(es) from 4 session(s)" in calibration.validation.conditions
+    assert "pools 4, from 4 of" in calibration.validation.conditions
 
 
 def test_a_named_alternative_is_symmetric_and_calibrated_for_relatives(trials):

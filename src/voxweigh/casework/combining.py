@@ -109,7 +109,8 @@ def pooled(question: Combined) -> Combined:
             question, refused="Fewer than two of its recordings have a likelihood ratio."
         )
     bounds = np.array([each.bounds for each in comparisons])
-    if not all(map(_kept_trials, comparisons)):
+    # The built-in trials are a sparse sample, in which few share both a speaker and a model.
+    if not all(each.profile.record and _kept_trials(each) for each in comparisons):
         return _averaged(question, bounds)
     try:
         limits = float(bounds[:, 0].min()), float(bounds[:, 1].max())

@@ -22,7 +22,10 @@ from voxweigh.stats.metrics import LN10
 
 _FEWEST_SPEAKERS = 10
 _ALIKE_SHARE = 1 / 3  # of each speaker's rivals, who stand in for a named alternative
-_TOO_FEW = "Too few of the validation's trials can be combined to test this question."
+_TOO_FEW = (
+    "Too few of the validation's trials can be combined to test this question. It needs a "
+    "population with more speakers."
+)
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,8 @@ def pooled_calibration(
         )
     )
     title = (
-        f"a pool of {len(members)} recordings; the usual trial has {samples} stretch(es) from "
-        f"{sessions} session(s)"
+        f"{len(members)} pooled recordings; a usual trial pools {samples}, from {sessions} of a "
+        "speaker's sessions"
     )
     pooled = replace(
         members[0],
@@ -118,6 +121,8 @@ def alternative_calibration(
         name: np.concatenate([getattr(half, name) for half in halves]) for name in vars(first)
     }
     title = "a speaker against one of the people most like them"
+    if len(_alike_rivals(first)) > (~first.same).sum() / 2:  # most samples meet only one or two
+        title = "a speaker against another person"
     return _calibrated(ValidationTrials(**columns), title, (-limit, limit), symmetric=True)
 
 

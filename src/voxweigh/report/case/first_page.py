@@ -41,7 +41,7 @@ _CAUTIONS = {
     "missed_conditions": _NOT_MATCHED,
     "unfamiliar": _UNLIKE,
     "unlike_population": _UNLIKE,
-    "in_cohort": "A voice in the cohort is like the one in {}, so it did not count as a stranger's.",
+    "in_cohort": "A voice in the cohort is like the one in {}, so it did not count as a stranger.",
     "like_a_member": "The voice in {} is somewhat like one of the people in the tests.",
     "perhaps_several_voices": "A short part of {} may be another person's voice.",
 }

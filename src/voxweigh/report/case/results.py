@@ -31,7 +31,8 @@ _AVERAGED = (
 _ALTERNATIVES = (
     "Here the alternative is a named person, and one of the two is taken to be speaking. The score "
     "is the difference between the two speakers' log likelihood ratios, before bounding. It was "
-    "calibrated and validated on trials that set a speaker against the people most like them. "
+    "calibrated and validated on trials that set a speaker against another person: where there "
+    "was a choice, one of those most like them. "
     "Those people are unrelated, and close relatives can be harder to tell apart."
 )
 
