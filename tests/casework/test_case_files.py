@@ -17,7 +17,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 def labelled(tmp_path_factory):
     labels = tmp_path_factory.mktemp("case") / "turns.rttm"
     labels.write_text("SPEAKER known 1 0 9 <NA> <NA> Ann <NA> <NA>\n")
-    known = voxweigh.Source(EXAMPLES / "known.wav", labels=labels)
+    known = voxweigh.Source(EXAMPLES / "known.wav", labels=labels, overrule="synthetic")
     return voxweigh.compare(EXAMPLES / "questioned.m4a", known, profile="classic"), labels
 
 

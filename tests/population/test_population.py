@@ -253,7 +253,8 @@ def test_a_trained_profile_serves_cases_in_its_conditions(people, man, cli, tmp_
     assert found.profile.name == "lab" and found.log10_lr > 0
     trials = found.profile.trials(found.validation)
     assert len(trials.unbounded) == found.validation.same_trials + found.validation.different_trials
-    assert voxweigh.validate(people).bounds == found.profile.fusion.bounds[0, 1:].tolist()
+    trained = voxweigh.load_profile(tmp_path / "lab.profile").fusion
+    assert voxweigh.validate(people).bounds == trained.bounds[0, 1:].tolist()
     telephone = simulate(samples(short[0]), Channel(codec="alaw"), np.random.default_rng(0))
     with pytest.raises(RefusedError, match="bandwidth"):
         voxweigh.compare((telephone, 16_000), short[1], profile=tmp_path / "lab.profile")

@@ -99,7 +99,7 @@ def verbal_bands(log10_lr: float, bounds: tuple[float, float], scale: verbal_sca
         )
     axes.text(-edges[-1], 0.85, "← Supports different speakers", color=DIFFERENT)
     axes.text(edges[-1], 0.85, "Supports the same speaker →", color=SAME, ha="right")
-    axes.plot(log10_lr, 0.56, "v", color=INK, markersize=10)
+    axes.plot(log10_lr, 0.56, "v", color=INK, markersize=10, clip_on=False)
     ticks = sorted({sign * edge for edge in edges[1:] for sign in (-1, 1)})
     axes.set_xticks(ticks, [verbal_scale.written(tick) for tick in ticks])
     axes.set(xlim=(-edges[-1], edges[-1]), ylim=(0, 1), yticks=[])

@@ -29,11 +29,11 @@ MISSING = "–"
 
 _MOST_SPANS = 12
 _FAINT_NOISE_SNR_DB = 22  # fainter noise cannot be told apart
-_VERDICTS = {
-    "agree": "sound like one speaker",
-    "disagree": "sound like different speakers",
-    "unclear": "give no clear answer",
-    None: "could not be compared",
+_VERDICTS = {  # of several pairs, and of one
+    "agree": ("sound like one speaker", "sounds like one speaker"),
+    "disagree": ("sound like different speakers", "sounds like different speakers"),
+    "unclear": ("give no clear answer", "gives no clear answer"),
+    None: ("could not be compared", "could not be compared"),
 }
 
 
@@ -59,10 +59,12 @@ def agreement_sentences(agreement: Sequence["Agreement"]) -> list[str]:
         verdicts = Counter(each.verdict for each in agreement if each.speaker == speaker)
         whose = "The questioned recordings" if speaker is None else f"The recordings of {speaker}"
         if len(verdicts) == 1:
-            sentences.append(f"{whose} {_VERDICTS[next(iter(verdicts))]}.")
+            sentences.append(f"{whose} {_VERDICTS[next(iter(verdicts))][0]}.")
         else:
             counts = (
-                f"{verdicts[key]} {words}" for key, words in _VERDICTS.items() if verdicts[key]
+                f"{verdicts[key]} {singular if verdicts[key] == 1 else plural}"
+                for key, (plural, singular) in _VERDICTS.items()
+                if verdicts[key]
             )
             sentences.append(f"{whose}, in {verdicts.total()} pairs: {'; '.join(counts)}.")
     return sentences

@@ -87,7 +87,7 @@
 // A figure stays with its facts. A signature, or a report's end, never stands alone on a page.
 #let flow(parts) = for (at, part) in parts.enumerate() {
   let next = parts.at(at + 1, default: (kind: none)).kind
-  let illustrated = next == "Figures" and part.kind in ("Facts", "Table")
+  let illustrated = next in ("Figures", "Table") and part.kind in ("Facts", "Table") and not is-long(part.rows)
   if part.kind != "Heading" and (illustrated or next == "Signature" or at + 2 == parts.len()) {
     block(width: 100%, sticky: true, draw(part))
   } else {

@@ -112,6 +112,9 @@ def _method(result: Validated) -> Iterator[Block]:
         rows += population_rows(profile, profile.record)
     if result.bounds:
         rows.append(("Supported LRs", phrases.bounds_text(result.bounds)))
+        for sex, fusion in profile.fusion.by_sex.items():
+            label = "For a woman's case" if sex == "f" else "For a man's case"
+            rows.append((label, phrases.bounds_text(fusion.bounds[0, 1:].tolist())))
     yield Facts(rows)
 
 

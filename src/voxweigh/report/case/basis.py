@@ -122,8 +122,9 @@ def _comparisons_validation(found: Comparison, rows: list[tuple[str, str]]) -> I
     for side, stated in zip(("questioned", "known"), record.stated, strict=True):
         if stated:
             rows.append((f"Stated for {side}", stated))
+    rows.append(("Copies", "The table gives the medians measured on each side's copies."))
     yield Facts(rows)
-    titles = ("Copies as questioned, median", "Copies as known, median")
+    titles = ("Questioned", "Known")
     yield phrases.conditions_table(list(zip(titles, record.conditions, strict=True)))
 
 

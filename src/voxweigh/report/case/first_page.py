@@ -248,7 +248,7 @@ def _share(rate: float) -> str:
         return "none of the"
     if rate < 0.001:
         return "fewer than 1 of 1,000"
-    if rate < 0.01:
+    if rate < 0.0095:
         return f"{1000 * rate:.0f} of 1,000"
     return f"{100 * rate:.0f} of 100"
 
