@@ -76,7 +76,7 @@ def synthetic_parties(profile: voxweigh.Profile, count: int) -> tuple[list[Party
     parties = []
     for number, person in enumerate(people):
         session = unit_length(rng.standard_normal(shape[1], np.float32))
-        vector = unit_length(persons[person] + 0.5 * session)
+        vector = unit_length(persons[person] + 0.35 * session)
         own = {name: array.copy() for name, array in features.items()} | {"vector": vector}
         patches = unit_length(rng.standard_normal(sketch.patches.shape, np.float32))
         voice = replace(

@@ -116,7 +116,7 @@ def network_svg(links: Links) -> str:
         axes.plot(*ends.T, color=INK, linewidth=min(0.4 + 0.8 * count, 5), zorder=1)
         if count > 1:
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-            x, y = ends.mean(axis=0)
+            x, y = np.average(ends, axis=0, weights=(0.55, 0.45))  # lines often cross midway
             axes.text(x, y, f"×{count}", ha="center", va="center", bbox=box)
     for number, group in enumerate(drawn):
         count = min(strangers[number], _MOST_STRANGERS_DRAWN)

@@ -243,10 +243,10 @@ def _group_names(
 ) -> tuple[list[str], list[Group]]:
     """Return each voice's group name, and the groups that recur or that the gallery knows."""
     enrolled = [group.name for group in people if group.enrolled]
-    names, groups, number = [""] * count, [], 0
-    for group in people:
+    names, groups = [""] * count, []
+    listed_first = sorted(people, key=lambda each: not (each.enrolled or len(each.members) > 1))
+    for number, group in enumerate(listed_first, 1):
         if not group.enrolled:
-            number += 1
             group = replace(group, name=unused_name(f"group_{number}", enrolled))
         for at in group.members:
             names[at] = group.name

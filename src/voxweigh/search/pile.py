@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxweigh.arrays import Floats, Integers, Mask, unit_length
+from voxweigh.arrays import Floats, Integers, unit_length
 from voxweigh.findings import refusal
 from voxweigh.profiles.profile import Profile
 from voxweigh.profiles.weighing import Basis, weigh
@@ -18,7 +18,6 @@ FEWEST_FOR_A_COHORT = 10
 
 _NEIGHBOURS, _CHECKED_FOR_COPIES = 8, 3
 _COPY_SHARE = 0.8  # of the longer voice's speech, that the shorter has in a copy of a recording
-_PAIRS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -83,19 +82,16 @@ def weigh_pairs(
     basis: Basis, exhibits: Sequence[Exhibit], pairs: Integers
 ) -> tuple[WeighedPairs, dict[int, str]]:
     """Return the pairs that have an LR, and a reason for each voice of a pair that has none."""
-    found, reasons = WeighedPairs(pairs[:0], *np.empty((3, 0))), dict[int, str]()
     known = [[each] for each in exhibits]
-    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-        some = pairs[start : start + _PAIRS_AT_ONCE]
-        weighed = weigh(basis, exhibits, known, some, enrolled=True, keep_profiles=False)
-        kept: Mask = np.ones(len(some), bool)
-        for row, findings in enumerate(weighed.findings):
-            if reason := refusal(findings):
-                kept[row] = False
-                reasons |= dict.fromkeys(some[row].tolist(), reason)
-        found += WeighedPairs(
-            some[kept], weighed.log10_lr[kept], weighed.unbounded[kept], weighed.bounds[kept, 1]
-        )
+    weighed = weigh(basis, exhibits, known, pairs, enrolled=True, keep_profiles=False)
+    kept, reasons = np.ones(len(pairs), bool), dict[int, str]()
+    for row, findings in enumerate(weighed.findings):
+        if reason := refusal(findings):
+            kept[row] = False
+            reasons |= dict.fromkeys(pairs[row].tolist(), reason)
+    found = WeighedPairs(
+        pairs[kept], weighed.log10_lr[kept], weighed.unbounded[kept], weighed.bounds[kept, 1]
+    )
     return found, reasons
 
 
