@@ -18,6 +18,7 @@ from voxweigh.features.item import Item
 from voxweigh.findings import refusal
 from voxweigh.screening.second_voice import (
     LEAST_CHECKED_FRAMES,
+    LONG_S,
     SEGMENTATION_SIGNS,
     closer_look,
     first_look,
@@ -31,10 +32,10 @@ from voxweigh.storage import write_archive
 from voxweigh.systems.neural import coarse_track
 from voxweigh.systems.vectors import condition_terms
 
-# Shares of the unspliced single voices that get a closer look, with and without the encoder; and
-# that reach each level of `Doubt`. Many are in noise or echo, so ordinary speech does better.
-SUSPECTED = {True: 0.07, False: 0.2}
-DOUBTED = [0.06, 0.015, 0.005]
+# Shares of the short and of the long single voices that get a closer look, with and without the
+# encoder; and that reach each level of `Doubt`. Many are in noise, so ordinary speech does better.
+SUSPECTED = {True: [[0.07], [0.18]], False: [[0.2], [0.2]]}
+DOUBTED = [[0.06, 0.015, 0.004], [0.06, 0.02, 0.007]]
 JOINED_WEIGHT = 0.3
 LEAST_SECOND_VOICE_S = 1.3
 PENALTY = 3e-4  # on each standardised sign's coefficient
@@ -81,16 +82,16 @@ def learn(examples: list[Example]) -> None:
         looks = [first_look(item, embedder) for item in items]
         name = regression_name(embedder, "first")
         learnt[name], suspicions = fitted([look.signs for look in looks], kinds)
-        (threshold,) = levels(name, suspicions, kinds, [suspected])
-        learnt[name][0] -= threshold
+        learnt[f"{name}/levels"] = levels(name, suspicions, examples, suspected)
+        suspicions -= learnt[f"{name}/levels"][length_classes(examples), 0]
         closer = [
             closer_look(item, look, suspicion, embedder) if suspicion >= 0 else None
-            for item, look, suspicion in zip(items, looks, suspicions - threshold, strict=True)
+            for item, look, suspicion in zip(items, looks, suspicions, strict=True)
         ]
         for segments, end in ((True, None), (False, -SEGMENTATION_SIGNS)):
             name = regression_name(replace(embedder, segments=segments), "closer")
             learnt[name], scores = fitted([look and look.signs[:end] for look in closer], kinds)
-            learnt[f"{name}/levels"] = levels(name, scores, kinds, DOUBTED)
+            learnt[f"{name}/levels"] = levels(name, scores, examples, DOUBTED)
     write_archive(TURNS_FILE, *TURNS_FORMAT, {}, learnt)
 
 
@@ -109,13 +110,24 @@ def fitted(signs: list[Floats | None], kinds: np.ndarray) -> tuple[Floats, Float
     return coefficients, scores
 
 
-def levels(name: str, scores: Floats, kinds: np.ndarray, shares: list[float]) -> Floats:
+def levels(name: str, scores: Floats, examples: list[Example], shares: list[list[float]]) -> Floats:
     """Return the scores that these shares of the single voices pass. Print who else does."""
-    found = np.quantile(scores[kinds == "one"], 1 - np.array(shares))
-    for level in found:
-        passed = (f"{kind} {np.mean(scores[kinds == kind] > level):.1%}" for kind in COUNTS)
-        print(f"{name} over {level:.1f}:", ", ".join(passed), flush=True)
+    kinds, lengths = np.array([each.kind for each in examples]), length_classes(examples)
+    found = np.array(
+        [
+            np.quantile(scores[(kinds == "one") & (lengths == length)], 1 - np.array(own))
+            for length, own in enumerate(shares)
+        ]
+    )
+    for level in found.T:
+        passes = scores > level[lengths]
+        passed = (f"{kind} {np.mean(passes[kinds == kind]):.1%}" for kind in COUNTS)
+        print(f"{name} over {level.round(1)}:", ", ".join(passed), flush=True)
     return found
+
+
+def length_classes(examples: list[Example]) -> np.ndarray:
+    return np.array([each.item.speech_s >= LONG_S for each in examples], int)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ from voxweigh.stats.search.splitting import FEWEST_MOMENTS, best_split, separati
 from voxweigh.systems.neural import coarse_track
 
 LEAST_CHECKED_FRAMES = FEWEST_MOMENTS * CELL_FRAMES
+LONG_S = 14  # a single voice this long seldom passes for two, so it has levels of its own
 SEGMENTATION_SIGNS = 4  # the last of a closer look's signs
 
 _LEAST_PART_FRAMES, _MOST_PART_FRAMES = 60, 1000
@@ -72,11 +73,11 @@ def second_voice(item: Item, embedder: Embedder) -> SecondVoice:
     if len(item.speech_indices) < LEAST_CHECKED_FRAMES:
         return SecondVoice()
     first = first_look(item, embedder)
-    suspicion = _suspicion(first, embedder)
+    suspicion = _suspicion(item, first, embedder)
     if suspicion < 0 or not (closer := closer_look(item, first, suspicion, embedder)):
         return SecondVoice()
     name = regression_name(embedder, "closer")
-    score, levels = closer.signs @ parameters()[name], parameters()[f"{name}/levels"]
+    score, levels = closer.signs @ parameters()[name], _levels(name, item)
     if embedder.neural and not embedder.exact and abs(score - levels[-1]) < _CLOSE_CALL:
         # A refusal must not hang on rounding.
         return second_voice(item.only(item.speech_indices), replace(embedder, exact=True))
@@ -101,7 +102,8 @@ def worth_checking(item: Item, embedder: Embedder) -> bool:
         return False
 
     def suspicion(by: Embedder) -> float:
-        return _suspicion(first_look(item.only(frames), by), by)
+        part = item.only(frames)
+        return _suspicion(part, first_look(part, by), by)
 
     # Most lie so far from suspicion that the fast precision cannot change the answer.
     if embedder.exact and suspicion(replace(embedder, exact=False)) < -_CLOSE_CALL - _ROUNDING:
@@ -151,8 +153,15 @@ def closer_look(item: Item, first: Look, suspicion: float, embedder: Embedder) -
     return Look(first.track, parts, np.array(signs))
 
 
-def _suspicion(first: Look, embedder: Embedder) -> float:
-    return float(first.signs @ parameters()[regression_name(embedder, "first")])
+def _suspicion(item: Item, first: Look, embedder: Embedder) -> float:
+    """Return by how much a first look passes the level for a closer one."""
+    name = regression_name(embedder, "first")
+    return float(first.signs @ parameters()[name] - _levels(name, item)[0])
+
+
+def _levels(name: str, item: Item) -> Floats:
+    levels: Floats = parameters()[f"{name}/levels"][int(item.speech_s >= LONG_S)]
+    return levels
 
 
 def _hardships(item: Item) -> Floats:

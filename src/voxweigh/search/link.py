@@ -13,12 +13,13 @@ from voxweigh.arrays import Integers, numbered, rows_by
 from voxweigh.audio.source import Source, SourceLike, format_times
 from voxweigh.encoders.choosing import EncoderLike
 from voxweigh.encoders.segmentation import segmentation_installed
-from voxweigh.errors import InputError, VoxweighError
+from voxweigh.errors import InputError, UnsuitableError, VoxweighError
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.fingerprint import Fingerprint
 from voxweigh.findings import note, refusal
 from voxweigh.parallel import cluster
 from voxweigh.population.basis import ProfileBasis, warm_up
+from voxweigh.population.cohort import PileBasis
 from voxweigh.population.manifest import recordings_in
 from voxweigh.profiles.files import load_profile
 from voxweigh.profiles.profile import Profile
@@ -30,7 +31,6 @@ from voxweigh.search.gallery import Gallery, open_gallery
 from voxweigh.search.identify import Search, unused_name
 from voxweigh.search.links import Group, Link, LinkedVoice, Links
 from voxweigh.search.shortlists import search_profile
-from voxweigh.stats.search.identification import required_log10_lr
 from voxweigh.stats.search.linking import Fate, Linkage, link_voices, pairs_within
 from voxweigh.storage import PathLike
 from voxweigh.trials.batches import examine_parties_of_each
@@ -43,8 +43,12 @@ LEAD_NOTE = (
     "on a link."
 )
 
-_MEAN_SLACK = 1.0  # in log10: by how much the mean pair across two groups may fall short of a link
-_DOUBTFUL_SLACK, _LEAST_DOUBTFUL = 1.5, 1.0
+_NO_COHORT = (
+    "The pile could not serve as its own cohort, so strangers who share a line or an accent are "
+    "more likely to be linked."
+)
+_MEAN_SLACK = 0.7  # in log10: by how much the mean pair across two groups may fall short of a link
+_LEAST_LINK, _LEAST_DOUBTFUL, _DOUBTFUL_SLACK = 1.0, 0.5, 1.2
 _FINGERPRINT_FRAMES = 20 * FRAMES_PER_S  # copies and announcements show at a voice's start
 _REASONS = {
     Fate.WEAK: "The LR is too low for a pile of this size.",
@@ -116,7 +120,8 @@ def link_parties(parties: Sequence[Party], profile: Profile, search: Search | No
     places = places[kept]
     exhibits = [parties[at].exhibit for at in places]
     basis, notes = _basis(profile, exhibits)
-    least = required_log10_lr(len(exhibits))
+    # With one true partner among N voices, a pair at an LR of N is as likely to be right as wrong.
+    least = max(_LEAST_LINK, math.log10(max(len(exhibits), 1)))
     weighed, linkage, unweighed = _linked(basis, exhibits, pairs, least)
     left_out |= {int(places[at]): reason for at, reason in unweighed.items()}
     people = _people(weighed, linkage, places)
@@ -174,7 +179,19 @@ def _recordings(exhibits: Sequence[Exhibit]) -> Integers:
 
 
 def _basis(profile: Profile, exhibits: Sequence[Exhibit]) -> tuple[Basis, list[str]]:
-    return ProfileBasis(profile), []
+    """Return the pile as its own cohort, where it can be one, and notes that say which it is."""
+    if profile.record:
+        return ProfileBasis(profile), list(profile.record.notes)
+    if len(exhibits) < pile.FEWEST_FOR_A_COHORT:
+        reason = f"That takes {pile.FEWEST_FOR_A_COHORT} voices."
+        return ProfileBasis(profile), [f"{_NO_COHORT} {reason}"]
+    try:
+        basis = PileBasis(profile, exhibits, "the pile itself")
+    except (InputError, UnsuitableError) as error:
+        return ProfileBasis(profile), [f"{_NO_COHORT} {error}"]
+    cohort = basis.profile(None, None).cohort
+    assert cohort
+    return basis, [cohort.measured, cohort.borrowed, *cohort.notes]
 
 
 def _linked(
@@ -184,7 +201,7 @@ def _linked(
     recordings = _recordings(exhibits)
 
     def linked(weighed: pile.WeighedPairs, least_mean: float) -> Linkage:
-        strong = (weighed.unbounded >= least) & (weighed.log10_lr >= _LEAST_DOUBTFUL)
+        strong = (weighed.unbounded >= least) & (weighed.log10_lr >= _LEAST_LINK)
         return link_voices(recordings, weighed.pairs, weighed.unbounded, strong, least_mean)
 
     nearest = nearest[recordings[nearest[:, 0]] != recordings[nearest[:, 1]]]
