@@ -92,6 +92,15 @@ def stands_out(weighed: Weighed, ranked: Sequence[int], enrolled: int, searched:
     return names_best(weighed.unbounded[list(ranked)] - less, enrolled, bound - less, shown - less)
 
 
+def basis_notes(profile: Profile) -> list[str]:
+    """Return what a reader must know of the population or cohort behind a search's LRs."""
+    if profile.record:
+        return list(profile.record.notes)
+    if cohort := profile.cohort:
+        return [cohort.measured, cohort.borrowed, *cohort.notes]
+    return [BUILT_IN_NOTE]
+
+
 def unused_name(wanted: str, names: Iterable[str]) -> str:
     """Return a name for someone unknown that is none of these, even as RTTM would write them."""
     taken = {name_key(name).replace(" ", "_") for name in names}
@@ -240,8 +249,7 @@ class Search:
         if not holders:
             nearest = next(iter(listed.values())).recordings
             notes += [f.message for each in nearest for f in each.findings if f.code == UNCHECKED]
-        notes += [SEARCH_NOTE, ASSUMPTION]
-        notes += used.record.notes if used.record else [BUILT_IN_NOTE]
+        notes += [SEARCH_NOTE, ASSUMPTION, *basis_notes(used)]
         shown = list(dict.fromkeys([*holders, *copies, *scored, *refused]))[: self._top]
         return Identification(
             path=path,

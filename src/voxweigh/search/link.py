@@ -28,7 +28,7 @@ from voxweigh.screening.turns import marked_spans
 from voxweigh.search import pile
 from voxweigh.search.enroll import flattened
 from voxweigh.search.gallery import Gallery, open_gallery
-from voxweigh.search.identify import Search, unused_name
+from voxweigh.search.identify import Search, basis_notes, unused_name
 from voxweigh.search.links import Group, Link, LinkedVoice, Links
 from voxweigh.search.shortlists import search_profile
 from voxweigh.stats.search.linking import Fate, Linkage, link_voices, pairs_within
@@ -181,7 +181,7 @@ def _recordings(exhibits: Sequence[Exhibit]) -> Integers:
 def _basis(profile: Profile, exhibits: Sequence[Exhibit]) -> tuple[Basis, list[str]]:
     """Return the pile as its own cohort, where it can be one, and notes that say which it is."""
     if profile.record:
-        return ProfileBasis(profile), list(profile.record.notes)
+        return ProfileBasis(profile), basis_notes(profile)
     if len(exhibits) < pile.FEWEST_FOR_A_COHORT:
         reason = f"That takes {pile.FEWEST_FOR_A_COHORT} voices."
         return ProfileBasis(profile), [f"{_NO_COHORT} {reason}"]
@@ -189,9 +189,7 @@ def _basis(profile: Profile, exhibits: Sequence[Exhibit]) -> tuple[Basis, list[s
         basis = PileBasis(profile, exhibits, "the pile itself")
     except (InputError, UnsuitableError) as error:
         return ProfileBasis(profile), [f"{_NO_COHORT} {error}"]
-    cohort = basis.profile(None, None).cohort
-    assert cohort
-    return basis, [cohort.measured, cohort.borrowed, *cohort.notes]
+    return basis, basis_notes(basis.profile(None, None))
 
 
 def _linked(
