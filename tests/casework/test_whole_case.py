@@ -130,6 +130,17 @@ def test_the_export_of_the_built_in_profile_is_recomputed(result, tmp_path):
     assert f"{len(result.weighed)} of {len(result.weighed)} results agree" in recomputed(tmp_path)
 
 
+def test_the_export_of_a_pooled_calibration_is_recomputed(man, people, tmp_path, monkeypatch):
+    monkeypatch.setattr("voxweigh.population.calibration.pooling_share", lambda *_: 0.6)
+    stated = "speech=2.5,band=wide,bass=full,tilt=0,noise=none,rt60=0,codec=none"
+    population = voxweigh.Population(people, questioned_conditions=stated, known_conditions=stated)
+    sides = [Source(session[0], times="0-4", **NATURAL) for session in man[:2]]
+    found = voxweigh.compare(*sides, population=population)
+    assert found.profile.fusion.calibration.built_in
+    voxweigh.export_case(found, tmp_path)
+    assert "1 of 1 results agree" in recomputed(tmp_path)
+
+
 def test_a_pool_and_a_named_alternative_are_validated_and_exported(
     man, other_man, people, tmp_path
 ):

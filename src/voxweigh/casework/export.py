@@ -15,6 +15,7 @@ from voxweigh.casework.combining import Combined
 from voxweigh.casework.compare import Comparison, scored_trial
 from voxweigh.casework.whole_case import CaseResult
 from voxweigh.profiles.validation_trials import ValidationTrials
+from voxweigh.stats.fusion import PopulationCalibration
 from voxweigh.storage import PathLike, atomic_write, check_new_folder
 from voxweigh.tables import Columns, write_table
 from voxweigh.trials.exhibit import Exhibit
@@ -105,9 +106,12 @@ def _calibration(answer: Comparison | Combined) -> dict[str, Any]:
     calibration = profile.fusion.calibration
     evidence = scored_trial(profile, answer.questioned, answer.known).evidence(profile.chosen)
     knots = getattr(calibration, "knots", np.empty(0))
+    scores, terms = evidence.scores[0].tolist(), calibration.terms(evidence)[0].tolist()
+    if isinstance(calibration, PopulationCalibration) and calibration.built_in:
+        scores.append(terms[-1])  # the built-in ln LR, which is its trials' last score too
     return {
-        "scores": evidence.scores[0].tolist(),
-        "terms": calibration.terms(evidence)[0].tolist(),
+        "scores": scores,
+        "terms": terms,
         "coefficients": calibration.coefficients.tolist(),
         "knots": knots.tolist() if knots.size else [],
     }
