@@ -3,15 +3,13 @@
 It first fetches the pretrained models where it can, and goes on without them where it cannot.
 """
 
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import voxweigh
 
-EXAMPLES = Path(__file__).parent
-REPORT = Path("demo.pdf")
+REPOSITORY = Path(__file__).parents[1]
 WITHOUT = {
     "neural": "the much weaker `classic` profile is used",
     "segmentation": "a short turn of a second voice is more easily missed",
@@ -37,12 +35,13 @@ def fetch_models() -> None:
 def demonstrate() -> int:
     """Run the demonstration, and return the comparison's exit status."""
     fetch_models()
-    clips = [str(EXAMPLES / name) for name in ("questioned.m4a", "known.wav")]
-    arguments = ["compare", *clips, "--report", str(REPORT), "--overwrite"]
-    print(f"\n$ voxweigh {shlex.join(arguments)}", flush=True)
-    status = subprocess.run([sys.executable, "-m", "voxweigh", *arguments]).returncode
+    report = Path("demo.pdf").resolve()
+    arguments = ["compare", "examples/questioned.m4a", "examples/known.wav"]
+    print("\n$ voxweigh", *arguments, "--report", report.name, flush=True)
+    command = [sys.executable, "-m", "voxweigh", *arguments, "--report", report, "--overwrite"]
+    status = subprocess.run(command, cwd=REPOSITORY).returncode
     if status == 0:
-        print(f"\nOpen {REPORT.resolve()} to read the report.")
+        print(f"\nOpen {report} to read the report.")
     return status
 
 

@@ -14,7 +14,8 @@ def files(man, tmp_path):
 
 @real_speech
 def test_a_flag_refuses_the_trial_in_every_command(cli, files, tmp_path):
-    assert "synthetic speech" in cli("compare", *files, "--systems", "gmm", status=3).err
+    refusal = cli("compare", *files, "--systems", "gmm", status=3).err
+    assert "synthetic speech" in refusal and "--questioned-overrule synthetic" in refusal
     trials = write_rows(tmp_path / "trials.csv", [{"questioned": files[0], "known": files[1]}])
     cli("score", trials, "-o", tmp_path / "out.csv", "--systems", "gmm")
     assert "synthetic speech" in read_rows(tmp_path / "out.csv")[0]["refused"]

@@ -139,9 +139,14 @@ def _advice(refused: "Comparison") -> list[str]:
         return ["Use --questioned-times or --questioned-voice."]
     if any(each.turns for each in refused.known):
         return ["Use --known-times or --known-voice."]
-    if any(each.refuses and each.code == "two_known_voices" for each in refused.findings):
-        return [_USE_CASE]
-    return []
+    cause = next(each for each in refused.findings if each.refuses)
+    if "overruled" not in cause.parameters:
+        return []
+    side = "questioned" if cause in refused.questioned.findings else "known"
+    advice = [f"The option for that is --{side}-overrule {cause.code}."]
+    if cause.code == "two_known_voices":
+        advice.append(_USE_CASE)
+    return advice
 
 
 def _wildcard_series(paths: Sequence[str]) -> Sequence[str]:
