@@ -35,7 +35,13 @@ from voxweigh.systems.vectors import condition_terms
 # Shares of the short and of the long single voices that get a closer look, with and without the
 # encoder; and that reach each level of `Doubt`. Many are in noise, so ordinary speech does better.
 SUSPECTED = {True: [[0.07], [0.18]], False: [[0.2], [0.2]]}
-DOUBTED = [[0.06, 0.015, 0.004], [0.06, 0.02, 0.007]]
+DOUBTED = {
+    True: [[0.06, 0.015, 0.002], [0.06, 0.02, 0]],
+    False: [[0.06, 0.015, 0.004], [0.06, 0.02, 0.007]],
+}
+# Added to the last level. Readers who act a part can score just over every voice here, and with it
+# about one in 500 files of the yardstick's train split is refused.
+REFUSAL_MARGIN = {True: 0.25, False: 0}
 JOINED_WEIGHT = 0.3
 LEAST_SECOND_VOICE_S = 1.3
 PENALTY = 3e-4  # on each standardised sign's coefficient
@@ -91,7 +97,8 @@ def learn(examples: list[Example]) -> None:
         for segments, end in ((True, None), (False, -SEGMENTATION_SIGNS)):
             name = regression_name(replace(embedder, segments=segments), "closer")
             learnt[name], scores = fitted([look and look.signs[:end] for look in closer], kinds)
-            learnt[f"{name}/levels"] = levels(name, scores, examples, DOUBTED)
+            learnt[f"{name}/levels"] = levels(name, scores, examples, DOUBTED[neural])
+            learnt[f"{name}/levels"][:, -1] += REFUSAL_MARGIN[neural]
     write_archive(TURNS_FILE, *TURNS_FORMAT, {}, learnt)
 
 
