@@ -57,8 +57,10 @@ def basis_blocks(whole: CaseResult, names: Names) -> Iterator[Block]:
         yield Paragraph(
             f"The basis is the built-in profile {profile.name}, which was trained on "
             f"{profile.population}. Its calibration allows for each side's measured conditions. "
-            "Its same-speaker trials are all from audiobooks. That population is general, and "
-            "casework needs a relevant one in the conditions of the case."
+            "Only its audiobook readers were recorded in two sessions. The other speakers' "
+            "same-speaker scores were lowered to stand in for another day, so the Cllr is partly a "
+            "simulation. That population is general, and casework needs a relevant one in the "
+            "conditions of the case."
         )
 
 
