@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import voxweigh
 from tests.material import KNOWN, OTHER, QUESTIONED, pdf_text, samples, write_audio
-from tests.voices import record
+from tests.voices import record, speak
 from tests.web.driving import added, alert, button, drop, pick, region, saved
 from training.generators import lpc_copy
 from voxweigh.audio.source import parse_times
@@ -22,8 +22,8 @@ TRAY = "Questioned recording"
 
 @pytest.fixture
 def call(tmp_path):
-    """A stranger on channel 1, and the known speaker on channel 2."""
-    channels = np.column_stack([samples(OTHER, 6), samples(QUESTIONED, 6)])
+    """Two speakers, each on a channel of their own."""
+    channels = np.column_stack([speak(speaker)[: 6 * 16_000] for speaker in ("m1", "m2")])
     return write_audio(tmp_path / "a&amp;b call.wav", channels)
 
 

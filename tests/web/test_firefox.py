@@ -33,7 +33,7 @@ def firefox(tmp_path_factory):
         prefs={"network.dns.disabled": True},  # so that it reaches none of its makers' hosts
     )
     try:
-        driver.start_session()
+        driver.start_session({"strictFileInteractability": False})  # file inputs are hidden
         driver.timeout.implicit = PATIENCE_MS / 1000
         yield driver
     finally:

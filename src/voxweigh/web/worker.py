@@ -75,7 +75,7 @@ def _do(task: str, quick: bool, folder: str, arguments: dict[str, Any]) -> None:
             result = work(**arguments)
         report(status="done", **result)
     except VoxweighError as error:
-        report(status="failed", error=explained(error), needs_choice=isinstance(error, ChoiceError))
+        report(status="failed", error=explained(error))
     except Exception as error:
         traceback.print_exc()
         cause = f"voxweigh failed ({error!r}). Please report this."

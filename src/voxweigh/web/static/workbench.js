@@ -28,11 +28,39 @@ function workbench() {
   const current = PAGES.find(({ hash }) => hash === location.hash) ?? PAGES[0];
   document.title = `${current.title} · voxweigh`;
   return [
-    h("header", {}, h("div", {}, h("strong", {}, "voxweigh"),
-      h("nav", { "aria-label": "Pages" }, PAGES.map((page) => h("a", { href: page.hash, "aria-current": page === current ? "page" : null }, page.title))))),
-    h("main", {}, PAGES.map((page) => h("div", { id: `page-${page.hash.slice(1)}`, hidden: page !== current }, page.view()))),
-    h("footer", {}, `Everything stays on this computer. Files of up to ${settings.max_upload_mb.toLocaleString("en")} MB are accepted. `,
-      "Uploads and results are deleted when the server stops, so save what you need."),
+    h(
+      "header",
+      {},
+      h(
+        "div",
+        {},
+        h("strong", {}, "voxweigh"),
+        h(
+          "nav",
+          { "aria-label": "Pages" },
+          PAGES.map((page) =>
+            h(
+              "a",
+              { href: page.hash, "aria-current": page === current ? "page" : null },
+              page.title,
+            ),
+          ),
+        ),
+      ),
+    ),
+    h(
+      "main",
+      {},
+      PAGES.map((page) =>
+        h("div", { id: `page-${page.hash.slice(1)}`, hidden: page !== current }, page.view()),
+      ),
+    ),
+    h(
+      "footer",
+      {},
+      `Everything stays on this computer. Files of up to ${settings.max_upload_mb.toLocaleString("en")} MB are accepted. `,
+      "Uploads and results are deleted when the server stops, so save what you need.",
+    ),
     h("div", { className: "toast" }, problem(playingProblem())),
     pickerDialog(),
   ];

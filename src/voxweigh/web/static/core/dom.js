@@ -1,7 +1,8 @@
 // A page is a function from its state to elements made by `h`. After any event it is called again,
 // and the document is brought into line. Text always goes in as text, never as markup.
 
-const mounted = [], hooks = [];
+const mounted = [],
+  hooks = [];
 let due = false;
 
 // Describes an element. A child may be text, another description, a DOM node, a list of these, or
@@ -21,8 +22,10 @@ export function redraw() {
   due = true;
   queueMicrotask(() => {
     due = false;
-    const focused = ancestors(document.activeElement), arrivals = [];
-    for (const root of mounted) root.drawn = patchChildren(root.node, root.drawn, [root.view()], arrivals);
+    const focused = ancestors(document.activeElement),
+      arrivals = [];
+    for (const root of mounted)
+      root.drawn = patchChildren(root.node, root.drawn, [root.view()], arrivals);
     keepFocusNear(focused);
     for (const [appeared, node] of arrivals) appeared(node);
     for (const hook of hooks) hook();
@@ -51,7 +54,8 @@ function* named(children, prefix = "") {
 
 function patchChildren(parent, before, children, arrivals) {
   const after = new Map();
-  for (const [name, child] of named(children)) after.set(name, patch(before.get(name), child, arrivals));
+  for (const [name, child] of named(children))
+    after.set(name, patch(before.get(name), child, arrivals));
   for (const [name, { node }] of before) if (after.get(name)?.node !== node) node.remove();
   let next = parent.firstChild;
   for (const { node } of after.values()) {
@@ -65,11 +69,15 @@ function patch(before, child, arrivals) {
   if (before?.child === child) return before;
   if (child instanceof Node) return { child, node: child };
   if (typeof child === "string") {
-    return { child, node: Object.assign(before?.node ?? document.createTextNode(""), { data: child }) };
+    return {
+      child,
+      node: Object.assign(before?.node ?? document.createTextNode(""), { data: child }),
+    };
   }
   const node = before?.node ?? document.createElement(child.tag);
   const drawn = patchChildren(node, before?.drawn ?? new Map(), child.children, arrivals);
-  const { key, appeared, ...properties } = child.properties, old = before?.child.properties ?? {};
+  const { key, appeared, ...properties } = child.properties,
+    old = before?.child.properties ?? {};
   for (const name in old) if (!(name in child.properties)) properties[name] = undefined;
   for (const [name, value] of Object.entries(properties)) {
     // What a user is in the middle of typing is left alone.
@@ -82,10 +90,12 @@ function patch(before, child, arrivals) {
 
 function setProperty(node, name, value) {
   if (name.startsWith("on")) {
-    node[name] = value && ((event) => {
-      Promise.resolve(value(event)).finally(redraw);
-      redraw();
-    });
+    node[name] =
+      value &&
+      ((event) => {
+        Promise.resolve(value(event)).finally(redraw);
+        redraw();
+      });
   } else if (name.includes("-") || name === "role" || node instanceof HTMLProgressElement) {
     if (value === undefined || value === null) node.removeAttribute(name);
     else node.setAttribute(name, value);

@@ -5,19 +5,30 @@ import { afterEachDraw, redraw } from "./dom.js";
 import { call, pause } from "./requests.js";
 import { hold, newKey, onRelease, state } from "./store.js";
 
-const RETRY_MS = 1000, SLOWEST_POLL_MS = 400;
-const jobs = new Map(), submissions = new WeakMap(), asked = new Set();
+const RETRY_MS = 1000,
+  SLOWEST_POLL_MS = 400;
+const jobs = new Map(),
+  submissions = new WeakMap(),
+  asked = new Set();
 state.derived ??= {};
 state.awaited = {}; // nobody waits for those from before a reload
 
 export function submit(order) {
   const ticket = { order: JSON.stringify(order) };
-  submissions.set(ticket, call("jobs", order).then((job) => {
-    hold(job.id);
-    ticket.id = job.id;
-  }, (error) => {
-    ticket.error = error.message;
-  }).finally(redraw));
+  submissions.set(
+    ticket,
+    call("jobs", order)
+      .then(
+        (job) => {
+          hold(job.id);
+          ticket.id = job.id;
+        },
+        (error) => {
+          ticket.error = error.message;
+        },
+      )
+      .finally(redraw),
+  );
   return ticket;
 }
 
@@ -25,7 +36,8 @@ export function submit(order) {
 export function jobOf(ticket) {
   if (ticket.error) return { status: "failed", error: ticket.error };
   if (!ticket.id && submissions.has(ticket)) return { status: "running" };
-  if (!ticket.id) return { status: "failed", error: "The reload came before this had begun. Start it again." };
+  if (!ticket.id)
+    return { status: "failed", error: "The reload came before this had begun. Start it again." };
   if (!jobs.has(ticket.id)) {
     jobs.set(ticket.id, { status: "running" });
     follow(ticket.id);
@@ -41,7 +53,8 @@ async function follow(id) {
   for (let wait = 40; isBusy(jobs.get(id)); wait = Math.min(wait + 5, SLOWEST_POLL_MS)) {
     const before = jobs.get(id);
     const job = await call(`jobs/${id}`).catch((error) =>
-      (error.passing ? { ...before, unanswered: true } : { status: "failed", error: error.message }));
+      error.passing ? { ...before, unanswered: true } : { status: "failed", error: error.message },
+    );
     if (!jobs.has(id)) return;
     if (JSON.stringify(job) !== JSON.stringify(before)) {
       jobs.set(id, job);
@@ -53,7 +66,8 @@ async function follow(id) {
 
 // Runs a job of which only the outcome matters, and gives that.
 export async function outcomeOf(order) {
-  const key = newKey(), ticket = submit(order);
+  const key = newKey(),
+    ticket = submit(order);
   state.awaited[key] = ticket;
   while (isBusy(jobOf(ticket))) await pause(40);
   delete state.awaited[key];

@@ -15,11 +15,17 @@ export async function request(path, settings) {
   }
   if (response.ok) return body;
   const isOurs = body.type.startsWith("application/json");
-  const message = isOurs ? JSON.parse(await body.text()).error : `The server failed (${response.status}).`;
+  const message = isOurs
+    ? JSON.parse(await body.text()).error
+    : `The server failed (${response.status}).`;
   throw Object.assign(new Error(message), { passing: response.status >= 500 });
 }
 
 export async function call(path, data, settings = {}) {
-  const sent = data && { method: "POST", body: JSON.stringify(data), headers: { "Content-Type": "application/json" } };
+  const sent = data && {
+    method: "POST",
+    body: JSON.stringify(data),
+    headers: { "Content-Type": "application/json" },
+  };
   return JSON.parse(await (await request(path, { ...sent, ...settings })).text());
 }

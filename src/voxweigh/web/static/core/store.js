@@ -5,13 +5,17 @@
 import { afterEachDraw } from "./dom.js";
 import { call, pause } from "./requests.js";
 
-const LOCK_WAIT_MS = 500, RETRY_MS = 1000;
+const LOCK_WAIT_MS = 500,
+  RETRY_MS = 1000;
 
 // A tab holds the lock of its name for as long as it lives. A duplicate of it cannot get that.
-const locked = (name) => new Promise((resolve) => {
-  const hold = () => new Promise(() => resolve(true));
-  navigator.locks.request(name, { signal: AbortSignal.timeout(LOCK_WAIT_MS) }, hold).catch(() => resolve(false));
-});
+const locked = (name) =>
+  new Promise((resolve) => {
+    const hold = () => new Promise(() => resolve(true));
+    navigator.locks
+      .request(name, { signal: AbortSignal.timeout(LOCK_WAIT_MS) }, hold)
+      .catch(() => resolve(false));
+  });
 
 async function joinTab() {
   const inherited = sessionStorage.tab ?? crypto.randomUUID();
@@ -22,8 +26,10 @@ async function joinTab() {
 }
 
 const tab = await joinTab();
-const held = new Set(), releaseHooks = [];
-let lastSent, saving = Promise.resolve();
+const held = new Set(),
+  releaseHooks = [];
+let lastSent,
+  saving = Promise.resolve();
 
 export const settings = await call("settings");
 export const state = tab.state;
@@ -65,11 +71,13 @@ async function send(message) {
 
 // Settles once the server has the state as it is now, and has stopped the jobs that it lacks.
 export function save() {
-  saving = saving.catch(() => {}).then(async () => {
-    await pause(0); // by then, an identifier that has just arrived is in its place
-    const message = changes();
-    if (message) await send(message);
-  });
+  saving = saving
+    .catch(() => {})
+    .then(async () => {
+      await pause(0); // by then, an identifier that has just arrived is in its place
+      const message = changes();
+      if (message) await send(message);
+    });
   return saving;
 }
 

@@ -10,8 +10,15 @@ import { OVERRULES } from "../parts/selection.js";
 import { newTray, sourcesOf, trayView } from "../parts/tray.js";
 import { MARKING_HELP } from "../parts/viewer.js";
 
-const QUESTIONED = "Questioned recording", KNOWN = "Known speaker";
-const page = (state.compare ??= { questioned: newTray(), known: newTray(), method: newMethod(), words: newWords(), run: newRun() });
+const QUESTIONED = "Questioned recording",
+  KNOWN = "Known speaker";
+const page = (state.compare ??= {
+  questioned: newTray(),
+  known: newTray(),
+  method: newMethod(),
+  words: newWords(),
+  run: newRun(),
+});
 
 const order = () => ({
   task: "compare",
@@ -29,5 +36,8 @@ export const comparePage = () => [
   wordsPanel(page.words),
   row(mainButton("Compare", () => start(page.run, order))),
   runStatus(page.run, order, "Starting"),
-  reportPanel("Result", resultOf(page.run, order), "Compare again.", [...page.questioned.recordings, ...page.known.recordings]),
+  reportPanel("Result", resultOf(page.run, order), "Compare again.", [
+    ...page.questioned.recordings,
+    ...page.known.recordings,
+  ]),
 ];

@@ -4,7 +4,12 @@ import { field, fields, mainButton, panel, problem, row, soft, textBox } from ".
 import { h } from "../core/dom.js";
 import { settings, state } from "../core/store.js";
 import { enrol, enrolmentsView, galleryVersion } from "../parts/enrolments.js";
-import { galleryExists, galleryField, galleryPath, newGalleryChoice } from "../parts/gallery_field.js";
+import {
+  galleryExists,
+  galleryField,
+  galleryPath,
+  newGalleryChoice,
+} from "../parts/gallery_field.js";
 import { cohortField } from "../parts/method.js";
 import { stop } from "../parts/player.js";
 import { reportPanel } from "../parts/report.js";
@@ -12,14 +17,23 @@ import { attempt, newRun, resultOf, runStatus, start } from "../parts/run.js";
 import { newTray, sourcesOf, trayView } from "../parts/tray.js";
 import { newVoiceList, voiceListView, voicesOf } from "../parts/voice_list.js";
 
-const ENROL = "Enrol a voice", IDENTIFY = "Identify";
+const ENROL = "Enrol a voice",
+  IDENTIFY = "Identify";
 const page = (state.galleries ??= {
-  gallery: newGalleryChoice(), list: newVoiceList(), name: "", samples: newTray(), obstacle: "", probes: newTray(),
-  cohort: settings.cohort, run: newRun(),
+  gallery: newGalleryChoice(),
+  list: newVoiceList(),
+  name: "",
+  samples: newTray(),
+  obstacle: "",
+  probes: newTray(),
+  cohort: settings.cohort,
+  run: newRun(),
 });
 
 function enrolment() {
-  const gallery = galleryPath(page.gallery), sources = sourcesOf(page.samples, ENROL), name = page.name.trim();
+  const gallery = galleryPath(page.gallery),
+    sources = sourcesOf(page.samples, ENROL),
+    name = page.name.trim();
   if (!name) throw new Error("Write the speaker’s Name first.");
   return { page: "galleries", gallery, name, sources, recordings: page.samples.recordings };
 }
@@ -46,29 +60,54 @@ function putBack(name, recordings) {
 // With the gallery's version in it, a search is outdated by any change to the gallery.
 function search() {
   const gallery = galleryPath(page.gallery);
-  return { task: "identify", gallery, version: galleryVersion(gallery), cohort: page.cohort, recordings: sourcesOf(page.probes, IDENTIFY) };
+  return {
+    task: "identify",
+    gallery,
+    version: galleryVersion(gallery),
+    cohort: page.cohort,
+    recordings: sourcesOf(page.probes, IDENTIFY),
+  };
 }
 
 export function galleriesPage() {
-  const { path } = page.gallery, exists = galleryExists(page.gallery);
+  const { path } = page.gallery,
+    exists = galleryExists(page.gallery);
   const voices = exists && voicesOf(path, page.list);
-  const names = voices && voices.status !== "failed" && voices.count !== 0 ? { path, version: galleryVersion(path) } : undefined;
+  const names =
+    voices && voices.status !== "failed" && voices.count !== 0
+      ? { path, version: galleryVersion(path) }
+      : undefined;
   return [
     h("h1", {}, "Enrol and identify"),
-    soft("A gallery is one file of enrolled voices. It is written as you go, and stays when the server stops."),
-    panel("Gallery",
-      galleryField(page.gallery, () => { page.list = newVoiceList(); }),
-      exists && voiceListView(path, page.list)),
-    panel(ENROL,
+    soft(
+      "A gallery is one file of enrolled voices. It is written as you go, and stays when the server stops.",
+    ),
+    panel(
+      "Gallery",
+      galleryField(page.gallery, () => {
+        page.list = newVoiceList();
+      }),
+      exists && voiceListView(path, page.list),
+    ),
+    panel(
+      ENROL,
       trayView(ENROL, page.samples, { several: true, overruling: ["synthetic"] }),
       row(field("Name", textBox(page, "name")), mainButton("Enrol", startEnrolment)),
       page.obstacle === attempt(enrolment).obstacle && problem(page.obstacle),
-      enrolmentsView("galleries", { putBack })),
-    panel(IDENTIFY,
+      enrolmentsView("galleries", { putBack }),
+    ),
+    panel(
+      IDENTIFY,
       trayView(IDENTIFY, page.probes, { several: true, overruling: ["synthetic"], gallery: names }),
       fields(cohortField(page, "None: the built-in population")),
       row(mainButton("Identify", () => start(page.run, search))),
-      runStatus(page.run, search, "Searching")),
-    reportPanel("Candidates", resultOf(page.run, search), "Identify again.", page.probes.recordings),
+      runStatus(page.run, search, "Searching"),
+    ),
+    reportPanel(
+      "Candidates",
+      resultOf(page.run, search),
+      "Identify again.",
+      page.probes.recordings,
+    ),
   ];
 }

@@ -7,10 +7,12 @@ import { OVERRULES } from "./selection.js";
 
 const WORDS = {
   several_voices({ name, picked }) {
-    if (picked === 0) return `${name} seems to hold several voices. It is taken as one, since “It is all one voice” is ticked.`;
+    if (picked === 0)
+      return `${name} seems to hold several voices. It is taken as one, since “It is all one voice” is ticked.`;
     return `${name} holds several voices. Choose a speaker under its picture, or mark stretches of one voice. If it is one person, tick “It is all one voice” under More settings.`;
   },
-  synthetic: ({ name, overruled }) => !overruled &&
+  synthetic: ({ name, overruled }) =>
+    !overruled &&
     `${name} resembles converted or synthetic speech, to which a likelihood ratio does not apply. Have its authenticity examined.`,
   two_known_voices: ({ name }) =>
     `${name} does not sound enough like the speaker’s other recordings to be one voice with them. Remove the one that is wrong.`,
@@ -32,12 +34,26 @@ export function alerts(job, recordings) {
   return (job.alerts ?? []).map(({ code, message, refuses, parameters = {} }) => {
     const upload = job.uploads[parameters.name];
     const recording = recordings.find(({ audio }) => audio.id === upload && upload);
-    const canOverrule = refuses && recording && code in OVERRULES && !recording.overrule.includes(code);
+    const canOverrule =
+      refuses && recording && code in OVERRULES && !recording.overrule.includes(code);
     const isOverruled = refuses && recording?.overrule.includes(code);
-    const text = [WORDS[code]?.(parameters) || message, ADVICE[code]?.(parameters)].filter(Boolean).join(" ");
-    return problem(text, recording && row(
-      button("Show the recording", () => reveal(recording)),
-      canOverrule && button(`Overrule on record: ${OVERRULES[code]}`, () => recording.overrule.push(code)),
-      isOverruled && h("span", { role: "status" }, "Overruled. Run it again, and the report will record that.")));
+    const text = [WORDS[code]?.(parameters) || message, ADVICE[code]?.(parameters)]
+      .filter(Boolean)
+      .join(" ");
+    return problem(
+      text,
+      recording &&
+        row(
+          button("Show the recording", () => reveal(recording)),
+          canOverrule &&
+            button(`Overrule on record: ${OVERRULES[code]}`, () => recording.overrule.push(code)),
+          isOverruled &&
+            h(
+              "span",
+              { role: "status" },
+              "Overruled. Run it again, and the report will record that.",
+            ),
+        ),
+    );
   });
 }

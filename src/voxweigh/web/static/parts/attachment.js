@@ -8,21 +8,36 @@ export const isLabelFile = (file) => /\.(rttm|textgrid|eaf|txt)$/i.test(file.nam
 
 // The picker for `part[name]`. A file dropped on it is its own, and never the tray's.
 export function attachmentField(label, part, name, hint) {
-  const take = ([file]) => { if (file) part[name] = upload(file); };
+  const take = ([file]) => {
+    if (file) part[name] = upload(file);
+  };
   const ondrop = (event) => {
     event.preventDefault();
     event.stopPropagation();
     take(event.dataTransfer.files);
   };
-  return h("div", { className: "field", role: "group", "aria-label": `${label} file`, ondrop },
-    h("span", {}, label), h("div", {}, fileButton(part[name] ? "Replace…" : "Choose…", label, take)), h("small", {}, hint));
+  return h(
+    "div",
+    { className: "field", role: "group", "aria-label": `${label} file`, ondrop },
+    h("span", {}, label),
+    h("div", {}, fileButton(part[name] ? "Replace…" : "Choose…", label, take)),
+    h("small", {}, hint),
+  );
 }
 
 export function attachmentLine(label, part, name, more = "") {
   const file = part[name];
-  return file && [
-    h("div", { className: "row middle" }, h("bdi", {}, `${label} from ${file.name}${more}`),
-      quietButton(`Remove the ${label.toLowerCase()}`, () => { part[name] = null; })),
-    problem(uploadProblem(file)),
-  ];
+  return (
+    file && [
+      h(
+        "div",
+        { className: "row middle" },
+        h("bdi", {}, `${label} from ${file.name}${more}`),
+        quietButton(`Remove the ${label.toLowerCase()}`, () => {
+          part[name] = null;
+        }),
+      ),
+      problem(uploadProblem(file)),
+    ]
+  );
 }

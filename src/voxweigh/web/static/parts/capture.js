@@ -1,8 +1,11 @@
 // An audio worklet that hands the microphone's samples to the page, uncompressed.
 
-registerProcessor("capture", class extends AudioWorkletProcessor {
-  process([[samples]]) {
-    if (samples) this.port.postMessage(samples.slice());
-    return true;
-  }
-});
+registerProcessor(
+  "capture",
+  class extends AudioWorkletProcessor {
+    process([[samples]]) {
+      if (samples) this.port.postMessage(samples.slice());
+      return true;
+    }
+  },
+);

@@ -15,7 +15,8 @@ const changes = (state.galleryChanges ??= []);
 const hasEnded = ({ ticket, cancelled }) => (ticket ? !isBusy(jobOf(ticket)) : cancelled);
 
 // A number that rises whenever a change to this gallery ends.
-export const galleryVersion = (gallery) => changes.filter((each) => each.gallery === gallery && hasEnded(each)).length;
+export const galleryVersion = (gallery) =>
+  changes.filter((each) => each.gallery === gallery && hasEnded(each)).length;
 
 export function changeGallery(order, more = {}) {
   changes.push({ key: newKey(), gallery: order.gallery, ticket: submit(order), ...more });
@@ -24,13 +25,19 @@ export function changeGallery(order, more = {}) {
 
 export const changeOf = (key) => changes.find((each) => each.key === key);
 
-export const enrol = ({ page, about, gallery, name, sources, recordings = [], trusted = false }) => changeGallery(
-  { task: "enrol", gallery, name, recordings: sources, trust_names: trusted },
-  { page, about, name, sources, recordings });
+export const enrol = ({ page, about, gallery, name, sources, recordings = [], trusted = false }) =>
+  changeGallery(
+    { task: "enrol", gallery, name, recordings: sources, trust_names: trusted },
+    { page, about, name, sources, recordings },
+  );
 
 // Whether an enrolment may have made this gallery's file.
-export const hasBeenEnrolledIn = (gallery) => changes.some((each) =>
-  each.gallery === gallery && (each.cancelled || (each.ticket && jobOf(each.ticket).voices > 0)));
+export const hasBeenEnrolledIn = (gallery) =>
+  changes.some(
+    (each) =>
+      each.gallery === gallery &&
+      (each.cancelled || (each.ticket && jobOf(each.ticket).voices > 0)),
+  );
 
 async function cancel(enrolment) {
   enrolment.ticket = null;
@@ -47,7 +54,11 @@ function whatWasKept({ gallery, name }) {
   if (!isDone(job)) return problem(job.error);
   const files = job.recordings.map(({ path }) => nameOf(path));
   if (!files.length) return h("p", {}, `Cancelled. Nothing is enrolled as ${name}.`);
-  return h("p", {}, `Cancelled. The gallery holds ${counted(files.length, "recording")} of ${name}: ${files.join(", ")}.`);
+  return h(
+    "p",
+    {},
+    `Cancelled. The gallery holds ${counted(files.length, "recording")} of ${name}: ${files.join(", ")}.`,
+  );
 }
 
 function outcomes(enrolment, job) {
@@ -59,11 +70,27 @@ function outcomes(enrolment, job) {
   return [
     job.outcomes.map(({ path, speaker, status, refused, code }, at) => {
       if (enrolment.retried?.includes(at)) return null;
-      if (code === "other_voice") return problem(`${path} sounds like another speaker than the earlier recordings of ${speaker}. Check the name.`,
-        row(button("The name is right: enrol it", () => anyway(at))));
-      if (code === "several_voices") return problem(`${path} holds several voices. Choose a speaker under its picture, and enrol it again.`);
-      if (code === "synthetic") return problem(`${path} resembles converted or synthetic speech. If it is natural, overrule that under its More settings, and enrol it again.`);
-      return problem(refused) || h("p", {}, `${nameOf(path)}: ${status === "already" ? "was already enrolled" : "enrolled"} as ${speaker}.`);
+      if (code === "other_voice")
+        return problem(
+          `${path} sounds like another speaker than the earlier recordings of ${speaker}. Check the name.`,
+          row(button("The name is right: enrol it", () => anyway(at))),
+        );
+      if (code === "several_voices")
+        return problem(
+          `${path} holds several voices. Choose a speaker under its picture, and enrol it again.`,
+        );
+      if (code === "synthetic")
+        return problem(
+          `${path} resembles converted or synthetic speech. If it is natural, overrule that under its More settings, and enrol it again.`,
+        );
+      return (
+        problem(refused) ||
+        h(
+          "p",
+          {},
+          `${nameOf(path)}: ${status === "already" ? "was already enrolled" : "enrolled"} as ${speaker}.`,
+        )
+      );
     }),
     job.notes.map((note) => problem(note)),
   ];
@@ -71,23 +98,53 @@ function outcomes(enrolment, job) {
 
 // Those of an enrolment's recordings that may still need work.
 function leftOver({ recordings, retried = [] }, job) {
-  return recordings.filter((_, at) => !isDone(job) || (job.outcomes[at].refused && !retried.includes(at)));
+  return recordings.filter(
+    (_, at) => !isDone(job) || (job.outcomes[at].refused && !retried.includes(at)),
+  );
 }
 
 // `putBack(name, recordings)` returns recordings to the page's form, and tells whether it could.
 export function enrolmentsView(page, { about, putBack }) {
-  return changes.filter((each) => each.page === page && each.about === about && !each.dismissed).reverse().map((enrolment) => {
-    const job = enrolment.ticket && jobOf(enrolment.ticket), left = leftOver(enrolment, job);
-    const isOver = !isBusy(job), isStopped = !enrolment.ticket;
-    return h("div", { key: enrolment.key, className: "enrolment", role: "group", "aria-label": `Enrolment of ${enrolment.name}` },
-      h("div", { className: "row middle title" },
-        h("span", { className: "grow" }, h("strong", {}, h("bdi", {}, enrolment.name)), h("span", { className: "soft" }, ` in ${nameOf(enrolment.gallery)}`)),
-        isOver && left.length > 0 && button("Put back in the form", () => { if (putBack(enrolment.name, left)) dismiss(enrolment); }),
-        isOver && quietButton("Dismiss", () => dismiss(enrolment))),
-      isBusy(job) && progress(job, "Enrolling", () => cancel(enrolment)),
-      h("div", { role: "status" },
-        isStopped && whatWasKept(enrolment),
-        problem(job?.error),
-        isDone(job) && outcomes(enrolment, job)));
-  });
+  return changes
+    .filter((each) => each.page === page && each.about === about && !each.dismissed)
+    .reverse()
+    .map((enrolment) => {
+      const job = enrolment.ticket && jobOf(enrolment.ticket),
+        left = leftOver(enrolment, job);
+      const isOver = !isBusy(job),
+        isStopped = !enrolment.ticket;
+      return h(
+        "div",
+        {
+          key: enrolment.key,
+          className: "enrolment",
+          role: "group",
+          "aria-label": `Enrolment of ${enrolment.name}`,
+        },
+        h(
+          "div",
+          { className: "row middle title" },
+          h(
+            "span",
+            { className: "grow" },
+            h("strong", {}, h("bdi", {}, enrolment.name)),
+            h("span", { className: "soft" }, ` in ${nameOf(enrolment.gallery)}`),
+          ),
+          isOver &&
+            left.length > 0 &&
+            button("Put back in the form", () => {
+              if (putBack(enrolment.name, left)) dismiss(enrolment);
+            }),
+          isOver && quietButton("Dismiss", () => dismiss(enrolment)),
+        ),
+        isBusy(job) && progress(job, "Enrolling", () => cancel(enrolment)),
+        h(
+          "div",
+          { role: "status" },
+          isStopped && whatWasKept(enrolment),
+          problem(job?.error),
+          isDone(job) && outcomes(enrolment, job),
+        ),
+      );
+    });
 }

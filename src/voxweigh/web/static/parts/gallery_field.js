@@ -10,7 +10,8 @@ import { pathView, pick } from "./picker.js";
 export const newGalleryChoice = () => ({ path: settings.gallery, isNew: !settings.gallery_exists });
 
 // Whether there is a file to read.
-export const galleryExists = ({ path, isNew }) => Boolean(path) && (!isNew || hasBeenEnrolledIn(path));
+export const galleryExists = ({ path, isNew }) =>
+  Boolean(path) && (!isNew || hasBeenEnrolledIn(path));
 
 export function galleryPath({ path }) {
   if (!path) throw new Error("Open a gallery first, or start a new one.");
@@ -19,15 +20,22 @@ export function galleryPath({ path }) {
 
 export function galleryField(choice, changed = () => {}) {
   const choose = (isNew) => async () => {
-    const how = isNew ? { title: "New gallery", kind: "new", suggestion: "voices.gallery" } : { title: "Open a gallery", kind: "file" };
+    const how = isNew
+      ? { title: "New gallery", kind: "new", suggestion: "voices.gallery" }
+      : { title: "Open a gallery", kind: "file" };
     const path = await pick({ ...how, near: galleryExists(choice) && choice.path });
     if (!path) return;
     Object.assign(choice, { path, isNew });
     changed(choice);
   };
-  return h("div", { className: "picked", role: "group", "aria-label": "Gallery file" },
+  return h(
+    "div",
+    { className: "picked", role: "group", "aria-label": "Gallery file" },
     button("Open a gallery…", choose(false)),
     button("New gallery…", choose(true)),
     choice.path && pathView(choice.path),
-    choice.path && !galleryExists(choice) && h("span", { className: "badge" }, "Made by the first enrolment"));
+    choice.path &&
+      !galleryExists(choice) &&
+      h("span", { className: "badge" }, "Made by the first enrolment"),
+  );
 }

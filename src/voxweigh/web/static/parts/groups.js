@@ -5,7 +5,8 @@
 
 export const newCorrections = () => ({ moved: {}, names: {} });
 
-export const groupOf = (job, corrections, voice) => corrections.moved[voice] ?? job.voices[voice].group;
+export const groupOf = (job, corrections, voice) =>
+  corrections.moved[voice] ?? job.voices[voice].group;
 
 // The group that holds a voice alone, once it is taken out of another.
 export const ownGroup = (job, voice) => `${job.voices[voice].label} alone`;
@@ -21,17 +22,23 @@ export function move(job, corrections, voices, group) {
 export function peopleOf(job, corrections) {
   const places = [...job.voices.keys()].filter((voice) => !job.voices[voice].left_out);
   const found = new Map(job.groups.map((group) => [group.name, group]));
-  return [...Map.groupBy(places, (voice) => groupOf(job, corrections, voice))].map(([key, members]) => {
-    const group = found.get(key), isUnchanged = `${group?.members.toSorted((a, b) => a - b)}` === `${members}`;
-    const isNamed = Object.hasOwn(corrections.names, key), knownAs = group?.enrolled ? key : "";
-    const name = isNamed ? corrections.names[key] : knownAs;
-    const calls = new Set(members.map((voice) => job.voices[voice].source.audio));
-    return {
-      key, members, name,
-      title: name.trim() || key,
-      found: isUnchanged ? group : null,
-      isListed: members.length > 1 || Boolean(group) || isNamed,
-      sharesCall: calls.size < members.length,
-    };
-  });
+  return [...Map.groupBy(places, (voice) => groupOf(job, corrections, voice))].map(
+    ([key, members]) => {
+      const group = found.get(key),
+        isUnchanged = `${group?.members.toSorted((a, b) => a - b)}` === `${members}`;
+      const isNamed = Object.hasOwn(corrections.names, key),
+        knownAs = group?.enrolled ? key : "";
+      const name = isNamed ? corrections.names[key] : knownAs;
+      const calls = new Set(members.map((voice) => job.voices[voice].source.audio));
+      return {
+        key,
+        members,
+        name,
+        title: name.trim() || key,
+        found: isUnchanged ? group : null,
+        isListed: members.length > 1 || Boolean(group) || isNamed,
+        sharesCall: calls.size < members.length,
+      };
+    },
+  );
 }

@@ -4,8 +4,14 @@
 import { redraw } from "../core/dom.js";
 import { pause, request } from "../core/requests.js";
 
-const RATE = 16000, PIECE_S = 8, AHEAD_S = 3, LEAD_S = 0.03, WAV_HEADER_BYTES = 44;
-let context, current = null, failure = "";
+const RATE = 16000,
+  PIECE_S = 8,
+  AHEAD_S = 3,
+  LEAD_S = 0.03,
+  WAV_HEADER_BYTES = 44;
+let context,
+  current = null,
+  failure = "";
 
 // The argument of the `play` that is going on, or null.
 export const playing = () => current?.sound ?? null;
@@ -47,19 +53,27 @@ export async function play(sound) {
 
 function followPlaying(own) {
   if (current !== own) return;
-  const now = context.currentTime, piece = own.queued.findLast(({ at }) => at <= now);
+  const now = context.currentTime,
+    piece = own.queued.findLast(({ at }) => at <= now);
   if (piece) own.sound.moved(piece.start + Math.min(now - piece.at, piece.length));
   requestAnimationFrame(() => followPlaying(own));
 }
 
 async function queue(own, start, end) {
-  while (current === own && (own.until - context.currentTime > AHEAD_S || own.sound.readyTo() < end)) await pause(50);
+  while (
+    current === own &&
+    (own.until - context.currentTime > AHEAD_S || own.sound.readyTo() < end)
+  )
+    await pause(50);
   if (current !== own) return;
   const wav = await request(`${own.sound.address}&start=${start}&end=${end}`);
   const samples = new Int16Array(await wav.arrayBuffer(), WAV_HEADER_BYTES);
   if (!samples.length) return;
   const buffer = new AudioBuffer({ length: samples.length, sampleRate: RATE });
-  buffer.copyToChannel(Float32Array.from(samples, (value) => value / 32768), 0);
+  buffer.copyToChannel(
+    Float32Array.from(samples, (value) => value / 32768),
+    0,
+  );
   const node = new AudioBufferSourceNode(context, { buffer });
   const at = Math.max(own.until, Math.ceil((context.currentTime + LEAD_S) * RATE) / RATE);
   node.connect(own.output);

@@ -43,30 +43,40 @@ export function resultOf(run, makeOrder) {
   const ticket = [run.latest, run.earlier].find((each) => each && isDone(jobOf(each)));
   if (!ticket) return null;
   let outdated = "";
-  if (ticket.order !== attempt(makeOrder).text) outdated = "The recordings or settings have changed since this result.";
-  else if (ticket !== run.latest) outdated = "This is the earlier result. The run after it has not finished.";
+  if (ticket.order !== attempt(makeOrder).text)
+    outdated = "The recordings or settings have changed since this result.";
+  else if (ticket !== run.latest)
+    outdated = "This is the earlier result. The run after it has not finished.";
   return { ticket, job: jobOf(ticket), outdated, fresh: startedHere.has(ticket) };
 }
 
 export function progress(job, label, cancel) {
-  const { status, doing, stage, done, total, unanswered } = job, isCounted = Boolean(stage) && done < total;
+  const { status, doing, stage, done, total, unanswered } = job,
+    isCounted = Boolean(stage) && done < total;
   let text = (isCounted && STAGES[stage]) || doing || label;
   if (unanswered) text = "The server does not answer. Trying again…";
   else if (status === "waiting") text = `${label} (waiting its turn)…`;
   else text += isCounted ? `: ${done} of ${total}` : "…";
-  return h("div", { className: "row middle" },
+  return h(
+    "div",
+    { className: "row middle" },
     h("progress", { "aria-label": "Progress", value: isCounted ? done / total : undefined }),
     h("span", { role: "status", className: "soft" }, text),
-    cancel && button("Cancel", cancel));
+    cancel && button("Cancel", cancel),
+  );
 }
 
 // Progress with a Cancel button, or what went wrong for as long as its cause remains.
 export function runStatus(run, makeOrder, label) {
-  const job = run.latest && jobOf(run.latest), now = attempt(makeOrder);
+  const job = run.latest && jobOf(run.latest),
+    now = attempt(makeOrder);
   const cancel = () => Object.assign(run, { latest: null, cancelled: true });
-  return h("div", {},
+  return h(
+    "div",
+    {},
     isBusy(job) && progress(job, label, cancel),
     run.cancelled && h("p", { role: "status", className: "soft" }, "Cancelled."),
     run.obstacle === now.obstacle && problem(run.obstacle),
-    job?.status === "failed" && run.latest.order === now.text && problem(job.error));
+    job?.status === "failed" && run.latest.order === now.text && problem(job.error),
+  );
 }

@@ -17,7 +17,8 @@ export const newTray = () => ({ recordings: [], incoming: null, removed: null, r
 
 export function sourcesOf(tray, title) {
   if (!tray.recordings.length) throw new Error(`Add a file under “${title}” first.`);
-  if (tray.incoming && arrival(tray.incoming)) throw new Error(`${tray.incoming.name} is still being uploaded.`);
+  if (tray.incoming && arrival(tray.incoming))
+    throw new Error(`${tray.incoming.name} is still being uploaded.`);
   return tray.recordings.map(sourceOf);
 }
 
@@ -31,7 +32,9 @@ async function add(tray, files, several) {
     return;
   }
   if (several || !tray.recordings.length) {
-    tray.recordings.push(...sounds.map((file) => newRecording(upload(file), sounds.length <= MOST_OPENED_AT_ONCE)));
+    tray.recordings.push(
+      ...sounds.map((file) => newRecording(upload(file), sounds.length <= MOST_OPENED_AT_ONCE)),
+    );
   } else if (sounds.length && !(await replace(tray, sounds[0]))) {
     return;
   }
@@ -55,17 +58,21 @@ async function replace(tray, content) {
 }
 
 function attachLabels(tray, file) {
-  const { recordings } = tray, named = recordings.filter(({ audio }) => stem(audio.name) === stem(file.name));
+  const { recordings } = tray,
+    named = recordings.filter(({ audio }) => stem(audio.name) === stem(file.name));
   const candidates = named.length ? named : recordings;
   if (candidates.length === 1) partOf(candidates[0]).labels = upload(file);
-  else tray.refusal = `${file.name} is a label file. Choose it as Labels under its recording’s More settings.`;
+  else
+    tray.refusal = `${file.name} is a label file. Choose it as Labels under its recording’s More settings.`;
 }
 
 function takeOut(tray, recording) {
   if (!recording) return;
   stop(recording);
   tray.recordings = tray.recordings.filter((each) => each !== recording);
-  const hasChoices = Object.values(recording.parts).some((part) => part.times || part.labels || part.phones);
+  const hasChoices = Object.values(recording.parts).some(
+    (part) => part.times || part.labels || part.phones,
+  );
   tray.removed = hasChoices ? recording : null;
 }
 
@@ -78,23 +85,37 @@ function bringBack(tray, several) {
 
 // `options` are `several`, and those of `recordingView`.
 export function trayView(title, tray, options = {}) {
-  const { several = false } = options, take = (files) => add(tray, files, several);
+  const { several = false } = options,
+    take = (files) => add(tray, files, several);
   const isFull = !several && tray.recordings.length > 0;
   let words = several ? "Drop recordings here, or " : "Drop a recording here, or ";
   if (isFull) words = "To use another recording, drop it here or ";
   const dragged = (isOver) => (event) => event.currentTarget.toggleAttribute("data-over", isOver);
   const ondrop = (event) => {
     dragged(false)(event);
-    const folder = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).find((entry) => entry?.isDirectory);
+    const folder = [...event.dataTransfer.items]
+      .map((item) => item.webkitGetAsEntry())
+      .find((entry) => entry?.isDirectory);
     if (!folder) return take([...event.dataTransfer.files]);
     tray.refusal = `${folder.name} is a folder. Drop the recordings that are in it.`;
   };
-  return h("div", { className: "tray", ondragover: dragged(true), ondragleave: dragged(false), ondrop },
-    tray.recordings.map((recording) => recordingView(recording, () => takeOut(tray, recording), options)),
+  return h(
+    "div",
+    { className: "tray", ondragover: dragged(true), ondragleave: dragged(false), ondrop },
+    tray.recordings.map((recording) =>
+      recordingView(recording, () => takeOut(tray, recording), options),
+    ),
     problem(tray.refusal),
-    tray.incoming && (problem(uploadProblem(tray.incoming)) || h("p", { className: "soft", role: "status" }, `Checking ${tray.incoming.name}…`)),
-    h("div", { className: tray.recordings.length ? "drop small" : "drop" },
+    tray.incoming &&
+      (problem(uploadProblem(tray.incoming)) ||
+        h("p", { className: "soft", role: "status" }, `Checking ${tray.incoming.name}…`)),
+    h(
+      "div",
+      { className: tray.recordings.length ? "drop small" : "drop" },
       words,
       fileButton(several ? "Choose files" : "Choose a file", title, take, { multiple: several }),
-      tray.removed && button(`Bring back ${tray.removed.audio.name}`, () => bringBack(tray, several))));
+      tray.removed &&
+        button(`Bring back ${tray.removed.audio.name}`, () => bringBack(tray, several)),
+    ),
+  );
 }

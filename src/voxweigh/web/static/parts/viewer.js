@@ -3,12 +3,29 @@
 import { pause, request } from "../core/requests.js";
 import { clock, merged, without } from "./times.js";
 
-export const SPEAKER_COLOURS = ["#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#d55e00", "#6a51a3", "#8c8c00"];
-export const MARKING_HELP = "Drag across a picture to choose a stretch, and hold Shift to add another. From the keyboard, Space plays, the arrows move, + and − zoom, I and O mark a stretch, Escape clears and Ctrl+Z undoes.";
-const BANDS = 128, HEIGHT = 230, SHORTEST_S = 0.2;
-const WAVE = [4, 56], SPEECH = [63, 5], TURNS = [70, 7], SPECTRUM = [80, 128], RULER = 208;
+export const SPEAKER_COLOURS = [
+  "#009e73",
+  "#e69f00",
+  "#cc79a7",
+  "#56b4e9",
+  "#d55e00",
+  "#6a51a3",
+  "#8c8c00",
+];
+export const MARKING_HELP =
+  "Drag across a picture to choose a stretch, and hold Shift to add another. From the keyboard, Space plays, the arrows move, + and − zoom, I and O mark a stretch, Escape clears and Ctrl+Z undoes.";
+const BANDS = 128,
+  HEIGHT = 230,
+  SHORTEST_S = 0.2;
+const WAVE = [4, 56],
+  SPEECH = [63, 5],
+  TURNS = [70, 7],
+  SPECTRUM = [80, 128],
+  RULER = 208;
 const STEPS_S = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200];
-const SHORTEST_STRETCH_S = 0.05, SHORTEST_DRAG_PX = 4, RETRY_MS = 1000;
+const SHORTEST_STRETCH_S = 0.05,
+  SHORTEST_DRAG_PX = 4,
+  RETRY_MS = 1000;
 
 // It holds only where the user is looking. All else comes through `update`.
 export class Viewer {
@@ -25,7 +42,10 @@ export class Viewer {
   // The actions are `choose(spans)`, `undo()` and `toggle()`, which plays or pauses.
   constructor(name, actions) {
     this.#actions = actions;
-    this.node = Object.assign(document.createElement("canvas"), { tabIndex: 0, role: "application" });
+    this.node = Object.assign(document.createElement("canvas"), {
+      tabIndex: 0,
+      role: "application",
+    });
     this.node.ariaLabel = `Waveform and spectrogram of ${name}. Space plays, arrows move, plus and minus zoom, I and O mark a stretch.`;
     this.node.onkeydown = (event) => this.#key(event);
     this.node.onpointerdown = (event) => this.#drag(event);
@@ -42,7 +62,8 @@ export class Viewer {
     if (content.address !== before.address) [this.#picture, this.#mark] = [null, null];
     if (this.range?.[1] > this.duration) this.range = null;
     this.draw();
-    if (content.address !== before.address || `${content.readiness}` !== `${before.readiness}`) this.refresh();
+    if (content.address !== before.address || `${content.readiness}` !== `${before.readiness}`)
+      this.refresh();
   }
 
   // Moves the cursor with the sound.
@@ -58,12 +79,14 @@ export class Viewer {
   moveTo(time) {
     this.cursor = Math.max(0, Math.min(this.duration, time));
     const [start, end] = this.shown;
-    if (this.cursor < start || this.cursor > end) this.#show(this.cursor - 0.1 * (end - start), end - start);
+    if (this.cursor < start || this.cursor > end)
+      this.#show(this.cursor - 0.1 * (end - start), end - start);
     this.draw();
   }
 
   zoom(factor, around = this.cursor) {
-    const [start, end] = this.shown, length = Math.max(SHORTEST_S, (end - start) / factor);
+    const [start, end] = this.shown,
+      length = Math.max(SHORTEST_S, (end - start) / factor);
     this.#show(around - ((around - start) / (end - start)) * length, length);
   }
 
@@ -74,9 +97,13 @@ export class Viewer {
     this.#fetching = true;
     while (this.#stale && this.duration && this.node.clientWidth) {
       this.#stale = false;
-      const [start, end] = this.shown, width = Math.min(this.node.clientWidth, 2000), { address } = this.#content;
+      const [start, end] = this.shown,
+        width = Math.min(this.node.clientWidth, 2000),
+        { address } = this.#content;
       try {
-        const bytes = await (await request(`${address}&start=${start}&end=${end}&width=${width}`)).arrayBuffer();
+        const bytes = await (
+          await request(`${address}&start=${start}&end=${end}&width=${width}`)
+        ).arrayBuffer();
         if (address !== this.#content.address) continue;
         this.#picture = { start, end, image: painted(new Uint8Array(bytes), width) };
         this.node.dataset.drawn = `${start.toFixed(1)}-${end.toFixed(1)}`;
@@ -91,16 +118,22 @@ export class Viewer {
   }
 
   draw() {
-    const width = this.node.clientWidth, [start, end] = this.shown, { speech, speakers, chosen } = this.#content;
+    const width = this.node.clientWidth,
+      [start, end] = this.shown,
+      { speech, speakers, chosen } = this.#content;
     if (!width || !this.duration) return;
-    Object.assign(this.node, { width: width * devicePixelRatio, height: HEIGHT * devicePixelRatio });
+    Object.assign(this.node, {
+      width: width * devicePixelRatio,
+      height: HEIGHT * devicePixelRatio,
+    });
     const pen = this.node.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
     const x = (time) => ((time - start) / (end - start)) * width;
     const bars = (spans, [top, height], colour, least = 0.5) => {
       pen.fillStyle = colour;
       for (const [from, to] of spans) {
-        if (to >= start && from <= end) pen.fillRect(x(from), top, Math.max(least, x(to) - x(from)), height);
+        if (to >= start && from <= end)
+          pen.fillRect(x(from), top, Math.max(least, x(to) - x(from)), height);
       }
     };
     if (this.#picture) {
@@ -108,21 +141,29 @@ export class Viewer {
       pen.drawImage(image, x(from), 0, x(to) - x(from), RULER);
     }
     bars(speech, SPEECH, "#0072b2");
-    speakers.forEach((spans, at) => bars(spans, TURNS, SPEAKER_COLOURS[at % SPEAKER_COLOURS.length]));
+    speakers.forEach((spans, at) =>
+      bars(spans, TURNS, SPEAKER_COLOURS[at % SPEAKER_COLOURS.length]),
+    );
     if (chosen.length) bars(without([[0, this.duration]], chosen), [0, RULER], "#ffffffc4");
     bars(chosen, [RULER, 3], "#1d3557");
-    if (this.#mark !== null) bars([[this.#mark, this.cursor].sort((a, b) => a - b)], [0, RULER], "#0072b233", 2);
+    if (this.#mark !== null)
+      bars([[this.#mark, this.cursor].sort((a, b) => a - b)], [0, RULER], "#0072b233", 2);
     bars([[this.cursor, this.cursor]], [0, RULER], "#b84e00", 1.5);
     pen.font = "11px system-ui, sans-serif";
     const step = STEPS_S.find((each) => (each / (end - start)) * width > 75) ?? STEPS_S.at(-1);
     pen.fillStyle = "#566173";
     for (let tick = Math.ceil(start / step); x(tick * step) < width - 40; tick += 1) {
       pen.fillRect(x(tick * step), RULER, 1, 7);
-      pen.fillText(clock(tick * step, step < 0.1 ? 2 : step < 1 ? 1 : 0), x(tick * step) + 3, HEIGHT - 6);
+      pen.fillText(
+        clock(tick * step, step < 0.1 ? 2 : step < 1 ? 1 : 0),
+        x(tick * step) + 3,
+        HEIGHT - 6,
+      );
     }
     Object.assign(pen, { strokeStyle: "#fff", lineWidth: 3, lineJoin: "round" });
     for (const kHz of [2, 4, 6]) {
-      for (const write of [pen.strokeText, pen.fillText]) write.call(pen, `${kHz} kHz`, 5, RULER - (kHz / 8) * BANDS + 4);
+      for (const write of [pen.strokeText, pen.fillText])
+        write.call(pen, `${kHz} kHz`, 5, RULER - (kHz / 8) * BANDS + 4);
     }
   }
 
@@ -140,9 +181,12 @@ export class Viewer {
 
   #finishMark(add) {
     if (this.#mark === null) return;
-    const span = [this.#mark, this.cursor].sort((a, b) => a - b).map((time) => Math.round(100 * time) / 100);
+    const span = [this.#mark, this.cursor]
+      .sort((a, b) => a - b)
+      .map((time) => Math.round(100 * time) / 100);
     this.#mark = null;
-    if (span[1] - span[0] >= SHORTEST_STRETCH_S) this.#actions.choose(merged(add ? [...this.#content.chosen, span] : [span]));
+    if (span[1] - span[0] >= SHORTEST_STRETCH_S)
+      this.#actions.choose(merged(add ? [...this.#content.chosen, span] : [span]));
     this.draw();
   }
 
@@ -159,7 +203,8 @@ export class Viewer {
       this.#mark = pressedAt;
       this.moveTo(this.#timeAt(event));
     };
-    this.node.onpointercancel = () => { // a finger has scrolled the page
+    this.node.onpointercancel = () => {
+      // a finger has scrolled the page
       if (dragging) this.#mark = null;
       dragging = false;
     };
@@ -181,7 +226,8 @@ export class Viewer {
   }
 
   #key(event) {
-    const [start, end] = this.shown, step = (end - start) / (event.shiftKey ? 10 : 100);
+    const [start, end] = this.shown,
+      step = (end - start) / (event.shiftKey ? 10 : 100);
     const action = {
       " ": () => this.#actions.toggle(),
       arrowleft: () => this.moveTo(this.cursor - step),
@@ -191,7 +237,10 @@ export class Viewer {
       "+": () => this.zoom(2),
       "=": () => this.zoom(2),
       "-": () => this.zoom(0.5),
-      i: () => { this.#mark = this.cursor; this.draw(); },
+      i: () => {
+        this.#mark = this.cursor;
+        this.draw();
+      },
       o: () => this.#finishMark(true),
       escape: () => {
         if (this.#mark === null) this.#actions.choose([]);
@@ -208,7 +257,8 @@ export class Viewer {
 
 // The server's bytes as an image: an amplitude for each column, then its bands from 0 Hz up.
 function painted(bytes, width) {
-  const image = Object.assign(document.createElement("canvas"), { width, height: RULER }), pen = image.getContext("2d");
+  const image = Object.assign(document.createElement("canvas"), { width, height: RULER }),
+    pen = image.getContext("2d");
   const spectrum = pen.createImageData(width, BANDS);
   pen.fillStyle = "#1d3557";
   for (let column = 0; column < width; column += 1) {
