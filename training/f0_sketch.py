@@ -12,7 +12,7 @@ from training.corpora import corpora_parser, excerpt, read_talks
 from training.random_channels import random_channel
 from voxweigh.audio.channels import simulate
 from voxweigh.audio.recording import RATE_HZ
-from voxweigh.features import style
+from voxweigh.features import f0_sketch
 from voxweigh.features.filterbank import log_mel
 from voxweigh.features.phonetic.pitch import pitch_track
 from voxweigh.storage import write_archive
@@ -35,20 +35,20 @@ def examples(voices: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
             heard = simulate(
                 resample_poly(clean, 20, speed), random_channel(rng), rng, voices=voices
             )
-            frames = log_mel(heard)[:, style.HARMONIC_BANDS]
-            loud = style.louder_half(frames)
+            frames = log_mel(heard)[:, f0_sketch.HARMONIC_BANDS]
+            loud = f0_sketch.louder_half(frames)
             original = (
                 np.rint((loud + 1.25) * speed / 20 - 1.25).astype(int).clip(0, len(f0_hz) - 1)
             )
-            places = 12 * np.log2(f0_hz[original] * speed / 20 / style.F0_CLASSES_HZ[0])
-            inputs.append(style.sketch_input(frames[loud])[np.isfinite(places)])
-            targets.append(places[np.isfinite(places)].clip(0, len(style.F0_CLASSES_HZ) - 1))
+            places = 12 * np.log2(f0_hz[original] * speed / 20 / f0_sketch.F0_CLASSES_HZ[0])
+            inputs.append(f0_sketch.sketch_input(frames[loud])[np.isfinite(places)])
+            targets.append(places[np.isfinite(places)].clip(0, len(f0_sketch.F0_CLASSES_HZ) - 1))
     return np.concatenate(inputs), np.concatenate(targets).astype(np.float32)
 
 
 def train(inputs: torch.Tensor, places: torch.Tensor) -> dict[str, np.ndarray]:
     torch.manual_seed(0)
-    sizes = (inputs.shape[1], *WIDTHS, len(style.F0_CLASSES_HZ))
+    sizes = (inputs.shape[1], *WIDTHS, len(f0_sketch.F0_CLASSES_HZ))
     layers = [nn.Linear(*sizes[n : n + 2]) for n in range(3)]
     network = nn.Sequential(layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
     batches = len(inputs) // BATCH
@@ -71,7 +71,7 @@ def train(inputs: torch.Tensor, places: torch.Tensor) -> dict[str, np.ndarray]:
 def main() -> None:
     talks = read_talks(corpora_parser(__doc__).parse_args().corpora, "librispeech-background")
     arrays = train(*map(torch.from_numpy, examples([talk.samples for talk in talks])))
-    write_archive(style.SKETCH_FILE, *style.SKETCH_FORMAT, {}, arrays)
+    write_archive(f0_sketch.SKETCH_FILE, *f0_sketch.SKETCH_FORMAT, {}, arrays)
 
 
 if __name__ == "__main__":

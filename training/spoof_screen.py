@@ -26,11 +26,13 @@ from voxweigh.storage import read_archive, write_archive
 
 TESTED_ON = (
     "It was tested on classic vocoders, flite, eSpeak, Piper, and samples of ASVspoof 2019, "
-    "VCC 2020 and three more conversion systems. Of these fakes it flagged 76% when trained on "
-    "their generator and 31% when not; by telephone, 66% and 23%. It flagged 0.6% of natural "
+    "VCC 2020 and three more conversion systems. At a lower threshold than today's, it flagged 76% "
+    "of these fakes when trained on their generator and 31% when not, and 0.6% of natural "
     "recordings from another corpus. Of 370 clips of current voice cloning and conversion, it "
     "flagged 2."
 )
+# A flag refuses a trial, and a trial has two recordings: one false flag in 200 would be too many.
+REFUSAL_MARGIN = 0.75
 
 _MEASURES_FORMAT = ("voxweigh spoof measures", SCREEN_FORMAT[1])
 
@@ -75,7 +77,7 @@ def main() -> None:
     found = training_examples(listing(args.shared, args.clips), args.clips)
     examples = [example for _, example in found]
     natural = held_out_scores(examples)[[not each.family for each in examples]]
-    threshold = round(float(np.quantile(natural, 1 - FALSE_FLAGS)), 2)
+    threshold = round(float(np.quantile(natural, 1 - FALSE_FLAGS)), 2) + REFUSAL_MARGIN
     Screen("built-in", fit(examples), threshold, TESTED_ON).save(SCREEN_FILE)
     print(f"{len(examples)} clips, {len(natural)} of them natural; threshold {threshold}")
 

@@ -270,7 +270,7 @@ def test_a_folder_of_speakers_serves_as_a_manifest(tmp_path):
     ):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
-    found = [(each.speaker, each.session) for each in read_population(tmp_path)]
+    found = [(each.speaker, each.name) for each in read_population(tmp_path)]
     assert found == [("Ann", "friday"), ("Ann", "monday"), ("Bo", "monday")]
 
 

@@ -27,7 +27,7 @@ def test_a_fusion_of_built_in_systems_is_saved_with_its_parts(tmp_path):
         lambda header, _: header.update(chosen=["hmm"]),
         lambda header, _: header["fusions"][0].update(bounds=[[0, None, 3]]),
         lambda header, _: header["fusions"][0]["validations"][0].update(cllr="low"),
-        lambda _, arrays: arrays["calibrations/0/coefficients"].fill(np.nan),
+        lambda _, arrays: arrays["calibrations/0/threshold"].fill(np.nan),
     ],
 )
 def test_an_edited_profile_that_could_give_no_number_is_refused(tmp_path, spoil):

@@ -129,11 +129,12 @@ def test_users_can_train_their_own_screen(cli, tmp_path, natural, copies, monkey
     real, fake = spoof([(c, RATE_HZ) for c in (unheard, lpc_copy(unheard, RNG))], screen=screen)
     assert fake.score > real.score and real.screen == "own.screen"
     assert "never changed" in cli("train-spoof", table, "-o", table, status=2).err
+    other = tmp_path / "other.screen"
     assert (
-        "at least 20" in cli("train-spoof", write_rows(table, rows[5:]), "-o", screen, status=3).err
+        "at least 20" in cli("train-spoof", write_rows(table, rows[5:]), "-o", other, status=3).err
     )
     write_rows(table, [rows[0] | {"label": "maybe"}])
-    assert "line 2" in cli("train-spoof", table, "-o", screen, status=2).err
+    assert "line 2" in cli("train-spoof", table, "-o", other, status=2).err
 
 
 def test_a_damaged_screen_is_refused(cli, tmp_path):

@@ -116,7 +116,7 @@ def _side(
     systems: Mapping[str, System], samples: Sequence[Sample], prepared: Mapping[str, Arrays]
 ) -> Side:
     conditions = [sample.conditions for sample in samples]
-    shares = np.array([each.speech_s for each in conditions])
+    shares = np.array([each.speech_s for each in conditions], float)
     shares /= shares.sum()
     novelty, traits = {}, {}
     for name, system in systems.items():
