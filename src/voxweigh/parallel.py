@@ -32,13 +32,18 @@ def cores() -> int:
 
 
 def map_parallel(
-    work: Callable[[_Job], _Result], jobs: Sequence[_Job], *, progress: str | None = None
+    work: Callable[[_Job], _Result],
+    jobs: Sequence[_Job],
+    *,
+    progress: str | None = None,
+    most_threads: int = sys.maxsize,
 ) -> list[_Result]:
     """Apply `work` to each job, in order, with a bar named `progress` at a terminal.
 
     Threads suffice: decoding, NumPy and OpenVINO all release the interpreter lock.
     """
-    return list(shown(_on_threads(work, jobs, cores()), progress, len(jobs)))
+    threads = min(cores(), most_threads)
+    return list(shown(_on_threads(work, jobs, threads), progress, len(jobs)))
 
 
 def spread(

@@ -24,6 +24,12 @@ def measured(found, target):
     return [sample.conditions for sample in found.samples[target].values()]
 
 
+def test_one_part_and_two_are_cached_apart(man):
+    one = replace(PLAIN, most_parts=1)
+    found = matched([(Source(man[0][0], times="0-9"),)], [PLAIN, one])
+    assert [len(measured(found, target)) for target in (PLAIN, one)] == [2, 1]
+
+
 def test_bad_labels_cost_only_the_trials_that_use_labels(man, tmp_path):
     source = Source(man[0][0], times="0-4", phones=tmp_path / "gone.TextGrid")
     labelled = replace(PLAIN, labelled=True)

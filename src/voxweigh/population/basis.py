@@ -42,6 +42,7 @@ WITHIN_SESSION_NOTE = (
 )
 
 _MOST_KNOWN_ALLOWED_FOR = 4
+_AMPLE_SESSIONS = 90  # from here on, a second excerpt of each no longer lowers Cllr
 _PAUSE_MARGIN_S, _SHORTEST_PAUSE_S, _LEAST_NOISE_S = 0.1, 0.1, 1.0
 
 
@@ -166,6 +167,11 @@ class PopulationBasis:
         target = replace(
             target, labelled=target.labelled and any(s.text or s.phones for s in sources)
         )
+        # Systems that are trained anew want all the speech, and several known recordings have
+        # to be stood in for by several excerpts.
+        only_vectors = all(map(is_indexable, self.base.active.values()))
+        if only_vectors and len(exhibits) == 1 and len(self._matcher.matched) >= _AMPLE_SESSIONS:
+            target = replace(target, most_parts=1)
         if self.population.case_noise and target.condition_bin.noise != "none":
             try:
                 noise = _pause_noise(longest)

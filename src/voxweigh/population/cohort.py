@@ -36,7 +36,7 @@ MOST_RECORDINGS = 60  # more would cost time, and no longer change the LR
 
 _AMPLE_VOICES = 8
 # Repeated voices are sought in this much of each recording, whatever the case's conditions.
-_AS_RECORDED = Target(ConditionBin(20, as_recorded=True))
+_AS_RECORDED = Target(ConditionBin(20, as_recorded=True), most_parts=1)
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,8 @@ class CohortBasis:
     def key(self, exhibits: Sequence[Exhibit], side: str) -> Target:
         cohort = self._cohort
         stated = (cohort.questioned_conditions, cohort.known_conditions)[ROLES.index(side)]
-        return Target(restated_bin(bin_of_side(exhibits), stated, as_recorded=cohort.as_recorded))
+        condition_bin = restated_bin(bin_of_side(exhibits), stated, as_recorded=cohort.as_recorded)
+        return Target(condition_bin, most_parts=1)
 
     def prepare(self, keys: Sequence[Any]) -> None:
         if not keys:

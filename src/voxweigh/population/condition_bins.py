@@ -25,6 +25,9 @@ NOISE_SLOPES_DB = {"babble": 0, "rumble": -5.5, "hiss": -1.5}
 CODEC_NAMES = ("none", "alaw", "gsm", "g723", "opus", "mp3", "aac")
 
 _QUIET_SNR_DB, _DRY_CLARITY_DB = 27, 20
+# A population's own recordings vary this much, so nothing is simulated to match it.
+_FAINT_NOISE_SNR_DB, _VOICES_TILTS_DB = 23.5, (-6.5, 8)
+_AMPLE_SPEECH_S = 20
 _USUAL_SNR_DB, _USUAL_CLARITY_DB = 13, 11  # where noise or a room is stated without them
 _LOW_BIT_RATE = 33_000
 _TELEPHONE_CODECS = {
@@ -73,7 +76,7 @@ class ConditionBin:
 
         if self.as_recorded:
             return Channel()
-        tilt = self.tilt_db - _nearest(own.tilt_db, TILTS_DB)
+        tilt = self.tilt_db - _channel_tilt(own.tilt_db)
         codec_there = {"gsm": own.gsm > 0.5, "g723": own.celp > 0.7, "none": True}.get(self.codec)
         channel = Channel(
             response_db=tuple(
@@ -100,18 +103,17 @@ class ConditionBin:
 def measured_bin(conditions: Conditions, file: Format | None = None) -> ConditionBin:
     band = min(BANDS_HZ, key=lambda name: abs(BANDS_HZ[name] - conditions.bandwidth_hz))
     found = ConditionBin(
-        speech_s=_nearest(conditions.speech_s, SPEECH_S, ratio=True),
+        speech_s=_binned_length(conditions.speech_s),
         band=band,
         # A high voice has no bass of its own, so a wide band needs more to count as cut.
         bass_cut=conditions.low_hz > (100 if band == "telephone" else 230),
-        tilt_db=int(_nearest(conditions.tilt_db, TILTS_DB)),
+        tilt_db=_channel_tilt(conditions.tilt_db),
         codec=_codec(conditions, band, file),
     )
-    if conditions.snr_db < _QUIET_SNR_DB:
+    if conditions.snr_db < _FAINT_NOISE_SNR_DB:
         steady = "rumble" if conditions.noise_slope_db < -3.5 else "hiss"
-        # Faint noise cannot be told apart, nor does its kind matter.
-        babble = conditions.babble > 0.5 and conditions.snr_db < 22
-        snr_db = int(_nearest(conditions.snr_db, SNRS_DB))
+        babble = conditions.babble > 0.5
+        snr_db = int(_nearest(conditions.snr_db, SNRS_DB[:-1]))
         found = replace(found, noise="babble" if babble else steady, snr_db=snr_db)
     if conditions.clarity_db < _DRY_CLARITY_DB:
         rt60_s = _nearest(max(conditions.rt60_s, 0.1), RT60S_S, ratio=True)
@@ -212,6 +214,20 @@ def mismatches(case: Conditions, reference: Conditions, stated: str) -> dict[str
     settings = ({"band"}, {"noise", "snr"}, {"rt60", "clarity"}, {"speech"})
     found = zip(checks.items(), settings, strict=True)
     return {cause: bool(names & own) for (cause, far), own in found if far}
+
+
+def _binned_length(speech_s: float) -> float:
+    """Round to the grid, but downward where more speech costs much time and changes little."""
+    if speech_s < _AMPLE_SPEECH_S:
+        return _nearest(speech_s, SPEECH_S, ratio=True)
+    return max(length for length in SPEECH_S if length <= speech_s)
+
+
+def _channel_tilt(tilt_db: float) -> int:
+    """Return the tilt of the grid, which is 0 wherever a voice alone could account for it."""
+    if _VOICES_TILTS_DB[0] < tilt_db < _VOICES_TILTS_DB[1]:
+        return 0
+    return int(_nearest(tilt_db, TILTS_DB))
 
 
 def _codec(conditions: Conditions, band: str, file: Format | None) -> str:

@@ -46,7 +46,14 @@ class Joined:
         return self._read()[0]
 
     def excerpts(
-        self, speech: Mask, wanted: int, rng: np.random.Generator, *, halve: bool, labelled: bool
+        self,
+        speech: Mask,
+        wanted: int,
+        rng: np.random.Generator,
+        *,
+        halve: bool,
+        labelled: bool,
+        most_parts: int = 2,
     ) -> Iterator[tuple[int, Floats, Annotation]]:
         """One or two numbered parts that share no audio, with about `wanted` frames of speech.
 
@@ -54,7 +61,8 @@ class Joined:
         recordings are taken whole, so that no word is cut and their text still holds.
         """
         frames, edges = np.flatnonzero(speech), self._read()[1]
-        count = 2 if halve or len(frames) >= _ENOUGH_FOR_TWO * wanted else 1
+        has_two = most_parts > 1 and len(frames) >= _ENOUGH_FOR_TWO * wanted
+        count = 2 if halve or has_two else 1
         lengths = np.diff(np.searchsorted(frames, edges / HOP))
         if self.by_words and len(lengths) > halve and np.median(lengths) <= 2 * wanted:
             for number, part in enumerate(self._repetitions(min(count, len(lengths)))):

@@ -42,11 +42,13 @@ class Target:
     """A bin to put the population in, perhaps with noise from the case's own pauses.
 
     With `labelled`, the population's transcripts and phone labels are used, as the case's are.
+    A session gives `most_parts` excerpts (1 or 2) if it is long enough.
     """
 
     condition_bin: ConditionBin
     role: str = ""
     labelled: bool = False
+    most_parts: int = 2
     noise_digest: str = ""
     noise: Floats | None = field(default=None, compare=False, repr=False)
 
@@ -163,6 +165,7 @@ class Matcher:
             target.condition_bin,
             target.noise_digest,
             target.labelled,
+            target.most_parts,
             self._exact,
             self._halve,
         )
@@ -185,7 +188,14 @@ class Matcher:
         voices = self._voices(matched) if channel.babble_voices and target.noise is None else []
         wanted, header = int(target.condition_bin.speech_s * FRAMES_PER_S), {}
         arrays: Arrays = {}
-        parts = joined.excerpts(speech, wanted, rng, halve=self._halve, labelled=target.labelled)
+        parts = joined.excerpts(
+            speech,
+            wanted,
+            rng,
+            halve=self._halve,
+            labelled=target.labelled,
+            most_parts=target.most_parts,
+        )
         for number, audio, annotation in parts:
             noise = (
                 None

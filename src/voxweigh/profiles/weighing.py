@@ -19,6 +19,7 @@ from voxweigh.trials.exhibit import Exhibit, check_known, check_pair, overruled_
 from voxweigh.trials.scoring import Side, known_side, questioned_side, run_trials
 
 _SOME_SEX = 0.15  # either way from 0
+_FITS_AT_ONCE = 2  # each holds every fold's scores, and more would wait for the interpreter lock
 
 
 class Basis(Protocol):
@@ -110,7 +111,7 @@ def weigh(
                 result.profiles[row] = None
 
     if len(groups) > 1:
-        map_parallel(weigh_group, list(groups), progress="conditions")
+        map_parallel(weigh_group, list(groups), progress="conditions", most_threads=_FITS_AT_ONCE)
     elif groups:
         weigh_group(*groups)
     return result
