@@ -90,7 +90,8 @@ def test_nothing_that_a_listener_receives_tells_the_answer(study, tmp_path):
         for position, step in enumerate(steps["L1"]):
             if step.trial:
                 shown, audio = sessions.current("L1"), sessions.audio("L1", position)
-                fixed = {key: v for key, v in shown.items() if key not in ("position", "done")}
+                progress = "position", "done", "training"  # the last is the place of its block
+                fixed = {key: v for key, v in shown.items() if key not in progress}
                 seen[trials[step.trial]["truth"]].add((str(fixed), len(audio), audio[:20_000]))
             store.record("L1", position, "{}", 1, 1)
     assert len(seen["same"]) == 1 and seen["same"] == seen["different"]
