@@ -76,7 +76,7 @@ class Synthetic:
     def command(self, arguments: list[str]) -> int:
         simulation.cached = lambda folder, key, make: make()
         simulation.Joined = lambda session, *_: SimpleNamespace(audio=session, by_words=False)
-        simulation._survey, simulation.Matcher._simulate = self._survey, self._copies
+        simulation._survey, simulation.Simulator._copies = self._survey, self._copies
         enroll.examine_each = self._examined
         return main([*arguments, "--profile", self.profile.name])
 
@@ -85,11 +85,13 @@ class Synthetic:
         arrays = nested("fingerprint", vars(fingerprint(session.sources[0].name)))
         return {"problem": "", "conditions": asdict(conditions)}, arrays | {"speech": None}
 
-    def _copies(self, matched, target, *_: object):
-        session, parts, arrays = matched.session, {}, {}
+    def _copies(self, simulated, target, *_: object):
+        session, parts, arrays = simulated.session, {}, {}
         for part in "01":
-            made = self.exhibit(session.speaker, session.sources[0], *matched.hashes, target, part)
-            parts[part] = asdict(replace(made.conditions, speech_s=target.cell.speech_s))
+            made = self.exhibit(
+                session.speaker, session.sources[0], *simulated.hashes, target, part
+            )
+            parts[part] = asdict(replace(made.conditions, speech_s=target.condition_bin.speech_s))
             arrays |= nested(f"{part}/{self.name}", made.voice.sample.features[self.name])
         return {"parts": parts}, arrays
 

@@ -30,7 +30,7 @@ def test_a_large_populations_trials_are_few_and_still_fill_galleries():
     pairs = trial_design.trial_pairs(side, side, groups, sexes)
     speakers = side.speakers[pairs]
     same = speakers[:, 0] == speakers[:, 1]
-    assert same.sum() == 6000 * 4 and np.diff(side.occasions[pairs[same]]).all()
+    assert same.sum() == 6000 * 4 and np.diff(side.sessions[pairs[same]]).all()
     assert (~same).sum() == pytest.approx(40_000, rel=0.05) and not (np.diff(speakers) % 2).any()
     assert np.unique(pairs[~same, 0], return_counts=True)[1].min() > 50
 
@@ -68,7 +68,7 @@ def test_a_speaker_gives_only_so_many_sessions(tmp_path):
     rows = [{"path": "a.wav", "speaker": "AB"[n > 69], "session": n} for n in range(72)]
     population = Population(write_rows(tmp_path / "people.csv", rows))
     basis = PopulationBasis(load_profile("classic"), population, exact=True)
-    assert len(basis.matched) == 52 and "20 were not used" in basis.notes()[0]
+    assert len(basis.simulated) == 52 and "20 were not used" in basis.notes()[0]
 
 
 def test_large_features_have_a_lower_limit(tmp_path):

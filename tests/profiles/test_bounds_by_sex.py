@@ -16,7 +16,7 @@ def test_a_mans_bounds_count_the_pairs_of_men_only():
         scores=same[:, None] * 1.0,
         speakers=speakers,
         folds=speakers % 7,
-        occasions=2 * speakers + [0, 1],
+        sessions=2 * speakers + [0, 1],
         samples=speakers,
         title="test",
         highest_log10_lr=math.inf,

@@ -17,7 +17,7 @@ from tests.material import read_rows, write_rows
 from voxweigh.parallel import watch_progress
 from voxweigh.population.condition_bins import ConditionBin
 from voxweigh.population.manifest import read_population
-from voxweigh.population.simulation import Matcher, Target
+from voxweigh.population.simulation import Simulator, Target
 from voxweigh.trials import batches
 
 
@@ -69,10 +69,11 @@ def test_enrolment_identification_and_populations_equal_the_local_run(workers, a
             voxweigh.load_profile("classic").active,
             Target(ConditionBin(5, noise="babble", snr_db=13)),
         )
-        matcher = Matcher(read_population("people.csv")[-4:], systems, exact=False, halve=False)
-        matcher.match([target])
+        simulator = Simulator(read_population("people.csv")[-4:], systems, exact=False, halve=False)
+        simulator.simulate([target])
         copies = [
-            each.samples[target][0].features["gmm"]["vector"].tolist() for each in matcher.matched
+            each.samples[target][0].features["gmm"]["vector"].tolist()
+            for each in simulator.simulated
         ]
         found = voxweigh.identify(gallery, archive[-3:], top=3)
         return enrolment.to_dict()["files"], [each.to_dict() for each in found], copies

@@ -48,7 +48,7 @@ def scores(system, probes, models):
 
 
 def test_systems_with_a_vector_come_first(systems):
-    """A population's fusion and its guide rely on that order."""
+    """A population's fusion and its primary system rely on that order."""
     kinds = [is_indexable(systems[name]) for name in SYSTEMS]
     assert kinds == sorted(kinds, reverse=True)
 

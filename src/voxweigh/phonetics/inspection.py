@@ -62,7 +62,7 @@ class Inspection(Exhibit):
 
 
 @dataclass(frozen=True)
-class Likeness:
+class PatternSimilarity:
     """Two spectral patterns' overlap over union, after shifting the first by `shift` quartertones.
 
     `by_band` is NaN where either recording lacks the band.
@@ -73,7 +73,9 @@ class Likeness:
     by_band: Floats
 
     @classmethod
-    def of(cls, first: Floats, second: Floats, weights: Floats | None = None) -> "Likeness | None":
+    def of(
+        cls, first: Floats, second: Floats, weights: Floats | None = None
+    ) -> "PatternSimilarity | None":
         """None where the patterns share no band."""
         first, second = first.astype(float), second.astype(float)
         weights = np.ones(QUARTERTONES) if weights is None else weights
@@ -92,11 +94,11 @@ class Likeness:
 
 @dataclass(frozen=True)
 class Series(Tabular):
-    """Each recording's likeness to the first and to the one before; None without two patterns."""
+    """Each recording's similarity to the first and to the one before; None without two patterns."""
 
     recordings: Sequence[Inspection]
-    to_first: Sequence[Likeness | None]
-    to_previous: Sequence[Likeness | None]
+    to_first: Sequence[PatternSimilarity | None]
+    to_previous: Sequence[PatternSimilarity | None]
 
     def columns(self) -> Columns:
         """Return a row for each recording, with the similarity of its pattern to two others."""
@@ -154,11 +156,13 @@ def inspect_series(
         return Series(found, [None], [None])
     measured = map_parallel(lambda each: each.acoustics, found, progress="recordings")
 
-    def likeness(first: Acoustics | None, second: Acoustics | None) -> Likeness | None:
-        return Likeness.of(first.pattern_db, second.pattern_db) if first and second else None
+    def similarity(first: Acoustics | None, second: Acoustics | None) -> PatternSimilarity | None:
+        return (
+            PatternSimilarity.of(first.pattern_db, second.pattern_db) if first and second else None
+        )
 
     return Series(
         found,
-        [None, *(likeness(each, measured[0]) for each in measured[1:])],
-        [None, *map(likeness, measured[1:], measured)],
+        [None, *(similarity(each, measured[0]) for each in measured[1:])],
+        [None, *map(similarity, measured[1:], measured)],
     )

@@ -22,7 +22,7 @@ from voxweigh.population.excerpts import LONGEST_SESSION_S
 from voxweigh.population.fitting import Recipe, adapt_profile
 from voxweigh.population.manifest import ROLES, Session, read_population
 from voxweigh.population.repeats import Repeats
-from voxweigh.population.simulation import Matched, Matcher, Target
+from voxweigh.population.simulation import SimulatedSession, Simulator, Target
 from voxweigh.population.trial_design import some_of
 from voxweigh.profiles.profile import Profile
 from voxweigh.stats.fusion import check_method
@@ -145,7 +145,7 @@ class PopulationBasis:
             )
         self._within_session = lacks_second_sessions(sessions)
         case_folder = Path(population.case_noise) if population.case_noise else None
-        self._matcher = Matcher(
+        self._simulator = Simulator(
             sessions,
             self.base.active,
             exact=exact,
@@ -155,8 +155,8 @@ class PopulationBasis:
         self._repeats = Repeats()
 
     @property
-    def matched(self) -> list[Matched]:
-        return [each for each in self._matcher.matched if not each.problem]
+    def simulated(self) -> list[SimulatedSession]:
+        return [each for each in self._simulator.simulated if not each.problem]
 
     def key(self, exhibits: Sequence[Exhibit], side: str) -> tuple[Target, tuple[int, ...]] | str:
         """The target and the number of recordings to allow for, or why there can be no target."""
@@ -170,7 +170,11 @@ class PopulationBasis:
         # Systems that are trained anew want all the speech, and several known recordings have
         # to be stood in for by several excerpts.
         only_vectors = all(map(is_indexable, self.base.active.values()))
-        if only_vectors and len(exhibits) == 1 and len(self._matcher.matched) >= _AMPLE_SESSIONS:
+        if (
+            only_vectors
+            and len(exhibits) == 1
+            and len(self._simulator.simulated) >= _AMPLE_SESSIONS
+        ):
             target = replace(target, most_parts=1)
         if self.population.case_noise and target.condition_bin.noise != "none":
             try:
@@ -193,12 +197,12 @@ class PopulationBasis:
 
     def survey(self) -> None:
         """Measure every session as it was recorded."""
-        self._matcher.match([])
+        self._simulator.simulate([])
 
     def prepare(self, keys: Sequence[Any]) -> None:
         targets = [key[0] for key in keys if not isinstance(key, str)]
         if {target.role for target in targets} == set(ROLES):  # or else no trial can be weighed
-            self._matcher.match(list(dict.fromkeys(targets)), self._repeats.hear)
+            self._simulator.simulate(list(dict.fromkeys(targets)), self._repeats.hear)
             self._repeats.end_pass()
 
     def profile(self, questioned: Any, known: Any) -> Profile:
@@ -222,7 +226,7 @@ class PopulationBasis:
             notes=self.notes(questioned, known),
             left_out=self._left_out([questioned, known]),
         )
-        return adapt_profile(self.base, self.matched, (questioned, known), recipe)
+        return adapt_profile(self.base, self.simulated, (questioned, known), recipe)
 
     def check(
         self, profile: Profile, exhibits: Sequence[Exhibit], side: Side, role: str
@@ -235,7 +239,7 @@ class PopulationBasis:
         return shared or check_domain(profile, exhibits, side, role)
 
     def _left_out(self, targets: Sequence[Target]) -> str:
-        problems = [why for each in self._matcher.matched if (why := each.left_out(targets))]
+        problems = [why for each in self._simulator.simulated if (why := each.left_out(targets))]
         if not problems:
             return ""
         return (

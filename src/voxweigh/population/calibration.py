@@ -43,7 +43,7 @@ def pooling_share(own_ln_lr: Floats, built_in_ln_lr: Floats, same: Mask) -> floa
 
 @dataclass(frozen=True)
 class PopulationCalibrator:
-    """`speakers`, `folds`, `occasions` and `samples` are (trials, 2).
+    """`speakers`, `folds`, `sessions` and `samples` are (trials, 2).
 
     `vectors` names the systems that have one, and `variants` collects the adaptation that
     cross-validation chose for each of those. `sexes` is by speaker. `built_in` holds, for each
@@ -55,7 +55,7 @@ class PopulationCalibrator:
     vectors: set[str]
     speakers: Integers
     folds: Integers
-    occasions: Integers
+    sessions: Integers
     samples: Integers
     known_recordings: Integers
     method: str
@@ -122,7 +122,7 @@ class PopulationCalibrator:
             scores=scores,
             speakers=self.speakers,
             folds=self.folds,
-            occasions=self.occasions,
+            sessions=self.sessions,
             samples=self.samples,
             title=self.title,
             highest_log10_lr=self.highest_log10_lr(subset),

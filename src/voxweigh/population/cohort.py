@@ -17,7 +17,7 @@ from voxweigh.findings import Finding, note
 from voxweigh.population.condition_bins import ConditionBin, bin_of_side, restated_bin
 from voxweigh.population.domain_checks import check_domain
 from voxweigh.population.manifest import MAX_RECORDINGS, ROLES, Session, recordings_in
-from voxweigh.population.simulation import Matched, Matcher, Target
+from voxweigh.population.simulation import SimulatedSession, Simulator, Target
 from voxweigh.population.trial_design import some_of
 from voxweigh.profiles.profile import CohortRecord, Profile
 from voxweigh.stats.cohort_levels import distinct_voices, same_voice_cosine
@@ -122,8 +122,8 @@ class CohortBasis:
         if any(isinstance(source.audio, np.ndarray) for source in listed):
             raise InputError("A cohort's recordings must be files. Save the arrays first.")
         self._listed = len(listed)
-        self._matchers = [
-            self._matcher([listed[at] for at in some_of(len(listed), MOST_RECORDINGS)])
+        self._simulators = [
+            self._simulator([listed[at] for at in some_of(len(listed), MOST_RECORDINGS)])
         ]
         self._unusable: list[str] = []
 
@@ -137,17 +137,17 @@ class CohortBasis:
         if not keys:
             return
         targets = list(dict.fromkeys([_AS_RECORDED, *keys]))
-        self._matchers[0].match(targets)
-        if len(self._matchers) == 1:
-            self._matchers.append(self._matcher(self._voices_in_calls()))
-        self._matchers[1].match(targets)
+        self._simulators[0].simulate(targets)
+        if len(self._simulators) == 1:
+            self._simulators.append(self._simulator(self._voices_in_calls()))
+        self._simulators[1].simulate(targets)
 
     def profile(self, questioned: Any, known: Any) -> Profile:
         targets = _AS_RECORDED, questioned, known
         members = [
             each
-            for matcher in self._matchers
-            for each in matcher.matched
+            for simulator in self._simulators
+            for each in simulator.simulated
             if all(each.samples.get(target) for target in targets)
         ]
         members.sort(key=lambda each: json.dumps(each.identity))  # wherever its files lie
@@ -172,17 +172,17 @@ class CohortBasis:
             findings.append(note("in_cohort", name=name, voices=alike))
         return findings
 
-    def _matcher(self, sources: Sequence[Source]) -> Matcher:
+    def _simulator(self, sources: Sequence[Source]) -> Simulator:
         sessions = [
             Session(speaker=str(number), name="", sex="", role="", groups=(), sources=(source,))
             for number, source in enumerate(sources)
         ]
         primary = self.base.primary
-        return Matcher(sessions, {primary.name: primary}, exact=self._exact, halve=False)
+        return Simulator(sessions, {primary.name: primary}, exact=self._exact, halve=False)
 
     def _voices_in_calls(self) -> list[Source]:
         """Return each voice of the recordings that could not be used as they are."""
-        failed = [each for each in self._matchers[0].matched if each.problem]
+        failed = [each for each in self._simulators[0].simulated if each.problem]
         primary, voices = self.base.primary, []
         sources = [each.session.sources[0] for each in failed]
         results = examine_parties_of_each({primary.name: primary}, sources, exact=self._exact)
@@ -206,7 +206,7 @@ class CohortBasis:
             )
         if self._unusable:
             first = self._unusable[0]
-            for source in (m.session.sources[0] for m in self._matchers[0].matched):
+            for source in (m.session.sources[0] for m in self._simulators[0].simulated):
                 first = first.replace(source.name, Path(source.name).name)
             count = len(self._unusable)
             notes.append(f"{count} of the cohort's recordings were left out. The first: {first}")
@@ -315,5 +315,5 @@ def adapted_to_cohort(
     )
 
 
-def _digest(members: Sequence[Matched]) -> str:
+def _digest(members: Sequence[SimulatedSession]) -> str:
     return hashlib.sha256(json.dumps([each.identity for each in members]).encode()).hexdigest()

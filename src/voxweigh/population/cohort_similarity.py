@@ -21,7 +21,7 @@ def centred(side: Vectors) -> Vectors:
 
 
 def same_person_cosine(
-    known: Vectors, occasions: Integers, sexes: NDArray[np.str_], within_session: bool
+    known: Vectors, sessions: Integers, sexes: NDArray[np.str_], within_session: bool
 ) -> float:
     """A cosine that strangers all but never reach, and that most returning speakers do.
 
@@ -29,13 +29,13 @@ def same_person_cosine(
     """
     turns = np.random.default_rng(0).permutation(len(sexes))[known.speakers]
     rows = np.argsort(turns, kind="stable")[:_ROWS_AT_ONCE]
-    speakers, occasions = known.speakers[rows], occasions[rows]
+    speakers, sessions = known.speakers[rows], sessions[rows]
     cosines, same = known.rows[rows] @ known.rows[rows].T, speakers[:, None] == speakers
     strangers = cosines[~same & (sexes[speakers][:, None] == sexes[speakers])]
     # Each further member is another chance for a stranger, which a Gaussian tail offsets so.
     deviations = math.sqrt(_SAME_PERSON_DEVIATIONS**2 + 2 * math.log(len(turns) / len(rows)))
     beyond_strangers = float(strangers.mean() + deviations * strangers.std())
-    returns = cosines[same & (occasions[:, None] != occasions)]
+    returns = cosines[same & (sessions[:, None] != sessions)]
     if within_session or not len(returns):
         return beyond_strangers
     return max(beyond_strangers, float(np.quantile(returns, 0.1)))

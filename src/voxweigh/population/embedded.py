@@ -31,7 +31,7 @@ from voxweigh.population.condition_bins import ConditionBin
 from voxweigh.population.domain_checks import check_voice
 from voxweigh.population.fitting import KNOWN_COUNTS, Recipe, adapt_profile
 from voxweigh.population.manifest import ROLES, Session, sessions_of
-from voxweigh.population.simulation import Matched, Target
+from voxweigh.population.simulation import SimulatedSession, Target
 from voxweigh.population.trial_design import some_of
 from voxweigh.profiles.files import load_profile
 from voxweigh.profiles.profile import Profile
@@ -143,14 +143,14 @@ def adapt_to_embeddings(
     listed, found = listed_sessions(embeddings, population, by)
     _check_no_copies(listed, found)
     targets = tuple(Target(_Unmeasured(_UNMEASURED.speech_s), role) for role in ROLES)
-    matched = [_matched(session, found, targets) for session in thinned(listed)]
-    matched = [each for each in matched if each.hashes]
-    sessions = [each.session for each in matched]
+    simulated = [_as_simulated(session, found, targets) for session in thinned(listed)]
+    simulated = [each for each in simulated if each.hashes]
+    sessions = [each.session for each in simulated]
     within_session = lacks_second_sessions(sessions)
     notes = [_NO_AUDIO_NOTE]
     if problems := [each.message for each in found.values() if isinstance(each, Finding)]:
         notes.append(f"{len(problems):,} listed embeddings were left out. The first: {problems[0]}")
-    usable, used = len(found) - len(problems), sum(len(each.hashes) for each in matched)
+    usable, used = len(found) - len(problems), sum(len(each.hashes) for each in simulated)
     if used < usable:
         notes.append(
             f"So that no speaker or session outweighs the others, {used:,} of the {usable:,} "
@@ -169,7 +169,7 @@ def adapt_to_embeddings(
         within_session=within_session,
         notes=tuple(notes),
     )
-    return adapt_profile(base, matched, (targets[0], targets[1]), recipe), sessions
+    return adapt_profile(base, simulated, (targets[0], targets[1]), recipe), sessions
 
 
 def calibrated_for(base: Profile, embeddings: Embeddings, population: Population | None) -> Profile:
@@ -268,15 +268,15 @@ def _prepared(
     return _Prepared(tuple(findings), name, frozenset(names), side)
 
 
-def _matched(
+def _as_simulated(
     session: Session, found: dict[str, Embedded | Finding], targets: Sequence[Target]
-) -> Matched:
+) -> SimulatedSession:
     entries = [found[source.name] for source in session.sources]
     usable = [each for each in entries if isinstance(each, Embedded)]
     drawn = [usable[at] for at in some_of(len(usable), _MOST_OF_A_SESSION)]
     parts = {number: each.sample for number, each in enumerate(drawn)}
     own_side_only = session.role in ROLES
-    return Matched(
+    return SimulatedSession(
         replace(session, sources=tuple(Source(each.name) for each in drawn)),
         hashes=[each.sha256 for each in drawn],
         selections=[None] * len(drawn),

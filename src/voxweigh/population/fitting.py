@@ -21,7 +21,7 @@ from voxweigh.population.cohort_similarity import (
     similarity_to_others,
 )
 from voxweigh.population.manifest import ROLES
-from voxweigh.population.simulation import Matched, Target
+from voxweigh.population.simulation import SimulatedSession, Target
 from voxweigh.population.trial_design import enrolment_groups, examples, trial_pairs
 from voxweigh.profiles.profile import Fusion, PopulationRecord, Profile, Subset
 from voxweigh.stats.adaptation import VARIANTS, Adaptation, Vectors
@@ -52,17 +52,20 @@ class Recipe:
 
 
 def adapt_profile(
-    base: Profile, matched: Sequence[Matched], targets: tuple[Target, Target], recipe: Recipe
+    base: Profile,
+    simulated: Sequence[SimulatedSession],
+    targets: tuple[Target, Target],
+    recipe: Recipe,
 ) -> Profile:
     """Return the base profile adapted to a matched population, with its validation.
 
     Raises UnsuitableError where the population cannot support a likelihood ratio.
     """
-    matched = [each for each in matched if any(each.samples.get(target) for target in targets)]
-    names = sorted({each.session.speaker for each in matched})
+    simulated = [each for each in simulated if any(each.samples.get(target) for target in targets)]
+    names = sorted({each.session.speaker for each in simulated})
     _require(len(names), FEWEST_SPEAKERS, "speakers who are usable in these conditions", recipe)
-    questioned, known = examples(matched, names, targets, recipe.within_session)
-    sexes = _sexes(base.primary, matched, names)
+    questioned, known = examples(simulated, names, targets, recipe.within_session)
+    sexes = _sexes(base.primary, simulated, names)
     groups = enrolment_groups(known, recipe.known_counts)
     pairs = trial_pairs(questioned, known, groups, sexes)
     firsts = np.array([group[0] for group in groups], int)
@@ -75,11 +78,9 @@ def adapt_profile(
     folds = assign_folds(list(zip(returning.tolist(), sexes.tolist(), strict=True)))
     enrolments = [[known.samples[i] for i in group] for group in groups]
     members = [
-        Member(sample, str(speaker), str(occasion), sexes[speaker], role=role)
+        Member(sample, str(speaker), str(session), sexes[speaker], role=role)
         for side, role in zip((questioned, known), ROLES, strict=True)
-        for sample, speaker, occasion in zip(
-            side.samples, side.speakers, side.occasions, strict=True
-        )
+        for sample, speaker, session in zip(side.samples, side.speakers, side.sessions, strict=True)
     ]
     vectors, scorers = {}, {}
     for name, system in base.active.items():
@@ -99,7 +100,7 @@ def adapt_profile(
         vectors=set(vectors),
         speakers=speakers,
         folds=folds[speakers],
-        occasions=np.column_stack([questioned.occasions[rows[0]], known.occasions[rows[1]]]),
+        sessions=np.column_stack([questioned.sessions[rows[0]], known.sessions[rows[1]]]),
         samples=pairs,
         known_recordings=np.array([len(group) for group in groups])[pairs[:, 1]],
         sexes=sexes,
@@ -114,13 +115,13 @@ def adapt_profile(
     }
     first_questioned, first_known = vectors[base.primary.name]
     voices = centred(first_known)
-    same_person = same_person_cosine(voices, known.occasions, sexes, recipe.within_session)
+    same_person = same_person_cosine(voices, known.sessions, sexes, recipe.within_session)
     adaptations = {name: [*VARIANTS][calibrator.variants[name]] for name in vectors}
     record = PopulationRecord(
-        sessions=[[each.session.speaker, each.session.name] for each in matched],
-        digest=_digest(matched),
+        sessions=[[each.session.speaker, each.session.name] for each in simulated],
+        digest=_digest(simulated),
         sexes=dict(Counter(sexes.tolist())),
-        hashes=sorted({digest for each in matched for digest in each.hashes}),
+        hashes=sorted({digest for each in simulated for digest in each.hashes}),
         bins=[str(target.condition_bin) for target in targets],
         conditions=[_median(side.samples) for side in (questioned, known)],
         stated=recipe.stated,
@@ -131,13 +132,13 @@ def adapt_profile(
         similarities=np.array(
             [similarity_to_others(side) for side in (first_questioned, first_known)]
         ),
-        trials=np.column_stack([questioned.sessions[rows[0]], known.sessions[rows[1]]]),
+        trials=np.column_stack([questioned.origins[rows[0]], known.origins[rows[1]]]),
         validated_sexes=[*fusions[base.primary.name,].by_sex]
         if (base.primary.name,) in fusions
         else [],
         trial_sexes=sexes[speakers[:, 1]],
         members=first_known.rows,
-        member_sessions=known.sessions,
+        member_sessions=known.origins,
         means=np.stack([side.rows.mean(axis=0) for side in (first_questioned, first_known)]),
     )
     samples = questioned.samples + known.samples
@@ -213,7 +214,7 @@ def _refitted(
     return paired_scores(matrices, pairs)[..., None]
 
 
-def _digest(matched: Sequence[Matched]) -> str:
+def _digest(simulated: Sequence[SimulatedSession]) -> str:
     """Of who is in the population and of what audio, wherever its files lie."""
     facts = [
         (
@@ -224,7 +225,7 @@ def _digest(matched: Sequence[Matched]) -> str:
             each.hashes,
             [*zip(each.selections, (source.text for source in each.session.sources), strict=True)],
         )
-        for each in matched
+        for each in simulated
     ]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
@@ -238,10 +239,12 @@ def _require(found: int, needed: int, what: str, recipe: Recipe) -> None:
         raise UnsuitableError(" ".join(sentence for sentence in sentences if sentence))
 
 
-def _sexes(system: Indexable, matched: Sequence[Matched], names: Sequence[str]) -> NDArray[np.str_]:
+def _sexes(
+    system: Indexable, simulated: Sequence[SimulatedSession], names: Sequence[str]
+) -> NDArray[np.str_]:
     """As stated or, failing that, as heard: pairs across the sexes would flatter the system."""
     stated, heard = {}, dict.fromkeys(names, 0.0)
-    for each in matched:
+    for each in simulated:
         stated[each.session.speaker] = each.session.sex
         if not each.session.sex:
             samples = (sample for parts in each.samples.values() for sample in parts.values())

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from voxweigh.features.fingerprint import Fingerprint, shared_moment
 from voxweigh.population.manifest import Session
-from voxweigh.population.simulation import Matched
+from voxweigh.population.simulation import SimulatedSession
 from voxweigh.trials.exhibit import Exhibit
 
 _REMEDY = "in the population hold the same audio. List each recording once."
@@ -34,13 +34,13 @@ class Repeats:
             ):
                 self._sought[exhibit.recording.identity] = exhibit.voice.fingerprint
 
-    def hear(self, matched: Matched, fingerprint: Fingerprint) -> None:
+    def hear(self, simulated: SimulatedSession, fingerprint: Fingerprint) -> None:
         for audio, sought in self._sought.items():
             if audio not in self._holders and shared_moment(sought, fingerprint):
-                self._holders[audio] = matched.session.speaker
-        if not (self.problem or matched.session in self._heard):
-            self._heard.add(matched.session)
-            self.problem = self._same_file(matched) or self._copy(matched.session, fingerprint)
+                self._holders[audio] = simulated.session.speaker
+        if not (self.problem or simulated.session in self._heard):
+            self._heard.add(simulated.session)
+            self.problem = self._same_file(simulated) or self._copy(simulated.session, fingerprint)
 
     def end_pass(self) -> None:
         self._holders = dict.fromkeys(self._sought, "") | self._holders
@@ -50,9 +50,9 @@ class Repeats:
         """The population's speaker under whom an exhibit's audio was found, if any."""
         return self._holders.get(exhibit.recording.identity, "")
 
-    def _same_file(self, matched: Matched) -> str:
-        keys = map(repr, zip(matched.hashes, matched.selections, strict=True))
-        for source, key in zip(matched.session.sources, keys, strict=True):
+    def _same_file(self, simulated: SimulatedSession) -> str:
+        keys = map(repr, zip(simulated.hashes, simulated.selections, strict=True))
+        for source, key in zip(simulated.session.sources, keys, strict=True):
             if key in self._files:
                 return f"{self._files[key]} and {source.name} {_REMEDY}"
             self._files[key] = source.name

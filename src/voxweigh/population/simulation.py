@@ -54,7 +54,7 @@ class Target:
 
 
 @dataclass
-class Matched:
+class SimulatedSession:
     """One session: what it holds as recorded, and its samples for each target, by part.
 
     A session that cannot be used has a `problem` and nothing else. One of its `failures` costs only
@@ -75,14 +75,19 @@ class Matched:
 
     def left_out(self, targets: Sequence[Target]) -> str:
         """Why it cannot serve all these targets, if so."""
-        return self.problem or next(filter(None, map(self.failures.get, targets)), "")
+        if self.problem:
+            return self.problem
+        return next((self.failures[target] for target in targets if target in self.failures), "")
 
 
-class Matcher:
-    """Reads each session at most once for all the targets of a call.
+class Simulator:
+    """Makes copies of each session in the conditions of some targets, and extracts their features.
 
-    With `halve`, every session gives two separate parts, for want of a second session.
-    Whatever was made with a case's noise is kept in `case_folder` only.
+    A session is read at most once for all the targets of a call.
+
+    Args:
+        halve: Every session gives two separate parts, for want of a second session.
+        case_folder: The only place where anything made with a case's noise is kept.
     """
 
     def __init__(
@@ -94,21 +99,23 @@ class Matcher:
         halve: bool,
         case_folder: Path | None = None,
     ) -> None:
-        self.matched = map_parallel(_hashed, sessions)
+        self.simulated = map_parallel(_hashed, sessions)
         self._systems, self._exact, self._halve = systems, exact, halve
         self._case_folder = case_folder and case_folder.absolute()
         self._embedder = embedder_for(systems, exact=exact)
         self._front_ends = [(name, front_end_digest(s.parameters)) for name, s in systems.items()]
-        readable = sorted((m for m in self.matched if not m.problem), key=lambda m: m.hashes)
+        readable = sorted((m for m in self.simulated if not m.problem), key=lambda m: m.hashes)
         self._crowd = [_as_job(each) for each in readable[:_BABBLE_SESSIONS]]
         self._crowd_lock = threading.Lock()
 
-    def match(
-        self, targets: Sequence[Target], hear: Callable[[Matched, Fingerprint], None] | None = None
+    def simulate(
+        self,
+        targets: Sequence[Target],
+        hear: Callable[[SimulatedSession, Fingerprint], None] | None = None,
     ) -> None:
-        """Fill in each session's survey and its samples for these targets, and let `hear` it."""
-        waiting = [each for each in self.matched if not each.problem]
-        work, jobs = partial(self._match, targets), [_as_job(each) for each in waiting]
+        """Measure each session and make its samples. `hear` gets each one with its fingerprint."""
+        waiting = [each for each in self.simulated if not each.problem]
+        work, jobs = partial(self._simulate_session, targets), [_as_job(each) for each in waiting]
         results = spread(work, jobs, lost=_lost, progress="population")
         for each, (found, fingerprint) in zip(waiting, results, strict=True):
             each.conditions, each.problem = found.conditions, _as_given(found.problem, found, each)
@@ -119,48 +126,48 @@ class Matcher:
 
     def __getstate__(self) -> dict[str, Any]:
         """What a worker on a cluster needs."""
-        local = ("matched", "_crowd_lock", "_crowd_audio")
+        local = ("simulated", "_crowd_lock", "_crowd_audio")
         return {name: value for name, value in vars(self).items() if name not in local}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _crowd_lock=threading.Lock())
 
-    def _match(
-        self, targets: Sequence[Target], matched: Matched
-    ) -> tuple[Matched, Fingerprint | None]:
-        session = matched.session
+    def _simulate_session(
+        self, targets: Sequence[Target], simulated: SimulatedSession
+    ) -> tuple[SimulatedSession, Fingerprint | None]:
+        session = simulated.session
         joined = Joined(session, self._embedder, self._systems)
         vouched = all(source.is_one_voice for source in session.sources)
         try:
             header, arrays = cached(
                 cache_folder() / "population",
-                (matched.identity, self._embedder, self._exact),
+                (simulated.identity, self._embedder, self._exact),
                 lambda: _survey(joined.audio, vouched, self._embedder),
             )
         except InputError as error:
-            return replace(matched, problem=str(error)), None
+            return replace(simulated, problem=str(error)), None
         if header["problem"]:
-            matched.problem = header["problem"].replace("array", session.sources[0].name, 1)
-            return matched, None
-        matched.conditions = Conditions(**header["conditions"])
+            simulated.problem = header["problem"].replace("array", session.sources[0].name, 1)
+            return simulated, None
+        simulated.conditions = Conditions(**header["conditions"])
         for target in targets:
-            if target in matched.samples or session.role not in ("", target.role):
+            if target in simulated.samples or session.role not in ("", target.role):
                 continue
             folder = self._case_folder if target.noise_digest else None
             try:
                 entry = cached(
                     (folder or cache_folder()) / "population",
-                    self._key(matched, target, joined),
-                    partial(self._simulate, matched, target, joined, arrays["speech"]),
+                    self._key(simulated, target, joined),
+                    partial(self._copies, simulated, target, joined, arrays["speech"]),
                 )
-                matched.samples[target] = self._samples(*entry)
+                simulated.samples[target] = self._samples(*entry)
             except InputError as error:
-                matched.samples[target], matched.failures[target] = {}, str(error)
-        return matched, Fingerprint(**under("fingerprint", arrays))
+                simulated.samples[target], simulated.failures[target] = {}, str(error)
+        return simulated, Fingerprint(**under("fingerprint", arrays))
 
-    def _key(self, matched: Matched, target: Target, joined: Joined) -> object:
-        """All that `_simulate` depends on."""
-        sources, speaker = matched.session.sources, matched.session.speaker
+    def _key(self, simulated: SimulatedSession, target: Target, joined: Joined) -> object:
+        """All that `_copies` depends on."""
+        sources, speaker = simulated.session.sources, simulated.session.speaker
         settings = (
             target.condition_bin,
             target.noise_digest,
@@ -176,16 +183,18 @@ class Matcher:
             for each in self._crowd
             if target.condition_bin.noise == "babble"
         ]
-        return matched.identity, settings, texts, phones, crowd, self._front_ends
+        return simulated.identity, settings, texts, phones, crowd, self._front_ends
 
-    def _simulate(self, matched: Matched, target: Target, joined: Joined, speech: Mask) -> Entry:
+    def _copies(
+        self, simulated: SimulatedSession, target: Target, joined: Joined, speech: Mask
+    ) -> Entry:
         from voxweigh.audio.channels import simulate
 
-        assert matched.conditions
-        channel = target.condition_bin.channel(matched.conditions)
-        seed = hashlib.sha256(repr((matched.hashes, target.condition_bin)).encode()).digest()
+        assert simulated.conditions
+        channel = target.condition_bin.channel(simulated.conditions)
+        seed = hashlib.sha256(repr((simulated.hashes, target.condition_bin)).encode()).digest()
         rng = np.random.default_rng(list(seed))
-        voices = self._voices(matched) if channel.babble_voices and target.noise is None else []
+        voices = self._voices(simulated) if channel.babble_voices and target.noise is None else []
         wanted, header = int(target.condition_bin.speech_s * FRAMES_PER_S), {}
         arrays: Arrays = {}
         parts = joined.excerpts(
@@ -219,10 +228,10 @@ class Matcher:
             for part, conditions in header["parts"].items()
         }
 
-    def _voices(self, matched: Matched) -> list[Floats]:
+    def _voices(self, simulated: SimulatedSession) -> list[Floats]:
         with self._crowd_lock:
             crowd = self._crowd_audio
-        others = [audio for speaker, audio in crowd if speaker != matched.session.speaker]
+        others = [audio for speaker, audio in crowd if speaker != simulated.session.speaker]
         return others or [audio for _, audio in crowd]
 
     @cached_property
@@ -235,29 +244,29 @@ class Matcher:
         return crowd
 
 
-def _hashed(session: Session) -> Matched:
+def _hashed(session: Session) -> SimulatedSession:
     try:
         hashes = [sha256(source.name) for source in session.sources]
-        return Matched(session, hashes, [*map(_selection, session.sources)])
+        return SimulatedSession(session, hashes, [*map(_selection, session.sources)])
     except InputError as error:
-        return Matched(session, problem=str(error))
+        return SimulatedSession(session, problem=str(error))
 
 
-def _as_job(matched: Matched) -> Matched:
+def _as_job(simulated: SimulatedSession) -> SimulatedSession:
     """Without what is already known of it, and readable by any worker."""
-    session = replace(matched.session, sources=tuple(map(anywhere, matched.session.sources)))
-    done: dict[Target, dict[int, Sample]] = {target: {} for target in matched.samples}
-    return Matched(session, matched.hashes, matched.selections, samples=done)
+    session = replace(simulated.session, sources=tuple(map(anywhere, simulated.session.sources)))
+    done: dict[Target, dict[int, Sample]] = {target: {} for target in simulated.samples}
+    return SimulatedSession(session, simulated.hashes, simulated.selections, samples=done)
 
 
-def _as_given(message: str, job: Matched, matched: Matched) -> str:
+def _as_given(message: str, job: SimulatedSession, simulated: SimulatedSession) -> str:
     """With the files named as the examiner named them."""
-    for sent, given in zip(job.session.sources, matched.session.sources, strict=True):
+    for sent, given in zip(job.session.sources, simulated.session.sources, strict=True):
         message = message.replace(sent.name, given.name)
     return message
 
 
-def _lost(job: Matched) -> tuple[Matched, Fingerprint | None]:
+def _lost(job: SimulatedSession) -> tuple[SimulatedSession, Fingerprint | None]:
     return replace(job, problem=str(lost_file(job.session.sources[0]))), None
 
 

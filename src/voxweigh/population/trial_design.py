@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxweigh.arrays import Integers, rows_by
-from voxweigh.population.simulation import Matched, Target
+from voxweigh.population.simulation import SimulatedSession, Target
 from voxweigh.stats.adaptation import Vectors
 from voxweigh.systems.protocol import Sample, System
 
@@ -21,52 +21,57 @@ _MOST_TEST_TRIALS, _MOST_TESTS_ASKED = 200_000, 1000
 
 @dataclass(frozen=True)
 class Examples:
-    """One side's samples. An `occasion` is a session or, for want of two, a part of one."""
+    """One side's samples, with three numbers for each.
+
+    Attributes:
+        origins: The place in the list of simulated sessions of the one that it was cut from.
+        sessions: Its session or, for want of two sessions, the part that stands in for one.
+    """
 
     samples: list[Sample]
-    sessions: Integers
+    origins: Integers
     speakers: Integers
-    occasions: Integers
+    sessions: Integers
 
     def vectors(self, system: System) -> Vectors:
         return Vectors(np.stack([system.probe(s)["vector"] for s in self.samples]), self.speakers)
 
 
 def examples(
-    matched: Sequence[Matched],
+    simulated: Sequence[SimulatedSession],
     names: Sequence[str],
     targets: Sequence[Target],
     within_session: bool,
 ) -> list[Examples]:
     """For each target. Speakers are numbered by their place in `names`."""
     numbers = {name: number for number, name in enumerate(names)}
-    occasions: dict[object, int] = {}
+    sessions: dict[object, int] = {}
     sides = []
     for target in targets:
         samples, rows = [], []
-        for index, each in enumerate(matched):
+        for index, each in enumerate(simulated):
             speaker, session = numbers[each.session.speaker], each.session.name
             for part, sample in each.samples.get(target, {}).items():
                 where = (index, part) if within_session else (speaker, session)
                 samples.append(sample)
-                rows.append((index, speaker, occasions.setdefault(where, len(occasions))))
+                rows.append((index, speaker, sessions.setdefault(where, len(sessions))))
         sides.append(Examples(samples, *np.array(rows, int).reshape(-1, 3).T))
     return sides
 
 
 def enrolment_groups(known: Examples, counts: Sequence[int]) -> list[list[int]]:
-    """Models of up to each count of samples, which leave the speaker one occasion for probes."""
-    by_speaker, occasions = defaultdict(list), known.occasions.tolist()
+    """Models of up to each count of samples, which leave the speaker one session for probes."""
+    by_speaker, sessions = defaultdict(list), known.sessions.tolist()
     for index, speaker in enumerate(known.speakers.tolist()):
         by_speaker[speaker].append(index)
     groups = {}
     for count in counts:
         for index, speaker in enumerate(known.speakers.tolist()):
-            own = occasions[index]
-            others = sorted({occasions[i] for i in by_speaker[speaker]} - {own})
+            own = sessions[index]
+            others = sorted({sessions[i] for i in by_speaker[speaker]} - {own})
             spared = others[index % len(others)] if others else -1
-            peers = [i for i in by_speaker[speaker] if i != index and occasions[i] != spared]
-            peers.sort(key=lambda i: occasions[i] == own)
+            peers = [i for i in by_speaker[speaker] if i != index and sessions[i] != spared]
+            peers.sort(key=lambda i: sessions[i] == own)
             group = [index, *peers[: count - 1]]
             groups[frozenset(group)] = group
     return list(groups.values())
@@ -75,7 +80,7 @@ def enrolment_groups(known: Examples, counts: Sequence[int]) -> list[list[int]]:
 def trial_pairs(
     questioned: Examples, known: Examples, groups: Sequence[list[int]], sexes: NDArray[np.str_]
 ) -> Integers:
-    """Same-sex pairs of a probe and a group, of which the same-speaker ones span two occasions."""
+    """Same-sex pairs of a probe and a group, of which the same-speaker ones span two sessions."""
     rng, asked = np.random.default_rng(0), some_of(len(questioned.samples), _MOST_ASKED)
     share = min(1, 2 * _MOST_TRIALS / max(1, len(groups) * len(asked)))
     probes_of = {questioned.speakers[rows[0]]: rows for rows in rows_by(questioned.speakers)}
@@ -84,7 +89,7 @@ def trial_pairs(
     for group in groups:
         speaker = known.speakers[group[0]]
         own, drawn = probes_of.get(speaker, asked[:0]), rng.random(len(asked)) < share
-        same.append(own[(questioned.occasions[own, None] != known.occasions[group]).all(axis=1)])
+        same.append(own[(questioned.sessions[own, None] != known.sessions[group]).all(axis=1)])
         different.append(asked[(askers != speaker) & (asker_sexes == sexes[speaker]) & drawn])
     return np.concatenate([rng.permutation(_as_pairs(same))[:_MOST_TRIALS], _as_pairs(different)])
 

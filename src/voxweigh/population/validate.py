@@ -124,7 +124,7 @@ def _adapted(listed: Population, base: Profile, by: Sequence[str]) -> Validated:
     durations[f"{questioned.condition_bin.speech_s:g} s"] = overall
     sessions = [
         each.session
-        for each in basis.matched
+        for each in basis.simulated
         if each.samples.get(questioned) or each.samples.get(known)
     ]
     return _cross_validated(adapted, sessions, by, {"duration": durations})
@@ -145,7 +145,7 @@ def _cross_validated(
     rows = np.isfinite(scores[:, 0])
     breakdown = _breakdown(labels, adapted.record.trials[rows, 0], scores[rows, 0], speakers[rows])
     trials = fusion.trials[overall.conditions]
-    outcomes = np.column_stack([trials.unbounded, trials.bounds[:, 1], trials.log10_lr])
+    outcomes = np.column_stack([trials.unbounded, trials.bounds[:, 1]])
     notes = list(adapted.record.notes)
     if not rows.all():
         notes.append(
@@ -225,7 +225,7 @@ def _prepared(
     warm_up(base, exact=True)
     basis = PopulationBasis(base, listed, exact=True, by=by)
     basis.survey()
-    conditions = [each.conditions for each in basis.matched if each.conditions]
+    conditions = [each.conditions for each in basis.simulated if each.conditions]
     if not conditions:
         raise UnsuitableError(
             " ".join([f"{listed.manifest}: holds no usable speech.", *basis.notes()[:1]])
@@ -354,7 +354,9 @@ def _test_results(
         profile=base.name,
         population=trained_on,
         breakdown=_breakdown(labels, pairs[:, 0], log10_lr, both),
-        identification=identification_rates(pairs[enrolled, 0], both[enrolled], outcomes[enrolled]),
+        identification=identification_rates(
+            pairs[enrolled, 0], both[enrolled], outcomes[enrolled, :2]
+        ),
         notes=notes,
         scores=np.column_stack([log10_lr, both[:, 0] == both[:, 1]]),
         unbounded=np.nan_to_num(outcomes[:, 0]),
@@ -366,7 +368,7 @@ def _test_results(
 def _weighed(
     basis: Basis, found: Sequence[Exhibit | InputError], pairs: Integers
 ) -> tuple[Floats, list[str]]:
-    """The outcomes that `identification_rates` takes, and a reason for each refused trial."""
+    """Return what `_outcomes` does, where a trial of an unreadable file counts as refused."""
     read = np.array([isinstance(each, Exhibit) for each in found])
     exhibits, rows = [each for each in found if isinstance(each, Exhibit)], read[pairs].all(axis=1)
     places = (np.cumsum(read) - 1)[pairs[rows]]

@@ -23,7 +23,7 @@ def validated_fusion(
     scores: Floats,
     speakers: Integers,
     folds: Integers,
-    occasions: Integers,
+    sessions: Integers,
     samples: Integers,
     title: str,
     highest_log10_lr: float,
@@ -42,7 +42,7 @@ def validated_fusion(
         bounds=np.zeros((len(ln_lr), 2)),
         speakers=speakers,
         folds=folds,
-        sessions=occasions,
+        sessions=sessions,
         samples=samples,
     )
     by_sex = {}

@@ -2,7 +2,7 @@
 
 from voxweigh.features.item import LONGEST_ANALYSED_S
 from voxweigh.features.phonetic.acoustics import Acoustics
-from voxweigh.phonetics.inspection import Inspection, Likeness, Series
+from voxweigh.phonetics.inspection import Inspection, PatternSimilarity, Series
 from voxweigh.report import phrases
 
 _UNMEASURED = "too little voiced speech"
@@ -28,15 +28,15 @@ def recording_rows(inspection: Inspection) -> list[tuple[str, str]]:
 def change_rows(series: Series, number: int) -> list[tuple[str, str]]:
     """How the recording at this place, from 0, differs from those before it."""
     rows = [("Against the first", series.to_first), ("Against the previous", series.to_previous)]
-    return [(label, likeness_text(column[number])) for label, column in rows[:number]]
+    return [(label, similarity_text(column[number])) for label, column in rows[:number]]
 
 
-def likeness_text(likeness: Likeness | None) -> str:
-    if not likeness:
+def similarity_text(similarity: PatternSimilarity | None) -> str:
+    if not similarity:
         return "no spectral pattern to compare"
-    text = f"spectral patterns overlap by {likeness.similarity:.2f}"
-    if likeness.shift:
-        text += f", at a tonal shift of {likeness.shift:+} quartertone"
+    text = f"spectral patterns overlap by {similarity.similarity:.2f}"
+    if similarity.shift:
+        text += f", at a tonal shift of {similarity.shift:+} quartertone"
     return text
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from voxweigh.casework.compare import Comparison
 from voxweigh.features.phonetic.acoustics import Acoustics
 from voxweigh.features.phonetic.quartertones import EPOCH_S, PERCENTILES
-from voxweigh.phonetics.inspection import Inspection, Likeness, Series
+from voxweigh.phonetics.inspection import Inspection, PatternSimilarity, Series
 from voxweigh.report import descriptions, figures, voice_figures
 from voxweigh.report.document import (
     Block,
@@ -42,11 +42,11 @@ def inspection_document(result: Inspection | Series) -> Document:
         blocks.append(Facts(descriptions.recording_rows(inspection)))
         if number < _MOST_DRAWN:
             blocks += _drawn(inspection)
-            first, likeness = series.recordings[0].acoustics, series.to_first[number]
-            if first and likeness and inspection.acoustics:
-                own = shifted(inspection.acoustics.pattern_db, likeness.shift)
+            first, similarity = series.recordings[0].acoustics, series.to_first[number]
+            if first and similarity and inspection.acoustics:
+                own = shifted(inspection.acoustics.pattern_db, similarity.shift)
                 patterns = [("Recording 1", first.pattern_db), (f"Recording {number + 1}", own)]
-                blocks.append(_compared(voice_figures.spectral_patterns(patterns), likeness))
+                blocks.append(_compared(voice_figures.spectral_patterns(patterns), similarity))
     title = "Inspection of a series of recordings" if several else "Inspection of a recording"
     return Document(title, blocks)
 
@@ -58,22 +58,22 @@ def pattern_blocks(comparison: Comparison) -> Iterator[Block]:
         return
     questioned = system.probe(comparison.questioned.voice.sample)["bounds"]
     known = system.enrol([each.voice.sample for each in comparison.known])["bounds"]
-    if likeness := Likeness.of(questioned, known, system.parameters["weights"]):
+    if similarity := PatternSimilarity.of(questioned, known, system.parameters["weights"]):
         yield Heading("Spectral patterns")
         yield Paragraph(
             "The usual effects of the conditions and of a change of session have been taken out. "
             "Strangers' patterns overlap too: only the likelihood ratio weighs the overlap."
         )
-        patterns = [("Known", known), ("Questioned", shifted(questioned, likeness.shift))]
-        yield _compared(voice_figures.spectral_patterns(patterns), likeness)
+        patterns = [("Known", known), ("Questioned", shifted(questioned, similarity.shift))]
+        yield _compared(voice_figures.spectral_patterns(patterns), similarity)
 
 
-def _compared(patterns_svg: str, likeness: Likeness) -> Figures:
-    overlap = f"Similarity by frequency: the {descriptions.likeness_text(likeness)}."
+def _compared(patterns_svg: str, similarity: PatternSimilarity) -> Figures:
+    overlap = f"Similarity by frequency: the {descriptions.similarity_text(similarity)}."
     return Figures(
         [
             Figure(patterns_svg, f"Both patterns: {_PATTERN}."),
-            Figure(voice_figures.similarity_by_frequency(likeness), overlap),
+            Figure(voice_figures.similarity_by_frequency(similarity), overlap),
         ]
     )
 

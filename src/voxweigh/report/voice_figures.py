@@ -12,7 +12,7 @@ from voxweigh.audio.recording import Recording
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.phonetic.acoustics import Acoustics
 from voxweigh.features.phonetic.quartertones import CENTRES_HZ, EDGES_HZ
-from voxweigh.phonetics.inspection import Likeness, Series
+from voxweigh.phonetics.inspection import PatternSimilarity, Series
 from voxweigh.report.curves import DIFFERENT, GREY, INK, SAME
 from voxweigh.report.figures import as_svg, finish, half_width, styled
 
@@ -77,16 +77,16 @@ def spectral_patterns(patterns: Sequence[tuple[str, Floats]]) -> str:
 
 
 @styled
-def similarity_by_frequency(likeness: Likeness) -> str:
+def similarity_by_frequency(similarity: PatternSimilarity) -> str:
     axes = _over_quartertones("Overlap over union")
-    shared = np.isfinite(likeness.by_band)
+    shared = np.isfinite(similarity.by_band)
     total, count = (
         np.convolve(values, np.ones(_SMOOTHED_BANDS), "same")
-        for values in (np.nan_to_num(likeness.by_band), shared)
+        for values in (np.nan_to_num(similarity.by_band), shared)
     )
-    axes.plot(CENTRES_HZ, likeness.by_band, color=GREY, linewidth=0.5, label="Each band")
+    axes.plot(CENTRES_HZ, similarity.by_band, color=GREY, linewidth=0.5, label="Each band")
     axes.plot(CENTRES_HZ, total / np.where(shared, count, np.nan), color=INK, label="Smoothed")
-    axes.axhline(likeness.similarity, color=SAME, linestyle="--", linewidth=0.9, label="Mean")
+    axes.axhline(similarity.similarity, color=SAME, linestyle="--", linewidth=0.9, label="Mean")
     axes.set_ylim(0, 1)
     return finish(axes)
 

@@ -87,9 +87,9 @@ def stands_out(weighed: Weighed, ranked: Sequence[int], enrolled: int, searched:
 
     Where a recording has several voices, each is so many times less likely to be a given speaker.
     """
-    bound, shown = weighed.bounds[ranked[0], 1], weighed.log10_lr[ranked[0]]
+    bound = weighed.bounds[ranked[0], 1]
     less = math.log10(searched)
-    return names_best(weighed.unbounded[list(ranked)] - less, enrolled, bound - less, shown - less)
+    return names_best(weighed.unbounded[list(ranked)] - less, enrolled, bound - less)
 
 
 def basis_notes(profile: Profile) -> list[str]:

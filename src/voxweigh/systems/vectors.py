@@ -1,6 +1,6 @@
 """The back end of every system that turns a recording into one vector.
 
-A vector is centred on the cohort's mean in like conditions, whitened against the variation that
+A vector is centred on the training mean in like conditions, whitened against the variation that
 is not the speaker, and scored by its cosine.
 """
 
@@ -181,7 +181,7 @@ class VectorSystem(ABC):
 
 
 def condition_terms(conditions: Conditions) -> Floats:
-    """A smooth basis over the conditions, so that a cohort's mean is defined between its cells."""
+    """A smooth basis over the conditions, so that the mean vector is defined between the bins."""
     narrow, noise, echo, *others = handicaps(conditions)
     terms = np.array([1, noise, echo, noise**2, echo**2, noise * echo, *others], np.float32)
     return np.concatenate([terms, terms * np.float32(narrow)])

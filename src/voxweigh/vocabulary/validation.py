@@ -73,7 +73,7 @@ def word_fusion(
         scores=scores[:, None],
         speakers=speakers,
         folds=speakers % FOLDS,
-        occasions=session_numbers[pairs],
+        sessions=session_numbers[pairs],
         samples=pairs,
         title=conditions,
         highest_log10_lr=Limits().highest_without_encoder,

@@ -39,15 +39,12 @@ def any_voice(log10_lr: Floats, voices: int) -> float:
     return math.log10(total / voices)
 
 
-def names_best(ranked: Floats, voices: int, bound: float, shown: float = math.inf) -> bool:
+def names_best(ranked: Floats, voices: int, bound: float) -> bool:
     """Whether the first of these falling, unbounded log10 LRs names its speaker.
 
     `ranked` holds the best of a gallery of `voices`. Past `bound` no validation supports the
     calibration, so there the best must also stand clear of the gallery's own runners-up.
-    A mismatch of style weakens the LR that is `shown`, but not the one that ranks.
     """
-    if shown < min(required_log10_lr(voices), bound):
-        return False
     others = np.append(ranked[1:] + math.log10(_ODDS), required_log10_lr(voices))
     if ranked[0] < np.logaddexp.reduce(LN10 * others) / LN10 or bound <= 0:
         return False
@@ -89,9 +86,9 @@ def identification_rates(
 ) -> list[IdentificationRates]:
     """Rates of `names_best` in galleries drawn from trials, for each size that they allow.
 
-    A trial has the number of its probe, its two `speakers` (trials, 2), and `outcomes` (trials, 3):
-    in log10, its LR before bounding, its upper bound and its LR as shown. A refused trial is NaN,
-    and then nobody is named. A tie for the first place counts as an error.
+    A trial has the number of its probe, its two `speakers` (trials, 2), and `outcomes` (trials, 2):
+    in log10, its LR before bounding and its upper bound. A refused trial is NaN, and then nobody
+    is named. A tie for the first place counts as an error.
     """
     rng, draws = np.random.default_rng(0), []
     same = speakers[:, 0] == speakers[:, 1]
@@ -118,4 +115,4 @@ def _outcome(trials: Floats) -> tuple[bool, bool, bool, bool]:
 
 def _names(gallery: Floats) -> bool:
     ranked = gallery[np.argsort(-gallery[:, 0])[:SHORTLIST]]
-    return not np.isnan(ranked).any() and names_best(ranked[:, 0], len(gallery), *ranked[0, 1:])
+    return not np.isnan(ranked).any() and names_best(ranked[:, 0], len(gallery), ranked[0, 1])
