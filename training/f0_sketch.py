@@ -1,4 +1,4 @@
-"""Train the network that estimates F0 for the style check: python -m training.f0_sketch CORPORA
+"""Train the network that estimates F0 from the filterbank: python -m training.f0_sketch CORPORA
 
 It hears speech through simulated channels, and learns what Praat measured on the clean speech.
 """
