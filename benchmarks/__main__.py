@@ -20,6 +20,7 @@ GROUPS = {
     "papers": ["rose", "zetterholm", "jin", "stassen", "lecture", "imitation"],
     "accuracy": [
         *(f"accuracy {table}" for table in ("built-in", "population", "systems", "unseen")),
+        "peer_accuracy",
         "accuracy traps",
         "accuracy two-as-one",
         "speech_detection",

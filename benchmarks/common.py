@@ -1,6 +1,7 @@
 """Where the benchmarks find their material, and how they print it."""
 
 import argparse
+import csv
 import os
 import subprocess
 import sys
@@ -46,6 +47,17 @@ def trials_folder(corpus: str, split: str) -> Path:
         within = [] if corpus == "librispeech" else ["--within-session"]
         subprocess.run([*command, "--split", split, *within], check=True)
     return folder
+
+
+def trial_rows(folder: Path, every: int = 1) -> list[dict]:
+    """Return the trials in one condition's folder, among every so many of its numbered files."""
+    with (folder / "trials.csv").open(newline="", encoding="utf-8") as file:
+        trials = list(csv.DictReader(file))
+    return [
+        trial
+        for trial in trials
+        if all(int(Path(trial[side]).stem) % every == 0 for side in ("questioned", "known"))
+    ]
 
 
 def calls_folder(split: str) -> Path:
