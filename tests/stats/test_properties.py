@@ -99,6 +99,25 @@ def test_a_trial_is_calibrated_without_either_of_its_speakers():
     assert after[1] == pytest.approx(before[1]) and after[-1] != pytest.approx(before[-1])
 
 
+def test_another_systems_abstentions_do_not_change_a_systems_variant():
+    pairs = np.argwhere(np.ones((28, 28))).repeat(2, axis=0)
+    same, rng = pairs[:, 0] == pairs[:, 1], np.random.default_rng(0)
+    abstains = np.arange(len(same)) % 2 == 0
+    # The second variant is the better in all, but the worse where the other system answers.
+    gaps = np.where(abstains[:, None], [-4, 4], [4, 2])
+    own = rng.normal(gaps * same[:, None])
+    other = np.where(abstains, np.nan, rng.normal(same))[:, None].repeat(2, axis=1)
+
+    def variant(*streams):
+        scores, none = np.stack(streams, axis=1), np.ones((len(same), 0))
+        found = cross_validate(
+            lambda _, rows: scores[rows], pairs % FOLDS, same, Fuser.fit, covariates=none
+        )
+        return found.variants[0]
+
+    assert variant(own) == variant(own, other) == 1
+
+
 def test_a_mixture_finds_its_components():
     rng = np.random.default_rng(0)
     frames = np.r_[rng.normal(-3, 1, (3000, 2)), rng.normal(3, 0.5, (1000, 2))]

@@ -66,11 +66,11 @@ def cross_validate(
         rows = np.concatenate([part for _, part in blocks])
         scores = np.concatenate([scorer(left_out | block, part) for block, part in blocks])
         scored = np.isfinite(scores).all(axis=(1, 2))
-        rows, scores = rows[scored], scores[scored]
-        if same[rows].all() or not same[rows].any():
+        labels = same[rows[scored]]
+        if labels.all() or not labels.any():
             raise UnsuitableError("Too few of the population's trials could be scored.")
-        chosen = _best_variants(scores, same[rows])
-        return fit(inputs(scores, chosen, rows), same[rows]), chosen
+        chosen = np.array([_best_variant(each, same[rows]) for each in scores.swapaxes(0, 1)])
+        return fit(inputs(scores[scored], chosen, rows[scored]), labels), chosen
 
     def inputs(scores: Floats, chosen: Integers, rows: Integers) -> Floats:
         return np.column_stack([scores[:, np.arange(len(chosen)), chosen], covariates[rows]])
@@ -167,18 +167,22 @@ def cllr_interval(ln_lr: Floats, speakers: Integers) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _best_variants(scores: Floats, same: Mask) -> Integers:
-    chosen = []
-    for system in scores.transpose(1, 2, 0):
-        if (system == system[0]).all():
-            system = system[:1]
-        costs = [convex_hull(*split_by_label(variant, same)).cllr_min for variant in system]
-        best = 0
-        for variant, cost in enumerate(costs):
-            if cost < (1 - _WORTHWHILE_GAIN) * costs[best] - 0.001:
-                best = variant
-        chosen.append(best)
-    return np.array(chosen)
+def _best_variant(scores: Floats, same: Mask) -> int:
+    """Choose one stream's variant, from its scores of shape (trials, variants).
+
+    All the trials that it scored count, even those on which another stream abstains. A system is
+    adapted once, so it must get the same variant alone and in every fusion.
+    """
+    scored = np.isfinite(scores).all(axis=1)
+    variants, same = scores[scored].T, same[scored]
+    if (variants == variants[0]).all():
+        return 0
+    costs = [convex_hull(*split_by_label(variant, same)).cllr_min for variant in variants]
+    best = 0
+    for variant, cost in enumerate(costs):
+        if cost < (1 - _WORTHWHILE_GAIN) * costs[best] - 0.001:
+            best = variant
+    return best
 
 
 def _in_their_span(*sides: Vectors) -> list[Vectors]:
