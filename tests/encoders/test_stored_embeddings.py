@@ -101,3 +101,13 @@ def test_a_kaldi_folder_needs_no_audio_and_its_gaps_are_noted(tmp_path):
     assert "Add a `sex` column" in notes and "lie within one" in notes
     with pytest.raises(voxweigh.UnsuitableError, match="are one embedding"):
         voxweigh.validate(tmp_path, embeddings=vectors | {"p3-1": vectors["p3-0"]})
+
+
+def test_the_bounds_that_are_validated_are_those_that_a_trial_gets():
+    vectors, rows = draw("p", 46, 1)
+    table = {name: [row[name] for row in rows] for name in rows[0]}
+    table["sex"] = ["m"] * 18 + ["f"] * 120
+    found = voxweigh.validate(table, embeddings=vectors)
+    lower, upper = found.bounds
+    assert 10**upper <= 15 + 1e-9  # the pairs of six men, as no trial's sex can be heard
+    assert lower <= found.scores[:, 0].min() and found.scores[:, 0].max() <= upper

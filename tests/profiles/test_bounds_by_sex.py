@@ -2,7 +2,8 @@ import math
 
 import numpy as np
 
-from voxweigh.profiles.fusions import validated_fusion
+from voxweigh.profiles.fusions import capped_by_sex, validated_fusion
+from voxweigh.profiles.profile import Fusion
 from voxweigh.stats.fusion import PopulationCalibration
 
 
@@ -29,3 +30,10 @@ def test_a_mans_bounds_count_the_pairs_of_men_only():
     # What is validated is what a case of that sex is given.
     highest = [fusion.trials["test"].log10_lr[sexes[speakers[:, 0]] == s].max() for s in "mf"]
     assert highest == [men.bounds[0, 2], women.bounds[0, 2]]
+
+
+def test_a_version_1_profile_gives_a_voice_of_unclear_sex_the_narrower_bounds():
+    old = Fusion(None, np.array([[0, -2, 3.5]]), {}, {})
+    limit = math.log10(28)
+    assert capped_by_sex(old, {"m": 8, "f": 100}).bounds.tolist() == [[0, -limit, limit]]
+    assert capped_by_sex(old, {"m": 1, "f": 100}).bounds.tolist() == [[0, -2, 3.5]]

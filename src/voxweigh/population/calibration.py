@@ -43,11 +43,15 @@ def pooling_share(own_ln_lr: Floats, built_in_ln_lr: Floats, same: Mask) -> floa
 
 @dataclass(frozen=True)
 class PopulationCalibrator:
-    """`speakers`, `folds`, `sessions` and `samples` are (trials, 2).
+    """Makes the fusion of any subset of systems, from their held-out scores.
 
-    `vectors` names the systems that have one, and `variants` collects the adaptation that
-    cross-validation chose for each of those. `sexes` is by speaker. `built_in` holds, for each
-    system that may be pooled with its built-in calibration, that calibration and its ln LRs.
+    Attributes:
+        vectors: The names of the systems that have a vector.
+        speakers, folds, sessions, samples: As in `ValidationTrials`.
+        sexes, hears_sex: As for `validated_fusion`.
+        built_in: For each system that may be pooled with its built-in calibration, that
+            calibration and its ln LRs.
+        variants: Collects the adaptation that cross-validation chose for each of `vectors`.
     """
 
     scorers: Mapping[str, Scorer]
@@ -61,6 +65,7 @@ class PopulationCalibrator:
     method: str
     title: str
     sexes: NDArray[np.str_]
+    hears_sex: bool
     built_in: Mapping[str, tuple[Calibration, Floats]]
     highest_log10_lr: Callable[[Subset], float]
     variants: dict[str, int] = field(default_factory=dict)
@@ -103,11 +108,8 @@ class PopulationCalibrator:
             return None
         if len(subset) == unpenalised == 1:
             self.variants[subset[0]] = int(result.variants[0])
-        calibration, ln_lr, scores = (
-            PopulationCalibration(**vars(result.fuser)),
-            result.ln_lr,
-            result.scores,
-        )
+        calibration = PopulationCalibration(**vars(result.fuser))
+        ln_lr, scores = result.ln_lr, result.scores
         if len(subset) == 1 and subset[0] in self.built_in:
             built_in, built_in_ln_lr = self.built_in[subset[0]]
             if share := pooling_share(ln_lr, built_in_ln_lr, same):
@@ -119,6 +121,7 @@ class PopulationCalibrator:
             calibration,
             ln_lr,
             sexes=self.sexes,
+            hears_sex=self.hears_sex,
             scores=scores,
             speakers=self.speakers,
             folds=self.folds,

@@ -104,6 +104,7 @@ def adapt_profile(
         samples=pairs,
         known_recordings=np.array([len(group) for group in groups])[pairs[:, 1]],
         sexes=sexes,
+        hears_sex=any(base.primary.apparent_sex(sample) != 0 for sample in known.samples),
         built_in=_built_in_outcomes(base, recipe, questioned.samples, enrolments, pairs),
         method=recipe.method,
         title=" against ".join(str(target.condition_bin) for target in targets),
@@ -117,6 +118,7 @@ def adapt_profile(
     voices = centred(first_known)
     same_person = same_person_cosine(voices, known.sessions, sexes, recipe.within_session)
     adaptations = {name: [*VARIANTS][calibrator.variants[name]] for name in vectors}
+    primary_alone = fusions.get((base.primary.name,))
     record = PopulationRecord(
         sessions=[[each.session.speaker, each.session.name] for each in simulated],
         digest=_digest(simulated),
@@ -133,9 +135,7 @@ def adapt_profile(
             [similarity_to_others(side) for side in (first_questioned, first_known)]
         ),
         trials=np.column_stack([questioned.origins[rows[0]], known.origins[rows[1]]]),
-        validated_sexes=[*fusions[base.primary.name,].by_sex]
-        if (base.primary.name,) in fusions
-        else [],
+        validated_sexes=list(primary_alone.by_sex) if primary_alone else [],
         trial_sexes=sexes[speakers[:, 1]],
         members=first_known.rows,
         member_sessions=known.origins,

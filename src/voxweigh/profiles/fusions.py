@@ -1,6 +1,7 @@
 """A calibration on the examiner's own speakers, with the bounds and record that it earns."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +29,7 @@ def validated_fusion(
     title: str,
     highest_log10_lr: float,
     sexes: NDArray[np.str_] | None = None,
+    hears_sex: bool = True,
 ) -> Fusion:
     """Bound and validate a calibration, for each sex apart and for all its trials together.
 
@@ -35,6 +37,7 @@ def validated_fusion(
         ln_lr: Each trial's cross-validated ln LR, or NaN. `ValidationTrials` explains the rest.
         sexes: Each speaker's sex, by their number. Pairs of women say nothing on how often a man
             is mistaken for another, so each sex's trials are held to their own bounds.
+        hears_sex: Whether a case's sex can be told. If not, every trial gets the narrower bounds.
     """
     trials = ValidationTrials(
         scores=scores,
@@ -53,10 +56,12 @@ def validated_fusion(
             trials.bounds[rows] = _supported(own, highest_log10_lr)
             by_sex[sex] = _fusion(calibration, trials.of(rows), title, trials.bounds[rows][0])
     if by_sex:
-        tables = np.concatenate([fusion.bounds for fusion in by_sex.values()])
-        bounds = np.array([tables[:, 1].max(), tables[:, 2].min()])
+        bounds = _narrowest(by_sex.values())
     else:
         bounds = _supported(trials, highest_log10_lr)
+    if not hears_sex:
+        trials.bounds[:] = bounds
+        return _fusion(calibration, trials, title, bounds)
     trials.bounds[~trials.bounds.any(axis=1)] = bounds
     return replace(_fusion(calibration, trials, title, bounds), by_sex=by_sex)
 
@@ -65,13 +70,22 @@ def capped_by_sex(fusion: Fusion, speakers_by_sex: dict[str, int]) -> Fusion:
     """Migrate a fusion of version 1, which counted both sexes' pairs together.
 
     Its trials do not say whose they are, so each sex keeps the whole validation. Its bounds are
-    held to the number of pairs that its speakers can form.
+    held to the number of pairs that its speakers can form, and a voice of unclear sex gets the
+    narrower ones.
     """
     by_sex = {}
     for sex, count in speakers_by_sex.items():
         widest = math.log10(max(1, math.comb(count, 2)))
         by_sex[sex] = replace(fusion, bounds=np.clip(fusion.bounds, -widest, widest))
-    return replace(fusion, by_sex=by_sex)
+    counted = [by_sex[s] for s, n in speakers_by_sex.items() if n >= FEWEST_RETURNING_OF_A_SEX]
+    narrowest = np.array([[0, *_narrowest([fusion, *counted])]])
+    return replace(fusion, bounds=narrowest, by_sex=by_sex)
+
+
+def _narrowest(fusions: Iterable[Fusion]) -> Floats:
+    """Return the lower and the upper log10 bound that all these fusions support."""
+    tables = np.concatenate([fusion.bounds for fusion in fusions])
+    return np.array([tables[:, 1].max(), tables[:, 2].min()])
 
 
 def _can_validate(trials: ValidationTrials) -> bool:
