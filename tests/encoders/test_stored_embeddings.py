@@ -1,10 +1,13 @@
 """Speakers are drawn from a Gaussian model, so the best possible likelihood ratios are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import voxweigh
 from tests.material import KNOWN, QUESTIONED, read_rows, write_rows
+from voxweigh.findings import refuse
 from voxweigh.stats.metrics import LN10, measure
 
 DIMENSIONS, WITHIN = 24, 0.9  # the deviation between sessions; that between speakers is 1
@@ -111,3 +114,22 @@ def test_the_bounds_that_are_validated_are_those_that_a_trial_gets():
     lower, upper = found.bounds
     assert 10**upper <= 15 + 1e-9  # the pairs of six men, as no trial's sex can be heard
     assert lower <= found.scores[:, 0].min() and found.scores[:, 0].max() <= upper
+
+
+def test_a_refusal_can_be_overruled_for_its_own_row(lab):
+    trials = {
+        "questioned": ["t1-0"] * 2,
+        "known": ["t2-0;t2-1;t3-0"] * 2,
+        "known_overrule": ["", "two_known_voices"],
+    }
+    scored = voxweigh.score(trials, profile=lab / "p.profile", embeddings=lab / "all.npz")
+    assert "overrule" in scored.refused[0] and not scored.refused[1]
+    assert "The examiner overruled" in scored.results()["notes"][1]
+
+
+def test_two_sides_that_are_both_unlike_the_population_are_refused(lab):
+    profile = voxweigh.load_profile(lab / "p.profile")
+    wary = replace(profile, limits=replace(profile.limits, population_novelty=(-99, 99)))
+    trials = {"questioned": ["t1-0"], "known": ["t1-1"]}
+    scored = voxweigh.score(trials, profile=wary, embeddings=lab / "all.npz")
+    assert scored.refused == [refuse("both_unlike_population").message]

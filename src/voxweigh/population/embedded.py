@@ -6,7 +6,7 @@ come from recordings that are already like those of the trials.
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from voxweigh.encoders.embedding_files import NAME_COLUMNS, Embeddings
 from voxweigh.encoders.stored import Dimensions, StoredEncoder
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.conditions import Conditions
-from voxweigh.findings import Finding, note, refusal, refuse
+from voxweigh.findings import Finding, note, refusal, refuse, refuse_unless_overruled
 from voxweigh.population.basis import (
     WITHIN_SESSION_NOTE,
     Population,
@@ -35,7 +35,7 @@ from voxweigh.population.simulation import SimulatedSession, Target
 from voxweigh.population.trial_design import some_of
 from voxweigh.profiles.files import load_profile
 from voxweigh.profiles.profile import Profile
-from voxweigh.profiles.weighing import Weighed, odd_one_out, uninformative
+from voxweigh.profiles.weighing import Weighed, check_both_sides, odd_one_out, uninformative
 from voxweigh.stats.fusion import check_method
 from voxweigh.storage import PathLike
 from voxweigh.systems.neural import PlainNeuralSystem, plain_features
@@ -201,17 +201,25 @@ def weigh_embedded(
     questioned: Sequence[Embedded | Finding],
     known: Sequence[Sequence[Embedded | Finding]],
     pairs: Integers,
+    overruled: Sequence[Collection[str]] | None = None,
 ) -> Weighed:
-    """Weigh `pairs` of indices into `questioned` and `known`, as `weigh` does for exhibits."""
+    """Weigh `pairs` of indices into `questioned` and `known`, as `weigh` does for exhibits.
+
+    `overruled` holds, for each of `known`, the codes of the refusals that are set aside.
+    """
     assert profile.record
     members = set(profile.record.hashes)
-    probes = [_prepared(profile, [each], "questioned", members) for each in questioned]
-    models = [_prepared(profile, group, "known", members) for group in known]
+    probes = [_prepared(profile, [each], "questioned", members, ()) for each in questioned]
+    models = [
+        _prepared(profile, group, "known", members, overruled[at] if overruled else ())
+        for at, group in enumerate(known)
+    ]
     findings, caveats = [], list[Finding]()
     if _NO_SEX_NOTE in profile.record.notes:
         caveats.append(note("population", reason=_NO_SEX_NOTE))
     for q, k in pairs.tolist():
         found = probes[q].findings + models[k].findings
+        found += check_both_sides(probes[q].findings, models[k].findings)
         if not probes[q].hashes.isdisjoint(models[k].hashes):
             found = (refuse("same_embedding", first=probes[q].name, second=models[k].name), *found)
         findings.append((*found, *caveats))
@@ -243,7 +251,11 @@ class _Prepared:
 
 
 def _prepared(
-    profile: Profile, group: Sequence[Embedded | Finding], role: str, members: set[str]
+    profile: Profile,
+    group: Sequence[Embedded | Finding],
+    role: str,
+    members: set[str],
+    overruled: Collection[str],
 ) -> _Prepared:
     usable = [each for each in group if isinstance(each, Embedded)]
     if len(usable) < len(group):
@@ -262,9 +274,11 @@ def _prepared(
         side = questioned_side(profile.active, samples[0])
     else:
         side = known_side(profile.active, samples)
-    findings = check_voice(profile, samples, side, role, name)
+    findings = check_voice(profile, samples, side, role, name, overruled)
     if (odd := odd_one_out(profile, samples)) is not None:
-        findings.append(refuse("two_known_voices", name=usable[odd].name, overruled=False))
+        findings.append(
+            refuse_unless_overruled("two_known_voices", overruled, name=usable[odd].name)
+        )
     return _Prepared(tuple(findings), name, frozenset(names), side)
 
 

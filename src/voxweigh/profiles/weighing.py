@@ -174,12 +174,12 @@ def _weigh_group(
             abstentions = tuple(
                 _abstention(system, probes[q], models[k], alone=not available) for system in silent
             )
-            findings = on_probes[q] + on_models[k] + _check_both_sides(on_probes[q], on_models[k])
+            findings = on_probes[q] + on_models[k] + check_both_sides(on_probes[q], on_models[k])
             result.findings[rows[trial]] += findings + abstentions + unfused
             result.profiles[rows[trial]] = used
 
 
-def _check_both_sides(first: Sequence[Finding], second: Sequence[Finding]) -> tuple[Finding, ...]:
+def check_both_sides(first: Sequence[Finding], second: Sequence[Finding]) -> tuple[Finding, ...]:
     """Two strangers who are both unlike a population are often alike, which it cannot allow for."""
     if all(any(each.code == "unlike_population" for each in side) for side in (first, second)):
         return (refuse("both_unlike_population"),)
