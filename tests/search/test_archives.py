@@ -63,13 +63,14 @@ def archive(people, tmp_path, monkeypatch):
 
 
 def test_enrolment_identification_and_populations_equal_the_local_run(workers, archive):
-    def run(gallery):
+    systems = voxweigh.load_profile("classic").active
+    target = Target(ConditionBin(5, noise="babble", snr_db=13))
+    sessions = read_population("people.csv")[-4:]
+    # As in `score`, they are made before the cluster is in use.
+    first, second = (Simulator(sessions, systems, exact=False, halve=False) for _ in range(2))
+
+    def run(gallery, simulator):
         enrolment = voxweigh.enroll_manifest(gallery, "people.csv", profile="classic")
-        systems, target = (
-            voxweigh.load_profile("classic").active,
-            Target(ConditionBin(5, noise="babble", snr_db=13)),
-        )
-        simulator = Simulator(read_population("people.csv")[-4:], systems, exact=False, halve=False)
         simulator.simulate([target])
         copies = [
             each.samples[target][0].features["gmm"]["vector"].tolist()
@@ -79,8 +80,8 @@ def test_enrolment_identification_and_populations_equal_the_local_run(workers, a
         return enrolment.to_dict()["files"], [each.to_dict() for each in found], copies
 
     with voxweigh.cluster(workers[0]):
-        remote = run("remote.db")
-    assert remote == run("local.db")
+        remote = run("remote.db", first)
+    assert remote == run("local.db", second)
 
 
 def test_the_phonetic_systems_run_in_a_worker_that_may_have_no_children(workers, archive):

@@ -105,7 +105,7 @@ class Simulator:
         self._embedder = embedder_for(systems, exact=exact)
         self._front_ends = [(name, front_end_digest(s.parameters)) for name, s in systems.items()]
         readable = sorted((m for m in self.simulated if not m.problem), key=lambda m: m.hashes)
-        self._crowd = [_as_job(each) for each in readable[:_BABBLE_SESSIONS]]
+        self._crowd = readable[:_BABBLE_SESSIONS]
         self._crowd_lock = threading.Lock()
 
     def simulate(
@@ -114,6 +114,7 @@ class Simulator:
         hear: Callable[[SimulatedSession, Fingerprint], None] | None = None,
     ) -> None:
         """Measure each session and make its samples. `hear` gets each one with its fingerprint."""
+        self._crowd = [_as_job(each) for each in self._crowd]  # a cluster may have begun since
         waiting = [each for each in self.simulated if not each.problem]
         work, jobs = partial(self._simulate_session, targets), [_as_job(each) for each in waiting]
         results = spread(work, jobs, lost=_lost, progress="population")
