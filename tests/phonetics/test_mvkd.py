@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import voxweigh
 from tests.material import read_rows, reference, write_rows
 from voxweigh.phonetics.mvkd import mvkd
 
@@ -71,6 +72,8 @@ def test_calibration_mends_ratios_that_ignore_the_day(files):
     checked = found.validation
     assert checked.calibrated_on == "samples" and checked.within_session is False
     assert checked.metrics.cllr < 0.8 < 1 < checked.raw_cllr
+    given = voxweigh.evaluate(np.clip(checked.log10_lr, *checked.bounds), checked.same)
+    assert checked.bounded.cllr == pytest.approx(given.cllr)
     assert found.calibrated_log10_lr.max() <= checked.bounds[1] < 2
 
 

@@ -114,3 +114,11 @@ def test_arrays_frames_and_files_calibrate_alike(tmp_path):
 def test_arrays_that_do_not_fit_are_refused(function, scores, labels, cause):
     with pytest.raises(voxweigh.InputError, match=cause):
         function(scores, labels)
+
+
+def test_the_bounded_metrics_are_those_of_the_output():
+    same = np.arange(400) < 40
+    found = voxweigh.calibrate(np.random.default_rng(0).normal(5 * same), same)
+    output = voxweigh.evaluate(found.log10_lr, same)
+    assert found.to_dict()["bounded"]["cllr"] == pytest.approx(output.cllr)
+    assert found.to_dict()["cllr"] < output.cllr - 0.005

@@ -65,9 +65,10 @@ def _mvkd(args: argparse.Namespace) -> None:
     if checked := found.validation:
         rows += [
             ("Calibrated on", f"the {checked.calibrated_on}, cross-validated"),
-            ("Cllr", cllr_text(checked.metrics.cllr, checked.cllr_interval)),
+            ("Cllr", cllr_text(checked.bounded.cllr, checked.bounded.cllr_interval)),
+            ("Cllr, unbounded", f"{checked.metrics.cllr:.3f}"),
             ("Cllr, raw", f"{checked.raw_cllr:.3f}"),
-            ("EER", f"{checked.metrics.eer:.1%}"),
+            ("EER", f"{checked.bounded.eer:.1%}"),
             ("Bounds", "log10 LR {:+.2f} to {:+.2f}".format(*checked.bounds)),
         ]
     if len(found.pairs) <= _PAIRS_SHOWN:

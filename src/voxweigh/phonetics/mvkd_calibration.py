@@ -1,12 +1,12 @@
 """Calibrating raw MVKD ratios, with a pair's own sources left out of its calibration."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from voxweigh.arrays import Floats, Integers, Mask
-from voxweigh.profiles.validation import supported_bounds
+from voxweigh.profiles.validation import BoundedMetrics, measure_bounded, supported_bounds
 from voxweigh.stats.crossvalidation import FOLDS, cllr_interval
 from voxweigh.stats.folds import NO_FOLD, Split, leave_speakers_out
 from voxweigh.stats.fusion import KAPPA, Fuser
@@ -46,13 +46,16 @@ class SourcePairs:
 
 @dataclass(frozen=True)
 class Checked:
-    """The cross-validated performance of the calibrated LRs, before they are held to `bounds`.
+    """The cross-validated performance of the calibrated LRs.
 
     Attributes:
-        log10_lr, same: The validation's trials.
+        bounded: Of the LRs as they are given, within `bounds`.
+        metrics, cllr_interval: The same before bounding, as other tools measure them.
+        log10_lr, same: The validation's trials, before bounding.
         sources: How many sources gave them.
     """
 
+    bounded: BoundedMetrics
     metrics: Metrics
     cllr_interval: tuple[float, float]
     raw_cllr: float
@@ -65,7 +68,8 @@ class Checked:
 
     def to_dict(self) -> dict[str, Any]:
         names = "cllr_interval", "raw_cllr", "bounds", "calibrated_on", "within_session"
-        return vars(self.metrics) | {name: getattr(self, name) for name in names}
+        own = {name: getattr(self, name) for name in names}
+        return vars(self.metrics) | own | {"bounded": asdict(self.bounded)}
 
 
 def calibrated(trials: SourcePairs, ln_lr: Floats, speakers: Integers) -> tuple[Floats, Checked]:
@@ -91,6 +95,7 @@ def calibrated(trials: SourcePairs, ln_lr: Floats, speakers: Integers) -> tuple[
     tested = applied(trials.ln_lr, trials.speakers)
     bounds = supported_bounds(tested, trials.speakers, np.arange(2 * len(same)).reshape(-1, 2))
     return np.clip(applied(ln_lr, speakers) / LN10, *bounds), Checked(
+        bounded=measure_bounded(tested, same, bounds, trials.speakers),
         metrics=measure(tested, same),
         cllr_interval=cllr_interval(tested, trials.speakers),
         raw_cllr=measure(trials.ln_lr, same).cllr,

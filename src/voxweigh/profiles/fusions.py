@@ -55,10 +55,7 @@ def validated_fusion(
         if _can_validate(own := trials.of(rows)):
             trials.bounds[rows] = _supported(own, highest_log10_lr)
             by_sex[sex] = _fusion(calibration, trials.of(rows), title, trials.bounds[rows][0])
-    if by_sex:
-        bounds = _narrowest(by_sex.values())
-    else:
-        bounds = _supported(trials, highest_log10_lr)
+    bounds = _narrowest(by_sex.values()) if by_sex else _supported(trials, highest_log10_lr)
     if not hears_sex:
         trials.bounds[:] = bounds
         return _fusion(calibration, trials, title, bounds)

@@ -9,7 +9,7 @@ from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.features.conditions import Conditions
 from voxweigh.stats.bounds import elub
 from voxweigh.stats.crossvalidation import cllr_interval
-from voxweigh.stats.metrics import measure
+from voxweigh.stats.metrics import LN10, Metrics, measure
 from voxweigh.trials.circumstances import FAMILIARITIES
 
 ALL_CONDITIONS = "all simulated conditions"
@@ -41,6 +41,22 @@ class Validation:
     speakers: int
     people: int = 0
     speaker_pairs: int = 0
+
+
+@dataclass(frozen=True)
+class BoundedMetrics(Metrics):
+    """Of LRs within their bounds. The 95% interval is None where the speakers are not known."""
+
+    cllr_interval: tuple[float, float] | None
+
+
+def measure_bounded(
+    ln_lr: Floats, same: Mask, bounds: tuple[float, float], speakers: Integers | None
+) -> BoundedMetrics:
+    """Measure ln LRs once they are held to log10 `bounds`. `speakers` has shape (trials, 2)."""
+    held = np.clip(ln_lr, bounds[0] * LN10, bounds[1] * LN10)
+    interval = None if speakers is None else cllr_interval(held, speakers)
+    return BoundedMetrics(**vars(measure(held, same)), cllr_interval=interval)
 
 
 def validate_trials(conditions: str, ln_lr: Floats, speakers: Integers) -> Validation:

@@ -52,8 +52,7 @@ def calibration_document(result: Calibrated) -> Document:
         for name, (low, high) in zip(result.weights, result.calibrator.ranges.T, strict=True)
     ]
     rows = method_rows(result) + ranges + phrases.refused_rows(metrics, "left out")
-    if result.cllr_interval:
-        rows.append(("95% interval of Cllr", "{:.3f} to {:.3f}".format(*result.cllr_interval)))
+    rows.append(("Cllr before bounding", f"{metrics.cllr:.3f}"))
     blocks += [
         Heading("Calibration"),
         Paragraph(
@@ -63,8 +62,8 @@ def calibration_document(result: Calibrated) -> Document:
         Facts(rows),
         Heading("Performance"),
         *performance_blocks(
-            metrics,
-            Plotted(metrics.ln_lr / LN10, metrics.same, bounds=result.bounds, marked=marked),
+            result.bounded,
+            Plotted.within(result.bounds, metrics.ln_lr / LN10, metrics.same, marked),
         ),
     ]
     title = "Likelihood ratios from scores" if result.applied else "Calibration of scores"

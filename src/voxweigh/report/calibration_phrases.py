@@ -9,7 +9,8 @@ _ROWS_IN_THE_TERMINAL = 10
 
 def calibration_rows(found: Calibrated) -> list[tuple[str, str]]:
     """Return what the terminal shows, with the LRs of a short table that it was applied to."""
-    rows = method_rows(found) + phrases.performance_rows(found.metrics)
+    rows = method_rows(found) + phrases.performance_rows(found.bounded)
+    rows.append(("Cllr, unbounded", f"{found.metrics.cllr:.3f}"))
     rows += phrases.refused_rows(found.metrics, "left out")
     if found.applied and len(found.log10_lr) <= _ROWS_IN_THE_TERMINAL:
         for row, value in enumerate(found.log10_lr.tolist()):

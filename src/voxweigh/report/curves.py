@@ -34,6 +34,13 @@ class Plotted:
     bounds: Sequence[float] | None = None
     marked: Sequence[float] = ()
 
+    @classmethod
+    def within(
+        cls, bounds: Sequence[float], unbounded: Floats, same: Mask, marked: Sequence[float] = ()
+    ) -> "Plotted":
+        """Return trials that are all held to the same bounds."""
+        return cls(np.clip(unbounded, bounds[0], bounds[1]), same, unbounded, bounds, marked)
+
     @property
     def spread(self) -> Floats:
         """The LRs that show best how far the classes lie apart."""

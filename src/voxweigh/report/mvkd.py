@@ -64,14 +64,14 @@ def mvkd_document(result: MvkdResult) -> Document:
                 [
                     ("Calibrated on", f"{basis}, with both sources of each trial left out"),
                     ("Bounds", phrases.bounds_text(checked.bounds)),
-                    ("95% interval of Cllr", "{:.3f} to {:.3f}".format(*checked.cllr_interval)),
+                    ("Cllr before bounding", f"{checked.metrics.cllr:.3f}"),
                     ("Cllr of the raw ratios", f"{checked.raw_cllr:.3f}"),
                 ]
             ),
         ]
         marked = values[np.isfinite(values)].tolist() if len(values) <= MOST_MARKED else []
-        trials = Plotted(checked.log10_lr, checked.same, bounds=checked.bounds, marked=marked)
-        blocks += performance_blocks(checked.metrics, trials)
+        trials = Plotted.within(checked.bounds, checked.log10_lr, checked.same, marked)
+        blocks += performance_blocks(checked.bounded, trials)
     return Document("Likelihood ratios from measurements", blocks)
 
 

@@ -11,7 +11,7 @@ from voxweigh.casework import verbal_scale
 from voxweigh.features.conditions import Conditions
 from voxweigh.findings import clock
 from voxweigh.population.acceptance import MEASURES, Criterion
-from voxweigh.profiles.validation import Validation
+from voxweigh.profiles.validation import BoundedMetrics, Validation
 from voxweigh.report.document import Table
 from voxweigh.stats.metrics import Metrics
 from voxweigh.stats.search.identification import IdentificationRates
@@ -175,7 +175,9 @@ def shortened(label: str, longest: int) -> str:
     return label if len(label) <= longest else f"{label[: longest - 1]}…"
 
 
-def cllr_text(cllr: float, interval: Sequence[float], digits: int = 3) -> str:
+def cllr_text(cllr: float, interval: Sequence[float] | None, digits: int = 3) -> str:
+    if interval is None:
+        return f"{cllr:.{digits}f}"
     return f"{cllr:.{digits}f} (95% interval {interval[0]:.{digits}f} to {interval[1]:.{digits}f})"
 
 
@@ -200,6 +202,8 @@ def performance_rows(found: Validation | Metrics) -> list[tuple[str, str]]:
         same += f" from {found.speakers:,} speakers"
         if found.people:
             different += f" from {found.speaker_pairs:,} pairs of {found.people:,} people"
+    elif isinstance(found, BoundedMetrics):
+        cllr = cllr_text(found.cllr, found.cllr_interval)
     rows = [
         ("Cllr", cllr),
         ("Cllr-min", f"{found.cllr_min:.3f}"),

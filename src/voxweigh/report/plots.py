@@ -98,7 +98,7 @@ def _axes(given: Axes | None) -> Axes:
 
 def _trials(given: TrialsLike, labels: ArrayLike | None) -> Plotted:
     if isinstance(given, Calibrated):
-        return Plotted(given.metrics.ln_lr / LN10, given.metrics.same, bounds=given.bounds)
+        return Plotted.within(given.bounds, given.metrics.ln_lr / LN10, given.metrics.same)
     if isinstance(given, Validated):
         return Plotted(given.scores[:, 0], given.scores[:, 1] == 1, given.unbounded, given.bounds)
     if isinstance(given, Comparison):
@@ -109,7 +109,7 @@ def _trials(given: TrialsLike, labels: ArrayLike | None) -> Plotted:
         checked = given.validation
         if checked is None:
             raise InputError("These LRs are not calibrated, so there is no validation to draw.")
-        return Plotted(checked.log10_lr, checked.same, bounds=checked.bounds)
+        return Plotted.within(checked.bounds, checked.log10_lr, checked.same)
     if not isinstance(given, Evaluation):
         given = evaluate(given, labels)
     return Plotted(given.ln_lr / LN10, given.same)

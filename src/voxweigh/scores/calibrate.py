@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from voxweigh.arrays import Floats, Integers, Mask
 from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.population.manifest import MAX_SPEAKERS
-from voxweigh.profiles.validation import supported_bounds
+from voxweigh.profiles.validation import BoundedMetrics, measure_bounded, supported_bounds
 from voxweigh.scores.calibrator import Calibrator
 from voxweigh.scores.evaluate import Evaluation
 from voxweigh.scores.files import ScoreFile, given_scores, speaker_numbers
@@ -38,7 +38,9 @@ class Calibrated(Tabular):
     Attributes:
         source: The name of the table that was calibrated on.
         bounds: The ELUB bounds in log10, to which `log10_lr` is held.
-        metrics: Of the unbounded LRs: cross-validated where speakers were named, else in-sample.
+        bounded: The metrics of the LRs as they are given: cross-validated where speakers were
+            named, and otherwise in-sample.
+        metrics, cllr_interval: The same before bounding, as other tools measure them.
         log10_lr: For each row of the table, or of the table that it was applied to. It is NaN
             where the row is `refused`.
         refused: For each of those rows, why it has no LR, or an empty text.
@@ -53,6 +55,7 @@ class Calibrated(Tabular):
     kappa: float
     bounds: tuple[float, float]
     cross_validated: bool
+    bounded: BoundedMetrics
     metrics: Evaluation
     cllr_interval: tuple[float, float] | None
     log10_lr: Floats = field(repr=False)
@@ -80,7 +83,9 @@ class Calibrated(Tabular):
     def to_dict(self) -> dict[str, Any]:
         names = "offset", "weights", "method", "kappa", "bounds", "cross_validated", "cllr_interval"
         fitted = {name: getattr(self, name) for name in names}
-        return self.metrics.to_dict() | fitted | {"notes": self.notes}
+        return (
+            self.metrics.to_dict() | fitted | {"bounded": asdict(self.bounded), "notes": self.notes}
+        )
 
     def results(self) -> Columns:
         """Return the columns that calibration adds to the table."""
@@ -100,7 +105,7 @@ class Calibrated(Tabular):
     def _facts(self) -> list[tuple[str, str]]:
         measured = "cross-validated" if self.cross_validated else "on the training trials"
         return [
-            ("Cllr", f"{self.metrics.cllr:.3f}, {measured}"),
+            ("Cllr", f"{self.bounded.cllr:.3f}, {measured}"),
             ("Bounds", "log10 LR {:+.2f} to {:+.2f}".format(*self.bounds)),
             *(("Note", note) for note in self.notes),
         ]
@@ -184,6 +189,7 @@ def calibrate(
         kappa=kappa,
         bounds=calibrator.bounds,
         cross_validated=people is not None,
+        bounded=measure_bounded(ln_lr, same, calibrator.bounds, people),
         metrics=Evaluation(
             **vars(measure(ln_lr, same)),
             source=f"{found.name}, calibrated",
