@@ -92,3 +92,14 @@ def test_what_cannot_take_a_cohort_says_why(cohort, sides):
         voxweigh.compare(*pair, cohort=cohort, population=cohort)
     with pytest.raises(InputError, match="neural and gmm"):
         voxweigh.compare(*pair, cohort=cohort, systems="pattern")
+
+
+def test_stereo_calls_give_each_voice_and_a_broken_file_is_named(cohort, sides, tmp_path):
+    call = [speak(who, seconds=5) for who in ("m12", "m13")]
+    length = min(map(len, call))
+    write_audio(tmp_path / "call.wav", np.column_stack([each[:length] for each in call]))
+    (tmp_path / "broken.wav").write_bytes(b"RIFF")
+    listed = [*sorted(cohort.iterdir()), *tmp_path.iterdir()]
+    found = voxweigh.compare(sides[0][0], sides[1][0], cohort=listed).profile.cohort
+    assert (found.recordings, found.voices + found.repeats) == (13, 13)
+    assert "The first: broken.wav" in found.notes[0]

@@ -108,10 +108,8 @@ class Comparison:
             notes.append(UNUSED_PHONES_NOTE)
         if not self.refused:
             notes.append(AUTHENTICITY_NOTE)
-        if self.profile.record:
-            notes += self.profile.record.notes
-        elif cohort := self.profile.cohort:
-            notes += [cohort.measured, cohort.borrowed, *cohort.notes]
+        if self.profile.record or self.profile.cohort:
+            notes += self.profile.basis_notes
         elif self.validation:
             if self.profile.chosen == ("hmm",):
                 notes.append(f"The validation is of {self.validation.conditions}.")

@@ -209,7 +209,8 @@ class PopulationBasis:
         for key in (questioned, known):
             if isinstance(key, str):
                 raise UnsuitableError(key)
-        return self.adapted(questioned[0], *known)
+        known_target, known_counts = known
+        return self.adapted(questioned[0], known_target, known_counts)
 
     def adapted(self, questioned: Target, known: Target, known_counts: tuple[int, ...]) -> Profile:
         """`adapt_profile` for two prepared targets, however well it validates."""
@@ -236,7 +237,9 @@ class PopulationBasis:
             for exhibit in exhibits
             if (holder := self._repeats.holder(exhibit))
         ]
-        return shared or check_domain(profile, exhibits, side, role)
+        if shared:
+            return shared
+        return check_domain(profile, exhibits, side, role)
 
     def _left_out(self, targets: Sequence[Target]) -> str:
         problems = [why for each in self._simulator.simulated if (why := each.left_out(targets))]
@@ -288,11 +291,9 @@ def _pause_noise(exhibit: Exhibit) -> Floats:
     audio = exhibit.recording.samples(LONGEST_SESSION_S)
     quiet = np.ones(len(audio), bool)
     for start, end in exhibit.speech_spans:
-        quiet[
-            max(0, int((start - _PAUSE_MARGIN_S) * RATE_HZ)) : int(
-                (end + _PAUSE_MARGIN_S) * RATE_HZ
-            )
-        ] = False
+        first = max(0, int((start - _PAUSE_MARGIN_S) * RATE_HZ))
+        last = int((end + _PAUSE_MARGIN_S) * RATE_HZ)
+        quiet[first:last] = False
     pauses = [
         audio[start:end] for start, end in runs(quiet) if end - start > _SHORTEST_PAUSE_S * RATE_HZ
     ]

@@ -122,9 +122,9 @@ class CohortBasis:
         if any(isinstance(source.audio, np.ndarray) for source in listed):
             raise InputError("A cohort's recordings must be files. Save the arrays first.")
         self._listed = len(listed)
-        self._simulators = [
-            self._simulator([listed[at] for at in some_of(len(listed), MOST_RECORDINGS)])
-        ]
+        drawn = [listed[at] for at in some_of(len(listed), MOST_RECORDINGS)]
+        self._whole = self._simulator(drawn)
+        self._parties: Simulator | None = None  # the voices of recordings that hold several
         self._unusable: list[str] = []
 
     def key(self, exhibits: Sequence[Exhibit], side: str) -> Target:
@@ -137,19 +137,17 @@ class CohortBasis:
         if not keys:
             return
         targets = list(dict.fromkeys([_AS_RECORDED, *keys]))
-        self._simulators[0].simulate(targets)
-        if len(self._simulators) == 1:
-            self._simulators.append(self._simulator(self._voices_in_calls()))
-        self._simulators[1].simulate(targets)
+        self._whole.simulate(targets)
+        if self._parties is None:
+            self._parties = self._simulator(self._voices_in_calls())
+        self._parties.simulate(targets)
 
     def profile(self, questioned: Any, known: Any) -> Profile:
         targets = _AS_RECORDED, questioned, known
-        members = [
-            each
-            for simulator in self._simulators
-            for each in simulator.simulated
-            if all(each.samples.get(target) for target in targets)
-        ]
+        assert self._parties, "the bins are prepared first"
+        voices = [each for each in self._whole.simulated if not each.problem]
+        voices += self._parties.simulated
+        members = [each for each in voices if all(each.samples.get(target) for target in targets)]
         members.sort(key=lambda each: json.dumps(each.identity))  # wherever its files lie
         as_recorded, first, second = (
             [next(iter(each.samples[target].values())) for each in members] for target in targets
@@ -159,7 +157,7 @@ class CohortBasis:
             digest=_digest(members),
             recordings=self._listed,
             bins=[str(target.condition_bin) for target in (questioned, known)],
-            notes=self._notes(),
+            notes=self._notes(lost=len(voices) - len(members)),
         )
         return adapted_to_cohort(self.base, record, as_recorded, (first, second))
 
@@ -182,14 +180,14 @@ class CohortBasis:
 
     def _voices_in_calls(self) -> list[Source]:
         """Return each voice of the recordings that could not be used as they are."""
-        failed = [each for each in self._simulators[0].simulated if each.problem]
+        failed = [each for each in self._whole.simulated if each.problem]
         primary, voices = self.base.primary, []
         sources = [each.session.sources[0] for each in failed]
         results = examine_parties_of_each({primary.name: primary}, sources, exact=self._exact)
         for each, parties in zip(failed, results, strict=True):
-            usable = (
-                [] if isinstance(parties, InputError) else [p for p in parties if p.exhibit.usable]
-            )
+            usable = []
+            if not isinstance(parties, InputError):
+                usable = [party for party in parties if party.exhibit.usable]
             if not usable:
                 self._unusable.append(each.problem)
             for party in usable:
@@ -197,7 +195,7 @@ class CohortBasis:
                 voices.append(replace(party.source, times=spans, voice=0, speakers=None))
         return voices
 
-    def _notes(self) -> list[str]:
+    def _notes(self, *, lost: int) -> list[str]:
         notes = []
         if self._listed > MOST_RECORDINGS:
             notes.append(
@@ -206,10 +204,15 @@ class CohortBasis:
             )
         if self._unusable:
             first = self._unusable[0]
-            for source in (m.session.sources[0] for m in self._simulators[0].simulated):
+            for source in (m.session.sources[0] for m in self._whole.simulated):
                 first = first.replace(source.name, Path(source.name).name)
             count = len(self._unusable)
             notes.append(f"{count} of the cohort's recordings were left out. The first: {first}")
+        if lost:
+            notes.append(
+                f"{lost} of the cohort's voices were left out, as they could not be used in the "
+                "conditions of the case."
+            )
         return notes
 
 

@@ -207,6 +207,15 @@ class Profile:
     def fusion(self) -> Fusion:
         return self.fusions[self.fused(self.chosen)]
 
+    @property
+    def basis_notes(self) -> list[str]:
+        """What a reader must know of the examiner's population or cohort, if it has either."""
+        if self.record:
+            return list(self.record.notes)
+        if self.cohort:
+            return [self.cohort.measured, self.cohort.borrowed, *self.cohort.notes]
+        return []
+
     def using(self, systems: Sequence[str]) -> "Profile":
         """This profile with another subset of its systems in use."""
         if not systems or set(systems) - set(self.systems):

@@ -1,4 +1,4 @@
-"""From exhibits to likelihood ratios: the one path that `compare` and `score` share."""
+"""From exhibits to likelihood ratios: the one path of `compare`, `score` and `identify`."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -18,7 +18,7 @@ from voxweigh.systems.protocol import Sample, System
 from voxweigh.trials.exhibit import Exhibit, check_known, check_pair, overruled_in
 from voxweigh.trials.scoring import Side, known_side, questioned_side, run_trials
 
-_SOME_SEX = 0.15  # either way from 0
+_UNCLEAR_SEX = 0.15  # an apparent sex within this of 0 gets the narrower bounds
 _FITS_AT_ONCE = 2  # each holds every fold's scores, and more would wait for the interpreter lock
 
 
@@ -36,7 +36,7 @@ class Basis(Protocol):
         """Do whatever all these sides need, in one pass."""
 
     def profile(self, questioned: Hashable, known: Hashable) -> Profile:
-        """Raises UnsuitableError where no LR can be given."""
+        """Return the profile for two prepared bins. Raises UnsuitableError if there is none."""
 
     def check(
         self, profile: Profile, exhibits: Sequence[Exhibit], side: Side, role: str
@@ -46,9 +46,12 @@ class Basis(Protocol):
 
 @dataclass(frozen=True)
 class Weighed:
-    """A row for each trial. `log10_lr` means nothing where one of its findings refuses.
+    """A row for each trial. Its numbers mean nothing where one of its findings refuses.
 
-    `unbounded` only serves to rank trials that lie at a bound, and is never shown.
+    Attributes:
+        bounds: The lower and upper log10 bound, shape (trials, 2).
+        unbounded: The log10 LR before bounding. It ranks and combines trials, and is no finding.
+        profiles: What weighed each trial, if anything did and it was kept.
     """
 
     log10_lr: Floats
@@ -76,26 +79,23 @@ def weigh(
     result = Weighed(
         np.zeros(count), np.zeros((count, 2)), np.zeros(count), [()] * count, [None] * count
     )
-    own = [tuple(each.findings) for each in questioned]
-    theirs = [() if enrolled else tuple(_check_enrolment(basis.base, group)) for group in known]
-    keys = (
-        cache(lambda q: basis.key([questioned[q]], "questioned")),
-        cache(lambda k: basis.key(known[k], "known")),
-    )
-    groups = defaultdict(list)
+    on_known = [() if enrolled else tuple(_check_enrolment(basis.base, group)) for group in known]
+    questioned_bin = cache(lambda q: basis.key([questioned[q]], "questioned"))
+    known_bin = cache(lambda k: basis.key(known[k], "known"))
+    groups = defaultdict(list)  # the rows that are not yet refused, by their two bins
     for row, (q, k) in enumerate(pairs.tolist()):
-        findings = own[q] + theirs[k]
+        findings = tuple(questioned[q].findings) + on_known[k]
         if not refusal(findings):
             findings += tuple(f for other in known[k] for f in check_pair(questioned[q], other))
         result.findings[row] = findings
         if not refusal(findings):
-            groups[keys[0](q), keys[1](k)].append(row)
+            groups[questioned_bin(q), known_bin(k)].append(row)
     basis.prepare(list(dict.fromkeys(key for both in groups for key in both)))
 
     def samples(k: int) -> list[Sample]:
         return [each.voice.sample for each in known[k]]
 
-    def weigh_group(both: tuple[Hashable, Hashable]) -> None:
+    def weigh_in_bins(both: tuple[Hashable, Hashable]) -> None:
         rows = groups[both]
         try:
             profile = basis.profile(*both)
@@ -103,17 +103,17 @@ def weigh(
             for row in rows:
                 result.findings[row] += (refuse("population", reason=str(error)),)
         else:
-            for own, part in by_sex(profile, samples, pairs[rows, 1]):
+            for of_one_sex, part in by_sex(profile, samples, pairs[rows, 1]):
                 chosen = [rows[at] for at in part]
-                _weigh_group(basis, own, questioned, known, pairs[chosen], chosen, result)
+                _weigh_group(basis, of_one_sex, questioned, known, pairs[chosen], chosen, result)
         if not keep_profiles:
             for row in rows:
                 result.profiles[row] = None
 
     if len(groups) > 1:
-        map_parallel(weigh_group, list(groups), progress="conditions", most_threads=_FITS_AT_ONCE)
+        map_parallel(weigh_in_bins, list(groups), progress="conditions", most_threads=_FITS_AT_ONCE)
     elif groups:
-        weigh_group(*groups)
+        weigh_in_bins(next(iter(groups)))
     return result
 
 
@@ -130,7 +130,7 @@ def by_sex(
     sexes = {}
     for k in np.unique(known).tolist():
         apparent = np.mean([profile.primary.apparent_sex(sample) for sample in samples(k)])
-        if abs(apparent) < _SOME_SEX:
+        if abs(apparent) < _UNCLEAR_SEX:
             sexes[k] = ""
         else:
             sexes[k] = "f" if apparent > 0 else "m"
@@ -147,6 +147,7 @@ def _weigh_group(
     rows: list[int],
     result: Weighed,
 ) -> None:
+    """Check, score and weigh `pairs` by one profile, and fill in those `rows` of the result."""
     (used_q, at_q), (used_k, at_k) = (np.unique(side, return_inverse=True) for side in pairs.T)
     probes = [questioned_side(profile.active, questioned[q].voice.sample) for q in used_q]
     models = [known_side(profile.active, [each.voice.sample for each in known[k]]) for k in used_k]

@@ -94,11 +94,7 @@ def stands_out(weighed: Weighed, ranked: Sequence[int], enrolled: int, searched:
 
 def basis_notes(profile: Profile) -> list[str]:
     """Return what a reader must know of the population or cohort behind a search's LRs."""
-    if profile.record:
-        return list(profile.record.notes)
-    if cohort := profile.cohort:
-        return [cohort.measured, cohort.borrowed, *cohort.notes]
-    return [BUILT_IN_NOTE]
+    return profile.basis_notes if profile.record or profile.cohort else [BUILT_IN_NOTE]
 
 
 def unused_name(wanted: str, names: Iterable[str]) -> str:

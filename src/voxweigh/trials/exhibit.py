@@ -37,9 +37,13 @@ class Voice:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """`speech_spans` are in seconds of the chosen audio. `conditions` is None without speech.
+    """One recording as it was examined, without its audio.
 
-    There are `turns` only where it was refused for holding several voices.
+    Attributes:
+        speech_spans: In seconds of the chosen audio.
+        conditions: None where there is no speech.
+        usable: None where a finding refuses it. `voice` is the same, for one that is not refused.
+        turns: Given only where it was refused for holding several voices.
     """
 
     recording: Recording
@@ -108,6 +112,7 @@ def with_spoof_screen(exhibit: Exhibit, item: Item, screen: Screen) -> Exhibit:
 
 
 def examine_item(item: Item, systems: Mapping[str, System], *, exact: bool) -> Exhibit:
+    """Check an item's speech and voices, and keep each system's features unless it is refused."""
     findings, voice, turns = check_speech(item), None, list[Turn]()
     if not refusal(findings):
         features = {name: system.extract(item, exact=exact) for name, system in systems.items()}
@@ -147,6 +152,7 @@ def overruled_in(exhibits: Sequence[Exhibit]) -> set[str]:
 
 
 def check_pair(first: Exhibit, second: Exhibit) -> list[Finding]:
+    """Return the findings on any audio that two usable exhibits share."""
     return check_same_audio(
         first.recording, first.voice.fingerprint, second.recording, second.voice.fingerprint
     )
