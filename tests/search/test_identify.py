@@ -5,6 +5,7 @@ import voxweigh
 from tests.material import read_rows, real_speech, samples, write_audio
 from voxweigh import Source
 from voxweigh.profiles import files as profile_files
+from voxweigh.search.identify import MIXED_NOTE
 
 
 @real_speech
@@ -92,3 +93,13 @@ def test_an_open_gallery_is_enrolled_searched_and_left_open(gallery, cast):
     frame = found.to_frame("polars")
     assert frame["candidate"][0] == name and frame["rank"].to_list() == [1, 2, None]
     assert "missing.wav" in frame["refused"][2]
+
+
+@real_speech
+def test_two_people_under_the_best_candidates_name_are_told_of(gallery, cast):
+    (name, own), (_, stranger) = list(cast.items())[::5]
+    probe = Source(own[1][0], times="0-6")
+    note = MIXED_NOTE.format(name=name)
+    assert note not in voxweigh.identify(gallery, probe)[0].notes
+    voxweigh.enroll(gallery, name, Source(stranger[0][0], times="0-6"), trust_names=True)
+    assert note in voxweigh.identify(gallery, probe)[0].notes

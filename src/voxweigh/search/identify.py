@@ -17,7 +17,7 @@ from voxweigh.parallel import cluster
 from voxweigh.population.basis import Population, make_basis
 from voxweigh.population.cohort import CohortLike
 from voxweigh.profiles.profile import Profile
-from voxweigh.profiles.weighing import Basis, Weighed, weigh
+from voxweigh.profiles.weighing import Basis, Weighed, odd_one_out, weigh
 from voxweigh.screening.synthetic import ASSUMPTION
 from voxweigh.search.copies import UNCHECKED, same_selection
 from voxweigh.search.enroll import flattened
@@ -44,6 +44,10 @@ CHOICE_NOTE = (
     "LR for the whole recording, which allows for choosing the best voice: it is the mean of "
     "their LRs, with 1 for a voice that could not be weighed. A name takes {count} times the "
     "usual LR."
+)
+MIXED_NOTE = (
+    "Candidate {name}: the enrolled recordings do not sound enough alike to be one voice, so a "
+    "comparison would refuse them. Check that all are of one person before you rely on this LR."
 )
 WITHHELD = "Nobody is named:"
 
@@ -121,6 +125,7 @@ class Search:
         if not self._enrolled:
             raise InputError(f"{gallery.path}: holds no voices. Enrol some first.")
         self.shortlists = Shortlists(gallery, basis.base, exact=exact)
+        self._mixed: dict[str, bool] = {}
 
     def __call__(self, recordings: Iterable[Heard]) -> Iterator[Identification]:
         """Yield an answer for each voice, and one for each recording that could not be read."""
@@ -242,6 +247,8 @@ class Search:
             used = weighed.profiles[rows[scored[0]]] or used
             flags = (finding for finding in findings[scored[0]] if finding not in probe.findings)
             notes += [f"Candidate {scored[0]}: {finding.message}" for finding in flags]
+            if self._is_mixed(scored[0], listed[scored[0]].recordings):
+                notes.append(MIXED_NOTE.format(name=scored[0]))
         if not holders:
             nearest = next(iter(listed.values())).recordings
             notes += [f.message for each in nearest for f in each.findings if f.code == UNCHECKED]
@@ -258,6 +265,16 @@ class Search:
             notes=list(dict.fromkeys(notes)),
             shares_audio_with=list(dict.fromkeys([*holders, *copies])),
         )
+
+    def _is_mixed(self, name: str, recordings: Sequence[Exhibit]) -> bool:
+        """Return whether a speaker's recordings fail `compare`'s check that they are one voice."""
+        profile = self._basis.base
+        if not profile.calibrated:  # weighing has then made that check
+            return False
+        if name not in self._mixed:
+            samples = [each.voice.sample for each in recordings]
+            self._mixed[name] = odd_one_out(profile, samples) is not None
+        return self._mixed[name]
 
     def _named(
         self, ranked: Mapping[str, int], weighed: Weighed, searched: int
