@@ -97,7 +97,7 @@ def main() -> None:
         others = [each for each in examples if each.speaker not in speakers]
         return train_words(others, lexicon, filler, keep=WORDS)
 
-    cutter, occasions = train_words(examples, lexicon, filler), []
+    cutter, strings_by_session = train_words(examples, lexicon, filler), []
     for who, takes in connected.items():
         isolated[who] = [digit for take in takes for digit in cut_digits(take, cutter)]
     for who, takes in isolated.items():
@@ -109,12 +109,12 @@ def main() -> None:
             for version in (recorded, copies):
                 utterances = [utterance_of(each.item()) for each in version]
                 if audible := [each for each in utterances if each.speech.any()]:
-                    occasions.append(SessionStrings(*who, str(half), audible))
+                    strings_by_session.append(SessionStrings(*who, str(half), audible))
     vocabulary = train_without(set())
     write_archive(DIGITS_FILE, *DIGITS_FORMAT, {}, vocabulary.stored())
     conditions = "strings of up to four English digits, as recorded and through simulated channels"
     retention = load_profile("classic").retention[FALLBACK_PRIMARY]
-    fusion = word_fusion(train_without, occasions, conditions, retention)
+    fusion = word_fusion(train_without, strings_by_session, conditions, retention)
     systems = {"hmm": HmmSystem.with_vocabulary(vocabulary)}
     profile = Profile("digits", "an4 and fsdd", systems, {("hmm",): fusion}, ("hmm",), {})
     save_profile(profile, FURTHER_FILES[1])

@@ -94,14 +94,16 @@ def plan_fold(
     )
     speaker, session = numbered(speaker), numbered(session)
     # Two halves of a session stand in for two days, and their scores are lowered later.
-    occasion = numbered([f"{each.member.session} {each.half}" for each in own])
+    session_half = numbered([f"{each.member.session} {each.half}" for each in own])
     venue, kind = (np.array([getattr(e.venue, name) for e in own]) for name in ("seed", "kind"))
     natural = alteration == ""
 
     enrolments = [np.array([at]) for at in range(len(own))]
     for at in rng.permutation(np.flatnonzero(natural))[: len(own) // 6]:
         peers = (
-            speaker == speaker[at] if readers and rng.random() < 0.5 else occasion == occasion[at]
+            speaker == speaker[at]
+            if readers and rng.random() < 0.5
+            else session_half == session_half[at]
         )
         others = rng.permutation(np.flatnonzero(peers & natural & (venue != venue[at])))
         if len(others):
@@ -113,8 +115,10 @@ def plan_fold(
         return values[:, None] == values[first]
 
     same, both_natural = equal(speaker), natural[:, None] & natural[first]
-    new_occasion = np.stack([~np.isin(occasion, occasion[each]) for each in enrolments], axis=1)
-    wanted = equal(sex) & new_occasion
+    other_session = np.stack(
+        [~np.isin(session_half, session_half[each]) for each in enrolments], axis=1
+    )
+    wanted = equal(sex) & other_session
     if not readers:
         wanted &= ~same | equal(session)
     one_venue = equal(venue) & single
