@@ -85,20 +85,21 @@ _CATALOGUE = (
 
 def list_models() -> Records[Model]:
     """Return every model of the catalogue, with whether it is installed."""
-    models = Records[Model]()
-    for model in _CATALOGUE:
-        path = models_folder() / model.path
-        models.append(replace(model, path=str(path), installed=path.is_file()))
-    return models
+    return Records[Model](map(_on_this_machine, _CATALOGUE))
 
 
 def find_model(name: str) -> Model:
     """Return the catalogue's model of this name."""
-    for model in list_models():
+    for model in _CATALOGUE:
         if model.name == name:
-            return model
+            return _on_this_machine(model)
     names = ", ".join(model.name for model in _CATALOGUE)
     raise InputError(f"There is no model {name!r}. Choose from {names}.")
+
+
+def _on_this_machine(model: Model) -> Model:
+    path = models_folder() / model.path
+    return replace(model, path=str(path), installed=path.is_file())
 
 
 def read_model(name: str) -> bytes:

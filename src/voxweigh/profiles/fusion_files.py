@@ -1,6 +1,6 @@
 """A fusion as a profile file holds it: an entry of the header, and numbered arrays."""
 
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -36,10 +36,11 @@ def fusion_from(
     if not all(np.isfinite(each).all() for each in own.values()):
         raise ValueError("a calibration is not finite")
     fusion = _with_record(Fusion(_calibration(own), np.empty(0), {}, {}), entry)
+    stored = under(f"trials/{number}", arrays)
     trials = {
         conditions: ValidationTrials(**columns)
         for place, conditions in enumerate(fusion.validations)
-        if (columns := under(f"trials/{number}/{place}", arrays))
+        if (columns := under(str(place), stored))
     }
     scores = dict(zip(fusion.validations, arrays[f"scores/{number}"], strict=True))
     fusion = replace(fusion, scores=scores, trials=trials)
@@ -71,10 +72,16 @@ def _with_record(fusion: Fusion, entry: dict[str, Any]) -> Fusion:
         for each in entry["validations"]
     }
     bounds = np.array(entry["bounds"], float)
-    numbers = [bounds, *(np.hstack(astuple(v)[1:], dtype=float) for v in validations.values())]
-    if bounds.shape[1] != 3 or not all(np.isfinite(each).all() for each in numbers):
+    numbers = [number for each in validations.values() for number in _numbers(each)]
+    if bounds.shape[1] != 3 or not np.isfinite(np.append(bounds, numbers)).all():
         raise ValueError("a validation is not finite")
     return replace(fusion, bounds=bounds, validations=validations)
+
+
+def _numbers(validation: Validation) -> list[float]:
+    fields = vars(validation).items()
+    single = [value for name, value in fields if name not in ("conditions", "cllr_interval")]
+    return [*single, *validation.cllr_interval]
 
 
 def _calibration_arrays(calibration: Calibrator) -> Arrays:

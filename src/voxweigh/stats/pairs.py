@@ -14,7 +14,9 @@ def paired_scores(matrix: Callable[[Integers, Integers], Floats], pairs: Integer
 
     It goes block by block, so a list over many files never needs their whole matrix.
     """
-    blocks, pieces = rows_by(pairs[:, 0] // _PROBES_AT_ONCE), []
+    # Probes with few pairs share a block, which then needs few models.
+    ranks = np.argsort(np.argsort(np.bincount(pairs[:, 0]), kind="stable"))
+    blocks, pieces = rows_by(ranks[pairs[:, 0]] // _PROBES_AT_ONCE), []
     for block in blocks:
         probes, models, places = in_use(pairs[block])
         pieces.append(matrix(probes, models)[*places.T])
