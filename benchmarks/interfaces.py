@@ -3,7 +3,8 @@
 Run it on an idle machine. In the browser the time runs from the click to the result, with the
 recordings already drawn.
 Populations are timed by `speed` and `scale`, audits by `lecture`, and listeners by `workbench`.
-The first rows include loading the models, which the server then keeps.
+The first rows include loading the models, which the server then keeps. The command line finds a
+cohort in the cache; `speed` times one from an empty cache.
 """
 
 import argparse
@@ -22,12 +23,14 @@ import soundfile
 from playwright.sync_api import Browser, Page
 
 import voxweigh
-from benchmarks.common import VOXWEIGH, manifest_rows, row, timed
+from benchmarks.common import LIBRISPEECH, VOXWEIGH, manifest_rows, row, timed, two_sessions
 from benchmarks.serving import Server, chromium, served
 from benchmarks.speed import speech
+from training.reference_encoder import onnx_export
 from voxweigh.audio.recording import RATE_HZ
 
 SMALL_S, TURN_S, GALLERY_VOICES = 20, 5, 4
+COHORT_VOICES, POPULATION_S = 15, 10
 # How many of each a table holds, for every second of the recordings beside it.
 PER_SECOND = {"s": 1, "scores": 5000, "tokens": 100, "responses": 500}
 
@@ -60,6 +63,12 @@ def comparing(page: Page) -> tuple[str, str]:
     return "Compare", ".finding"
 
 
+def comparing_case(page: Page) -> tuple[str, str]:
+    with_files(page, "case", Questioned="questioned.wav", Known="known.wav")
+    page.locator("#page-case").get_by_label("Name", exact=True).fill("Known")
+    return "Compare all", "#page-case .result table"
+
+
 def inspecting(page: Page) -> tuple[str, str]:
     with_files(page, "inspect", Recordings="known.wav")
     return "Measure", ".result img"
@@ -86,6 +95,23 @@ FEATURES = {
     ),
     "compare with all systems": Feature(
         partial(compare, systems="all"), "compare questioned.wav known.wav --systems all"
+    ),
+    "compare with a cohort": Feature(
+        partial(compare, cohort="cohort.csv"),
+        "compare questioned.wav known.wav --cohort cohort.csv",
+    ),
+    "compare with another encoder": Feature(
+        partial(compare, profile="encoder.profile", encoder="encoder.onnx"),
+        "compare questioned.wav known.wav --profile encoder.profile --encoder encoder.onnx",
+    ),
+    "case with a report": Feature(
+        lambda: voxweigh.write_report(voxweigh.compare_case("case.csv"), "case.html"),
+        "case case.csv --report case.html",
+        comparing_case,
+    ),
+    "link": Feature(
+        lambda: voxweigh.link("questioned.wav", "known.wav", "talk.wav"),
+        "link questioned.wav known.wav talk.wav",
     ),
     "reproduce": Feature(lambda: voxweigh.reproduce("case.json"), "reproduce case.json"),
     "score, one trial": Feature(
@@ -152,9 +178,31 @@ def write_inputs(seconds: int) -> None:
             voxweigh.enroll("gallery.db", f"Voice {number}", [(speech(rows[0], 10), RATE_HZ)])
     voxweigh.save_case(compare(), "case.json")
     write_table("trials.csv", questioned=["questioned.wav"], known=["known.wav"])
+    write_table(
+        "case.csv",
+        path=["questioned.wav", "known.wav"],
+        role=["questioned", "known"],
+        speaker=["", "Known"],
+    )
     stages = ["target", "natural", "evaluation"]
     write_table("stages.csv", path=["other.wav", "known.wav", "questioned.wav"], stage=stages)
     write_synthetic_tables(seconds)
+
+
+def write_other_people(*, with_encoder: bool) -> None:
+    """A cohort of train speakers, and a profile that is trained on them with CAM++ as ONNX."""
+    rows = two_sessions("train")
+    paths = {each["speaker"]: LIBRISPEECH / each["path"] for each in rows}
+    write_table("cohort.csv", path=list(paths.values())[:COHORT_VOICES])
+    if with_encoder:
+        write_table(
+            "people.csv",
+            path=[LIBRISPEECH / each["path"] for each in rows],
+            times=[f"0-{POPULATION_S}"] * len(rows),
+            **{name: [each[name] for each in rows] for name in ("speaker", "session", "sex")},
+        )
+        shutil.copy(onnx_export(), "encoder.onnx")
+        voxweigh.train("people.csv", "encoder.profile", encoder="encoder.onnx")
 
 
 def write_synthetic_tables(seconds: int) -> None:
@@ -215,6 +263,7 @@ def main(names: list[str], lengths_s: list[int]) -> None:
     row(*["---"] * 6)
     with TemporaryDirectory() as folder, chdir(folder):
         write_inputs(SMALL_S)
+        write_other_people(with_encoder="compare with another encoder" in names)
         shutil.copy("gallery.db", "voices.db")
         for name in names:
             FEATURES[name].python()

@@ -1,8 +1,9 @@
 """Time and memory against the size of a population or gallery: python -m benchmarks.scale [PART...]
 
 The voices are synthetic: mixtures of real speakers' features, with noise. They take the place of
-feature extraction, and the real commands do everything else. `--limits` adds the largest sizes,
-which take about 6 minutes with `neural`.
+feature extraction, and the real commands do everything else. Further `--systems`, such as
+`gmm,phonetic`, get the features of real recordings drawn at random. `--limits` adds the largest
+sizes, which take about 6 minutes with `neural`.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import time
 import zlib
+from copy import deepcopy
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
@@ -24,6 +26,7 @@ import voxweigh
 from benchmarks.common import LIBRISPEECH, VOXWEIGH, header, row, run_parts, timed, two_sessions
 from voxweigh.arrays import unit_length
 from voxweigh.audio.recording import RATE_HZ, read_audio
+from voxweigh.casework import method
 from voxweigh.cli import main
 from voxweigh.features.fingerprint import Fingerprint
 from voxweigh.population import simulation
@@ -43,8 +46,8 @@ CAP_BYTES, CAP_S = 2 * 10**9, 10
 class Synthetic:
     """A voice for each speaker's name. The real features behind them are kept in `folder`."""
 
-    def __init__(self, folder: Path | str, profile: str) -> None:
-        self.profile, self.voice = voxweigh.load_profile(profile), cache(self._voice)
+    def __init__(self, folder: Path | str, systems: str) -> None:
+        self.profile, self.voice = voxweigh.load_profile(systems=systems), cache(self._voice)
         sources = [voxweigh.Source(path, times="0-8") for path in firsts("train")[:SEEDS]]
         found = examine_each(self.profile.active, sources, exact=False, resume=Path(folder, "real"))
         self.real, self.name = [each for each in found if each.usable], self.profile.primary.name
@@ -59,8 +62,8 @@ class Synthetic:
         rng, voice = generator(digest, *part), self.voice(speaker)
         real = self.real[rng.integers(len(self.real))]
         noise = unit_length(rng.standard_normal(len(voice), "f4")) * rng.uniform(0.5, 1.6)
-        context = real.voice.sample.features[self.name]["context"].copy()
-        features = {self.name: {"vector": unit_length(voice + noise), "context": context}}
+        features = deepcopy(real.voice.sample.features)
+        features[self.name]["vector"] = unit_length(voice + noise)
         usable = replace(real.voice, sample=replace(real.voice.sample, features=features))
         recording = replace(real.recording, source=source, sha256=digest)
         return replace(real, recording=recording, usable=usable)
@@ -77,8 +80,8 @@ class Synthetic:
         simulation.cached = lambda folder, key, make: make()
         simulation.Joined = lambda session, *_: SimpleNamespace(audio=session, by_words=False)
         simulation._survey, simulation.Simulator._copies = self._survey, self._copies
-        enroll.examine_each = self._examined
-        return main([*arguments, "--profile", self.profile.name])
+        enroll.examine_each, method.examine = self._examined, self._case_recording
+        return main([*arguments, "--systems", ",".join(self.profile.chosen)])
 
     def _survey(self, session, *_: object):
         conditions = replace(self.real[0].conditions, speech_s=SESSION_FRAMES / 100)
@@ -87,13 +90,17 @@ class Synthetic:
 
     def _copies(self, simulated, target, *_: object):
         session, parts, arrays = simulated.session, {}, {}
-        for part in "01":
+        for part in map(str, range(target.most_parts)):
             made = self.exhibit(
                 session.speaker, session.sources[0], *simulated.hashes, target, part
             )
             parts[part] = asdict(replace(made.conditions, speech_s=target.condition_bin.speech_s))
-            arrays |= nested(f"{part}/{self.name}", made.voice.sample.features[self.name])
+            for name, features in made.voice.sample.features.items():
+                arrays |= nested(f"{part}/{name}", features)
         return {"parts": parts}, arrays
+
+    def _case_recording(self, source, *_: object, **__: object):
+        return next(self._examined(None, [source]))
 
     def _examined(self, systems, sources, **_: object):
         for source in sources:
@@ -134,8 +141,8 @@ def manifest(folder: Path, speakers: int, sessions: int, *, files: bool = True) 
     return folder / "people.csv"
 
 
-def cost(folder: str, profile: str, *arguments: object) -> str:
-    return shown(timed(sys.executable, "-c", SYNTHETIC, folder, profile, *arguments))
+def cost(folder: str, systems: str, *arguments: object) -> str:
+    return shown(timed(sys.executable, "-c", SYNTHETIC, folder, systems, *arguments))
 
 
 def shown(found: tuple[float, float]) -> str:
@@ -144,12 +151,12 @@ def shown(found: tuple[float, float]) -> str:
 
 def populations(args: argparse.Namespace) -> None:
     header("Synthetic speakers", "Sessions", "`compare`, PDF", "`validate`, PDF", "`train`")
-    sizes = [(70, 3), (700, 3)]
+    sizes = [(speakers, 3) for speakers in args.speakers]
     if args.limits:
         sizes.append((MAX_SPEAKERS, MAX_RECORDINGS // MAX_SPEAKERS))
-    case = firsts("train")[0], firsts("train", 1)[-1]  # one of the speakers who are mixed
+    case = firsts("train")[0], firsts("train", 1)[-1]
     with TemporaryDirectory() as folder:
-        Synthetic(folder, args.profile)
+        Synthetic(folder, args.systems)
         for speakers, sessions in sizes:
             people, report = manifest(Path(folder), speakers, sessions), Path(folder, "report.pdf")
             commands = (
@@ -157,7 +164,7 @@ def populations(args: argparse.Namespace) -> None:
                 ["validate", people, "--by", "sex", "--report", report],
                 ["train", people, "-o", Path(folder, "trained.profile")],
             )
-            costs = (cost(folder, args.profile, *command, "--overwrite") for command in commands)
+            costs = (cost(folder, args.systems, *command, "--overwrite") for command in commands)
             row(f"{speakers:,}", f"{speakers * sessions:,}", *costs)
 
 
@@ -171,7 +178,7 @@ def galleries(args: argparse.Namespace) -> None:
     header("Synthetic voices", *jobs)
     with TemporaryDirectory() as folder:
         voices, path, talk = (
-            Synthetic(folder, args.profile),
+            Synthetic(folder, args.systems),
             Path(folder, "g"),
             Path(folder, "t.wav"),
         )
@@ -185,7 +192,7 @@ def galleries(args: argparse.Namespace) -> None:
             voices.fill(path, size)
             row(
                 f"{size:,}",
-                cost(folder, args.profile, "enroll", path, "--manifest", people),
+                cost(folder, args.systems, "enroll", path, "--manifest", people),
                 shown(timed(VOXWEIGH, "identify", path, *firsts("test")[:10])),
                 shown(timed(VOXWEIGH, "gallery", path)),
                 shown(timed(VOXWEIGH, "diarize", talk, "--gallery", path)),
@@ -216,6 +223,7 @@ def refusals(args: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--profile", default="neural")
+    parser.add_argument("--systems", default="neural", help="`gmm` is the profile `classic`")
+    parser.add_argument("--speakers", type=int, nargs="+", default=[70, 700], help="of populations")
     parser.add_argument("--limits", action="store_true")
     run_parts(parser, populations, galleries, refusals)
