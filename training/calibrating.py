@@ -34,6 +34,9 @@ class Recipe:
         closer: A few corpora cannot show how alike the next one's strangers will be. So half of
             their trials' scores are raised, by up to this share of the way to the highest score.
         closer_if_familiar: Whether that is done even where the recordings look familiar.
+        one_studio: The share of the audiobooks' trials within a venue whose score is raised by up
+            to the highest score, as if both sides had read one text in one studio. Nothing in
+            the recordings shows that to a system which hears the words and the microphone.
         penalty, regularisation: See `Calibration.fit`.
     """
 
@@ -41,13 +44,14 @@ class Recipe:
     one_altered: float
     closer: float
     closer_if_familiar: bool
+    one_studio: float = 0.0
     penalty: float = 1e-4
     regularisation: float = 2e-4
 
 
 WITH_ENCODER = Recipe(visitors=0.3, one_altered=1, closer=0.3, closer_if_familiar=False)
 # The mixtures learn the microphone, and cannot tell well when they are out of their depth.
-MIXTURES = Recipe(0.7, 8, 0.5, closer_if_familiar=True, regularisation=0.01)
+MIXTURES = Recipe(0.7, 8, 0.5, closer_if_familiar=True, one_studio=0.5, regularisation=0.01)
 PHONETIC = Recipe(0.5, 1, 0.3, closer_if_familiar=True, penalty=5e-3, regularisation=0.01)
 
 
@@ -96,6 +100,10 @@ class Scored:
             share *= self.circumstances[:, UNFAMILIAR]
         towards = highest[0] if self.with_cohort else highest
         scores = self.scores + share[:, None] * (towards - self.scores)
+        studio = np.isin(self.strata, ("easy", "shared")) & ~self.visiting
+        # A cohort shows the studio, though not the text.
+        studio &= rng.random(len(same)) < recipe.one_studio / (2 if self.with_cohort else 1)
+        scores[:, 0] += studio * rng.uniform(0, highest[0], len(same))
         if rows is not None:
             usable &= rows
         return Calibration.fit(

@@ -122,8 +122,10 @@ def train_further(
 ) -> tuple[Profile, Arrays]:
     """Return the further systems, and every system's ln LRs on the trials that all have scored."""
     systems, fusions, arrays = fitted(*stage), {}, {}
-    design = trials[FALLBACK_PRIMARY].design
-    design = replace(design, weights=trials[FALLBACK_PRIMARY].weights(PHONETIC))
+    first = trials[FALLBACK_PRIMARY]
+    rows = _shipped(first, np.ones(len(first.strata), bool))
+    weights = first.weights(PHONETIC) / np.where(first.strata == "dense", 1, _SHIPPED_SHARE)
+    design = replace(first.design, weights=weights).of(rows)
     for name, scored in trials.items():
         retention = main.retention.get(name, main.retention[FALLBACK_PRIMARY])
         lowered = scored.across_days(retention)
@@ -131,11 +133,11 @@ def train_further(
             ln_lr = lowered.cross_validated(RECIPES[name], teachers[name].across_days(retention))
         else:
             ln_lr = lowered.cross_validated(PHONETIC)
-        arrays[f"ln_lr/{name}"] = ln_lr = ln_lr.astype(np.float16)
+        arrays[f"ln_lr/{name}"] = ln_lr = ln_lr[rows].astype(np.float16)
         if name in systems:
             bounds = design.bounds(ln_lr.astype(float), Limits().built_in_caps([systems[name]]))
             fusions[name,] = design.fusion(
-                lowered.calibration(PHONETIC), ln_lr, scored.scores, bounds
+                lowered.calibration(PHONETIC), ln_lr, scored.scores[rows], bounds
             )
     profile = Profile("further systems", "", systems, fusions, tuple(systems), {})
     return profile, nested(FURTHER_TRIALS, arrays | _design_arrays(design))
@@ -145,9 +147,7 @@ def _main_fusion(scored: Scored, recipe: Recipe, system: System) -> tuple[Fusion
     """All trials set the bounds. Those that are shipped are validated, so it can be checked."""
     ln_lr = scored.cross_validated(recipe)
     bounds = scored.design.bounds(ln_lr, Limits().built_in_caps([system]))
-    drawn = np.random.default_rng(0).random(len(ln_lr)) < _SHIPPED_SHARE
-    rows = np.flatnonzero((drawn | (scored.strata == "dense")) & np.isfinite(ln_lr))
-    rows = rows[np.lexsort(scored.design.samples[rows].T)]  # in order, they compress well
+    rows = _shipped(scored, np.isfinite(ln_lr))
     design = replace(scored.design.of(rows), weights=np.ones(len(rows), np.uint8))
     ln_lr, scores = ln_lr[rows].astype(np.float16), scored.scores[rows].astype(np.float16)
     arrays = _design_arrays(design) | {
@@ -155,6 +155,13 @@ def _main_fusion(scored: Scored, recipe: Recipe, system: System) -> tuple[Fusion
         f"scores/{system.name}": scores,
     }
     return design.fusion(scored.calibration(recipe), ln_lr, scores, bounds), arrays
+
+
+def _shipped(scored: Scored, usable: np.ndarray) -> np.ndarray:
+    """Return the rows of the trials that go into the package, in an order that compresses well."""
+    drawn = np.random.default_rng(0).random(len(usable)) < _SHIPPED_SHARE
+    rows = np.flatnonzero((drawn | (scored.strata == "dense")) & usable)
+    return rows[np.lexsort(scored.design.samples[rows].T)]
 
 
 def _design_arrays(design: Design) -> Arrays:

@@ -19,7 +19,7 @@ from voxweigh.stats.calibration import Calibration, Calibrator, StackedCalibrati
 from voxweigh.stats.folds import Split, leave_speakers_out
 from voxweigh.stats.metrics import LN10
 
-_QUANTILES = 200
+_QUANTILES = 100
 _CLEARNESS_QUANTILES = (0.4, 0.75, 0.93)  # where the trials are divided for bounding
 _FEWEST_SPEAKERS, _FEWEST_TRIALS = 12, 60  # of each kind, for a class to have its own validation
 

@@ -12,7 +12,6 @@ from voxweigh.search.gallery import Gallery, name_key
 from voxweigh.stats.search.identification import required_log10_lr
 from voxweigh.trials.exhibit import Exhibit, check_pair
 
-_OTHER_VOICE_LOG10_LR = -1.3
 _RIVALS = 2  # the nearest other voices, among which a copy is sought
 
 
@@ -29,6 +28,8 @@ class Admission:
         self._gallery, self._primary, self._trust_names = gallery, profile.primary, trust_names
         self._basis = ProfileBasis(profile.using([profile.primary.name]))
         self._keep_paths = keep_paths
+        # A recording that cannot be weighed has 0, and is taken at the user's word.
+        self._least_log10_lr = min(0, profile.limits.one_voice_log10_lr(profile.primary))
         self._voices = len(gallery)
         self.notes: list[str] = []
         if not profile.calibrated:
@@ -50,7 +51,7 @@ class Admission:
         alike = {other: voices[other] for other in voices if other == name or log10_lrs[other] >= 0}
         if copied := self._copied(new, alike):
             return copied
-        if earlier and not self._trust_names and log10_lrs[name] <= _OTHER_VOICE_LOG10_LR:
+        if earlier and not self._trust_names and log10_lrs[name] < self._least_log10_lr:
             return refuse("other_voice", name=path, speaker=name)
         if not earlier:
             self._voices += 1

@@ -160,6 +160,7 @@ class StackedCalibration:
     """Fuses systems that each have their own calibration, by a weight for each one's ln LR.
 
     The first one leads. The others must earn a positive weight, so that they cannot spoil it.
+    No weight exceeds 1, which would undo the caution of a system's own calibration.
     """
 
     parts: Sequence[Calibration]
@@ -178,7 +179,7 @@ class StackedCalibration:
                 penalties=np.where(kept > 0, _FOLLOWER_PENALTY, 0),
             )
             if found[1:].min() >= _LEAST_WEIGHT:
-                weights[kept] = found
+                weights[kept] = np.minimum(found, 1)
                 return weights
             kept = np.delete(kept, 1 + found[1:].argmin())
         weights[0] = 1
