@@ -60,6 +60,21 @@ def test_calibrate_cross_validates_by_speaker_and_applies(tmp_path, cli):
     assert [float(row["log10_lr"]) for row in read_rows(tmp_path / "o.csv")] == found["bounds"]
 
 
+@pytest.mark.parametrize(
+    "titles", [("speaker_a", "speaker_b"), ("spk1", "spk2"), ("Known speaker", "Questioned speaker")]
+)
+def test_columns_that_plainly_name_the_speakers_set_the_bounds(titles, tmp_path, cli):
+    speakers = np.tile(np.divmod(np.arange(25), 5), 100)  # 10 pairs of speakers, in 2,500 trials
+    same = speakers[0] == speakers[1]
+    scores = np.random.default_rng(0).normal(5 * same)
+    table = dict(zip(titles, speakers, strict=True)) | {"same_speaker": same, "score": scores}
+    found, unnamed = voxweigh.calibrate(table), voxweigh.calibrate(scores, same)
+    assert 0 < np.abs(found.log10_lr).max() <= 1 < 2 < unnamed.bounds[1]
+    assert found.offset == unnamed.offset and not found.cross_validated
+    found.to_frame().to_csv(tmp_path / "s.csv")
+    assert "for the table's 5 speakers" in cli("calibrate", tmp_path / "s.csv").out
+
+
 def test_scores_that_went_through_r_are_not_all_refused(tmp_path):
     rows = ["TRUE,2,NA", "FALSE,-1,NA", "TRUE,0,FALSE", "FALSE,0.5,NA", 'TRUE,NA,"silent"']
     (tmp_path / "s.csv").write_text("\n".join(['"same.speaker","score","refused"', *rows]))

@@ -32,7 +32,10 @@ def method_rows(found: Calibrated) -> list[tuple[str, str]]:
     if found.cross_validated:
         measured = f"cross-validated over {found.speakers:,} speakers"
     else:
-        bounds += ", if the trials are independent"
+        if found.speakers:
+            bounds += f", for the table's {found.speakers:,} speakers"
+        else:
+            bounds += ", if the trials are independent"
         measured = "on the training trials; name each trial's speakers to cross-validate"
     return [("ln LR", formula), ("Bounds", bounds), ("Measured", measured)]
 

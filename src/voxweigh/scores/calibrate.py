@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from voxweigh.population.manifest import MAX_SPEAKERS
 from voxweigh.profiles.validation import BoundedMetrics, measure_bounded, supported_bounds
 from voxweigh.scores.calibrator import Calibrator
 from voxweigh.scores.evaluate import Evaluation
-from voxweigh.scores.files import ScoreFile, given_scores, speaker_numbers
+from voxweigh.scores.files import ScoreFile, given_scores, speaker_columns, speaker_numbers
 from voxweigh.stats.bounds import elub
 from voxweigh.stats.crossvalidation import FOLDS, cllr_interval
 from voxweigh.stats.fusion import KAPPA, Fuser, held_out_ln_lr
@@ -45,7 +45,7 @@ class Calibrated(Tabular):
             where the row is `refused`.
         refused: For each of those rows, why it has no LR, or an empty text.
         applied: Whether those rows are another table's.
-        speakers: How many were named, or None.
+        speakers: How many the bounds count, or None where they count trials.
     """
 
     source: str
@@ -136,7 +136,8 @@ def calibrate(
         score: The table's column of scores, or several to fuse.
         speakers: The two columns that name a trial's speakers, or the names in an array of shape
             (trials, 2). With them, each row's LR is cross-validated, and the bounds count speakers
-            instead of trials.
+            instead of trials. Columns such as `speaker_a` and `speaker_b` set the bounds even
+            where they are not named.
         method: ``"logistic"`` or ``"bigaussian"``.
         kappa: The regularisation. By default there is none, unless the scores are separable or
             speakers are named.
@@ -167,6 +168,10 @@ def calibrate(
     if kappa is None:
         kappa = KAPPA if people is not None or _is_separable(inputs, same) else 0.0
     calibrator, ln_lr = _fitted(found.name, inputs, same, people, method=method, kappa=kappa)
+    counted = people
+    if people is None and (columns := speaker_columns(found.table)):
+        counted = speaker_numbers(found, columns, rows)
+        calibrator = replace(calibrator, bounds=_bounds_by_speakers(ln_lr, counted))
 
     log10_lr, outside = _applied(calibrator, target)
     refused = np.where(outside, np.array(_OUTSIDE, object), target.reasons())
@@ -201,7 +206,7 @@ def calibrate(
         log10_lr=log10_lr,
         refused=refused.tolist(),
         applied=apply is not None,
-        speakers=None if people is None else int(people.max()) + 1,
+        speakers=None if counted is None else int(counted.max()) + 1,
         notes=notes,
         calibrator=calibrator,
         rows=target,
@@ -230,8 +235,12 @@ def _fitted(
     )
     if held_out is None:
         raise UnsuitableError(f"{name}: has too few speakers to cross-validate.")
+    return Calibrator(fuser, _bounds_by_speakers(held_out, people), scores), held_out
+
+
+def _bounds_by_speakers(ln_lr: Floats, people: Integers) -> tuple[float, float]:
     sessions = np.arange(people.size).reshape(-1, 2)  # unknown, so each trial has its own
-    return Calibrator(fuser, supported_bounds(held_out, people, sessions), scores), held_out
+    return supported_bounds(ln_lr, people, sessions)
 
 
 def _strays(found: ScoreFile) -> Mask:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,15 @@ _DIFFERENT = {"0", "false", "no", "n", "f", "different", "different_speaker", "d
 }  # fmt: skip
 _NO_REASON = {"", "0", "false", "no", "none", "-"}
 _ROWS_NAMED = 10
+_SIDES = (
+    ("a", "b"),
+    ("1", "2"),
+    ("questioned", "known"),
+    ("test", "enrol"),
+    ("test", "enroll"),
+    ("test", "model"),
+)
+_SPEAKER_TITLES = ("speaker_{}", "speaker{}", "{}_speaker", "spk_{}", "spk{}", "{}_spk")
 
 
 @dataclass(frozen=True)
@@ -149,6 +159,15 @@ def read_scores(
     return ScoreFile(
         table, columns, values, same=labels == 1, labelled=labels >= 0, refused=refused, key=key
     )
+
+
+def speaker_columns(table: Table) -> list[str] | None:
+    """Return the two columns whose titles plainly name a trial's speakers, if there are such."""
+    for sides, title in product(_SIDES, _SPEAKER_TITLES):
+        columns = [title.format(side) for side in sides]
+        if all(map(table.has, columns)):
+            return columns
+    return None
 
 
 def speaker_numbers(found: ScoreFile, speakers: Any, rows: Mask) -> Integers:
