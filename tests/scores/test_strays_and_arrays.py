@@ -122,3 +122,17 @@ def test_the_bounded_metrics_are_those_of_the_output():
     output = voxweigh.evaluate(found.log10_lr, same)
     assert found.to_dict()["bounded"]["cllr"] == pytest.approx(output.cllr)
     assert found.to_dict()["cllr"] < output.cllr - 0.005
+
+
+def test_raw_scores_are_said_not_to_be_likelihood_ratios(tmp_path):
+    found = voxweigh.evaluate(COSINES, SAME)
+    voxweigh.write_report(found, tmp_path / "r.html")
+    assert "raw scores such as cosines" in found.notes[0]
+    assert "raw scores such as cosines" in (tmp_path / "r.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("trials", [2, 20, 200, 2000])
+def test_true_likelihood_ratios_are_not_called_raw(trials):
+    same = np.arange(trials) % 2 == 0
+    ln_lr = np.random.default_rng(0).normal(np.where(same, 2, -2), 2)
+    assert not voxweigh.evaluate(ln_lr, same, base="e").notes

@@ -5,6 +5,7 @@ from voxweigh.report import figures, phrases
 from voxweigh.report.curves import Plotted
 from voxweigh.report.document import (
     Block,
+    Bullets,
     Document,
     Facts,
     Figure,
@@ -53,6 +54,9 @@ def performance_figures(trials: Plotted, *, brief: bool = False) -> list[Figures
 
 
 def scores_document(result: Evaluation) -> Document:
-    blocks: list[Block] = [Facts([("Scores", result.source)]), Heading("Performance")]
+    blocks: list[Block] = [Facts([("Scores", result.source)])]
+    if result.notes:
+        blocks.append(Bullets(list(result.notes)))
+    blocks.append(Heading("Performance"))
     blocks += performance_blocks(result, Plotted(result.ln_lr / LN10, result.same))
     return Document("Evaluation of likelihood ratios", blocks)

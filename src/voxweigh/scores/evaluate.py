@@ -13,6 +13,14 @@ from voxweigh.stats.metrics import LN10, Metrics, measure
 from voxweigh.stats.strays import sentinels
 from voxweigh.tables import Columns, TableLike, Tabular, facts_html
 
+_MOST_CALIBRATION_LOSS = 0.1
+_UNCALIBRATED = (
+    "These scores do not behave as log likelihood ratios: their Cllr of {cllr:.3f} is far above "
+    "their Cllr-min of {cllr_min:.3f}. They may be raw scores such as cosines, or in another base, "
+    "or calibrated for other conditions. For raw scores only the EER, Cllr-min, the lowest "
+    "detection cost and the DET curve mean anything. Calibrate them before you quote one."
+)
+
 
 @dataclass(frozen=True)
 class Evaluation(Metrics, Tabular):
@@ -54,7 +62,7 @@ def evaluate(
     """Return the EER, Cllr, Cllr-min and detection costs of log likelihood ratios.
 
     A trial that was refused counts as LR 1. So does one whose score is a sentinel such as -999,
-    and a note names it.
+    and a note names it. A note also says where the scores do not behave as log LRs.
 
     Args:
         scores: A table, a frame, the result of `score` or, with `labels`, the scores themselves.
@@ -84,11 +92,20 @@ def evaluate(
     same = found.same
     if not found.labelled.all():
         ln_lr, same = ln_lr[found.labelled], same[found.labelled]
+    metrics = measure(ln_lr, same, prior=prior)
+    if _is_uncalibrated(metrics, same):
+        notes.append(_UNCALIBRATED.format(cllr=metrics.cllr, cllr_min=metrics.cllr_min))
     return Evaluation(
-        **vars(measure(ln_lr, same, prior=prior)),
+        **vars(metrics),
         source=found.name,
         ln_lr=ln_lr,
         same=same,
         refused=int(((found.refused | coded) & found.labelled).sum()),
         notes=notes,
     )
+
+
+def _is_uncalibrated(metrics: Metrics, same: Mask) -> bool:
+    # Cllr-min is fitted to the trials, so with few of them it lies below even true LRs' Cllr.
+    by_chance = min(same.sum(), (~same).sum()) ** -0.5
+    return bool(metrics.cllr - metrics.cllr_min > _MOST_CALIBRATION_LOSS + by_chance)
