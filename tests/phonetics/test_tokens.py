@@ -1,10 +1,14 @@
 import numpy as np
 import parselmouth
+import parselmouth
 import pytest
 
 import voxweigh
 from tests.material import KNOWN, OTHER, corpus, read_rows, write_rows
-from voxweigh.audio.labels import read_textgrid
+from voxweigh.audio.labels import read_textgrid, textgrid_text
+from voxweigh.audio.recording import read_audio
+from voxweigh.features.item import Item
+from voxweigh.screening.speech import check_phones
 
 
 def test_tokens_are_what_praat_measures_at_their_times(cli, tmp_path):
@@ -48,3 +52,24 @@ def test_the_word_tier_holds_the_text_around_its_sounds(tmp_path):
     assert " ".join(each.label for each in tier).split() == words
     starts = np.array([each.start_s for each in found.phones])
     assert np.abs(starts - tier[1].start_s).min() == pytest.approx(0, abs=1e-6)
+
+
+def test_a_textgrid_that_comes_back_uncorrected_is_still_called_automatic(tmp_path):
+    path = tmp_path / "a.TextGrid"
+    source = voxweigh.Source(KNOWN, times="0-3", phones=path)
+    voxweigh.find_phones(voxweigh.Source(KNOWN, times="0-3"), path)
+    parselmouth.read(str(path)).save_as_short_text_file(str(path))
+    phones = read_textgrid(path)["phones"]
+
+    def notes():
+        return " ".join(each.message for each in check_phones(Item(read_audio(source))))
+
+    def correct(count):
+        moved = [each.shifted(-0.0004 * (each.start_s > 0.001)) for each in phones[:count]]
+        path.write_text(textgrid_text({"phones": moved + phones[count:]}, 3))
+
+    assert "recognised automatically, and no boundary has been corrected" in notes()
+    correct(len(phones) // 2)
+    assert "have not been moved" in notes()
+    correct(len(phones))
+    assert not notes()

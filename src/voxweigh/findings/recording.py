@@ -65,6 +65,13 @@ def automatic_phones(name: str, origin: str, text_unfit: bool) -> str:
     return f"{name}: its speech sounds were {origin} automatically{cause}."
 
 
+def uncorrected_phones(name: str, automatic: int, of: int) -> str:
+    found = f"{name}: the speech sounds in its phone labels were recognised automatically"
+    if automatic == of:
+        return f"{found}, and no boundary has been corrected."
+    return f"{found}, and {automatic} of their {of} boundaries have not been moved since."
+
+
 def synthetic(name: str, overruled: bool) -> str:
     found = f"{name}: resembles converted or synthetic speech"
     if overruled:

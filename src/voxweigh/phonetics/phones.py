@@ -11,6 +11,7 @@ from voxweigh.errors import InputError, UnsuitableError
 from voxweigh.features.item import LONGEST_ANALYSED_S, Item
 from voxweigh.features.segments.phones import aligned_words, origin_of_phones, phones
 from voxweigh.features.segments.tokens import tokens
+from voxweigh.screening.turns import marked
 from voxweigh.storage import PathLike, atomic_write, claim_output
 from voxweigh.systems.segmental import sounds_named
 from voxweigh.tables import Columns, Tabular, columns_of
@@ -50,7 +51,8 @@ def find_phones(
     """The speech sounds that the phonetic systems would use, written as a TextGrid to `output`.
 
     Its `phones` tier can be corrected and given back as a Source's `phones`. With the Source's
-    `text`, it also has a `words` tier.
+    `text`, it also has a `words` tier. Boundaries that a machine placed are `marked` in the file,
+    so that a comparison can say how many were left uncorrected.
     """
     source, wanted = as_source(audio), sounds_named(sounds)
     if output is not None:
@@ -80,11 +82,17 @@ def find_phones(
         tiers = {"phones": found.phones}
         if found.words:
             tiers["words"] = found.words
+        if origin != "labelled":
+            tiers = {name: _marked(intervals) for name, intervals in tiers.items()}
         tiers |= {f"{sound} (steady)": each for sound, each in found.tokens.items()}
         text = textgrid_text(tiers, recording.format.duration_s)
         with atomic_write(output) as file:
             file.write(text.encode())
     return found
+
+
+def _marked(intervals: Sequence[Interval]) -> list[Interval]:
+    return [Interval(marked(each.start_s), marked(each.end_s), each.label) for each in intervals]
 
 
 def _in_file(recording: Recording, intervals: Sequence[Interval]) -> list[Interval]:

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from voxweigh.audio.labels import read_phones
 from voxweigh.audio.recording import Recording
 from voxweigh.features.conditions import Conditions
 from voxweigh.features.filterbank import FRAMES_PER_S
 from voxweigh.features.item import LONGEST_ANALYSED_S, Item
 from voxweigh.findings import Finding, note, refuse
+from voxweigh.screening.turns import placed_by_machine
 
 LEAST_SPEECH_S = 1.0
 
@@ -44,9 +46,21 @@ def check_phones(item: Item) -> list[Finding]:
     from voxweigh.features.segments.phones import origin_of_phones
 
     if (origin := origin_of_phones(item)) == "labelled":
-        return []
+        return _check_phone_labels(item.recording)
     unfit = origin == "recognised" and bool(item.annotation.text)
     return [note("automatic_phones", name=item.recording.name, origin=origin, text_unfit=unfit)]
+
+
+def _check_phone_labels(recording: Recording) -> list[Finding]:
+    """Says where the labels are a machine's, and their boundaries were not all corrected."""
+    source = recording.source
+    if not source.phones:
+        return []
+    phones = read_phones(source.phones, source.phone_tier, source.name)
+    edges = list({edge for each in phones for edge in (each.start_s, each.end_s)})
+    if automatic := placed_by_machine(edges):
+        return [note("uncorrected_phones", name=recording.name, automatic=automatic, of=len(edges))]
+    return []
 
 
 def _check_conditions(name: str, conditions: Conditions) -> list[Finding]:

@@ -17,6 +17,7 @@ _FRAME_START_S = 0.0075  # a frame's middle is 12.5 ms in, and it stands for 10 
 _CLEARANCE_S = 0.15  # between a picked voice and anyone else's turn
 _SHORTEST_SPAN_S = 0.01
 _MARK_S = 1e-6
+_LEAST_MARKED_SHARE = 0.1  # fewer boundaries than this may bear the mark by chance
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,13 @@ def marked_spans(spans: Iterable[Span]) -> list[Span]:
     return [(marked(start), marked(end)) for start, end in spans]
 
 
-def is_marked(seconds: Seconds) -> bool:
+def placed_by_machine(edges: Sequence[Seconds]) -> int:
+    """Return how many of these boundaries are `marked`, or 0 if chance explains so few."""
+    count = sum(map(_is_marked, edges))
+    return count if count > _LEAST_MARKED_SHARE * len(edges) else 0
+
+
+def _is_marked(seconds: Seconds) -> bool:
     return math.isfinite(seconds) and abs(seconds - marked(seconds)) < _MARK_S / 10
 
 

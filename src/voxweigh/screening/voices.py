@@ -17,14 +17,13 @@ from voxweigh.screening.speech import LEAST_SPEECH_S
 from voxweigh.screening.tracks import Embedder
 from voxweigh.screening.turns import (
     Turn,
-    is_marked,
+    placed_by_machine,
     spans_alone,
     spans_of,
     speakers_in,
     speech_within,
 )
 
-_LEAST_MARKED_SHARE = 0.1  # fewer boundaries than this may bear the mark by chance
 
 
 def check_voices(item: Item, embedder: Embedder) -> tuple[list[Finding], list[Turn]]:
@@ -108,8 +107,7 @@ def _check_selection(recording: Recording) -> list[Finding]:
     if source.voice:
         findings.append(note("picked_voice", name=name, voice=source.voice))
     edges = [edge for span in source.spans() or () for edge in span]
-    automatic = sum(map(is_marked, edges))
-    if automatic > _LEAST_MARKED_SHARE * len(edges):
+    if automatic := placed_by_machine(edges):
         findings.append(note("automatic_turns", name=name, automatic=automatic, of=len(edges)))
     if recording.crosstalk_s:
         findings.append(note("crosstalk", name=name, left_out_s=recording.crosstalk_s))

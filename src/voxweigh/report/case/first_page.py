@@ -49,6 +49,7 @@ _FOR_EXPERTS = (
     "abstained",
     "not_fused",
     "automatic_phones",
+    "uncorrected_phones",
     "long",
     "crosstalk",
     "no_segmentation",
