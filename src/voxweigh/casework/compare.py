@@ -41,6 +41,10 @@ UNMATCHED_NOTE = "The profile's population was not matched to the conditions of 
 UNUSED_PHONES_NOTE = (
     f"The phone labels played no part: only {' and '.join(READ_PHONE_LABELS)} read them."
 )
+CLASSIC_NOTE = (
+    "The weak classic profile was used. The neural model tells voices apart far better, so a "
+    "likelihood ratio near 1 may show only the limits of this method."
+)
 BUILT_IN_NOTE = (
     "The built-in population is general. Casework needs the examiner's own relevant population, "
     "in the conditions of the case."
@@ -108,6 +112,8 @@ class Comparison:
             notes.append(UNUSED_PHONES_NOTE)
         if not self.refused:
             notes.append(AUTHENTICITY_NOTE)
+            if self.method.profile.is_classic:
+                notes.append(CLASSIC_NOTE)
         if self.profile.record or self.profile.cohort:
             notes += self.profile.basis_notes
         elif self.validation:

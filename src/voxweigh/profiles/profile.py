@@ -208,6 +208,11 @@ class Profile:
         return self.fusions[self.fused(self.chosen)]
 
     @property
+    def is_classic(self) -> bool:
+        """Whether this is the built-in profile that needs no pretrained model."""
+        return self.name == "classic" and self.encoder is None
+
+    @property
     def basis_notes(self) -> list[str]:
         """What a reader must know of the examiner's population or cohort, if it has either."""
         if self.record:

@@ -49,6 +49,10 @@ MIXED_NOTE = (
     "Candidate {name}: the enrolled recordings do not sound enough alike to be one voice, so a "
     "comparison would refuse them. Check that all are of one person before you rely on this LR."
 )
+CLASSIC_NOTE = (
+    "On its own, the weak classic profile seldom gives an LR that is high enough for a name. To "
+    "get one, give a cohort or a population, or enrol the voices anew with the neural model."
+)
 WITHHELD = "Nobody is named:"
 
 _PAIRS_AT_ONCE = 4000
@@ -252,6 +256,8 @@ class Search:
         if not holders:
             nearest = next(iter(listed.values())).recordings
             notes += [f.message for each in nearest for f in each.findings if f.code == UNCHECKED]
+        if speaker is None and used.is_classic and not (used.record or used.cohort):
+            notes.append(CLASSIC_NOTE)
         notes += [SEARCH_NOTE, ASSUMPTION, *basis_notes(used)]
         shown = list(dict.fromkeys([*holders, *copies, *scored, *refused]))[: self._top]
         return Identification(

@@ -30,6 +30,10 @@ _AUTHENTICITY = (
     "Whether the recordings are genuine was not examined. The result assumes natural, unedited "
     "speech."
 )
+_CLASSIC = (
+    "The weaker of the software's two methods was used, the classic profile. It often says little "
+    "even where the speaker is the same."
+)
 _MACHINE_CHOSE = "In {}, a machine chose the stretches that were taken as this speaker's."
 _NOT_MATCHED = "The test recordings did not match the conditions of {} in every respect."
 _UNLIKE = "The speech in {} is rather unlike the speech on which the method was tested."
@@ -257,6 +261,8 @@ def _share(rate: float) -> str:
 def _cautions(whole: CaseResult, names: Names) -> Iterator[str]:
     if whole.weighed:
         yield _AUTHENTICITY
+        if whole.method.profile.is_classic:
+            yield _CLASSIC
     findings = (finding for each in whole.weighed for finding in each.findings)
     yield from _plain_findings(list(findings), names)
     if names.single:
