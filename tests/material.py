@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from voxweigh.audio.labels import labelled_part
 from voxweigh.audio.recording import RATE_HZ, read_audio
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -65,3 +66,7 @@ def write_audio(path, audio, rate=RATE_HZ):
 def pdf_text(path):
     found = subprocess.run(["pdftotext", path, "-"], check=True, capture_output=True, text=True)
     return " ".join(found.stdout.split())
+
+
+def labelled_spans(path, **choice):
+    return labelled_part(path, **choice).spans

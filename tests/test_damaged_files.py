@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voxweigh.audio.labels import labelled_spans
+from tests.material import labelled_spans
 from voxweigh.audio.source import parse_times
 from voxweigh.audit.vowels import read_vowels
 from voxweigh.errors import InputError

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from parselmouth.praat import call
 
-from tests.material import write_audio
+from tests.material import labelled_spans, write_audio
 from voxweigh import InputError, Source
-from voxweigh.audio.labels import Interval, labelled_spans, read_phones, read_textgrid
+from voxweigh.audio.labels import Interval, read_phones, read_textgrid
 from voxweigh.audio.recording import RATE_HZ, read_audio
 
 NOISE = np.random.default_rng(0).uniform(-0.5, 0.5, (4 * RATE_HZ, 2))

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from parselmouth.praat import call
 from praatio import textgrid
 
-from voxweigh.audio.labels import Interval, labelled_spans, read_textgrid
+from tests.material import labelled_spans
+from voxweigh.audio.labels import Interval, read_textgrid
 from voxweigh.audio.source import Source, as_source, merge_spans, parse_times
 from voxweigh.errors import InputError
 from voxweigh.findings import clock

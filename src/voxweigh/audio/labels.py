@@ -53,13 +53,6 @@ class LabelledPart(NamedTuple):
     channel: int | None = None
 
 
-def labelled_spans(
-    path: PathLike, *, tier: str | None = None, label: str | None = None, audio: str | None = None
-) -> list[Span]:
-    """Return the stretches of `labelled_part`."""
-    return labelled_part(path, tier=tier, label=label, audio=audio).spans
-
-
 def labelled_part(
     path: PathLike,
     *,
