@@ -1,6 +1,5 @@
 import numpy as np
 import parselmouth
-import parselmouth
 import pytest
 
 import voxweigh

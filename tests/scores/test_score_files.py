@@ -61,7 +61,8 @@ def test_calibrate_cross_validates_by_speaker_and_applies(tmp_path, cli):
 
 
 @pytest.mark.parametrize(
-    "titles", [("speaker_a", "speaker_b"), ("spk1", "spk2"), ("Known speaker", "Questioned speaker")]
+    "titles",
+    [("speaker_a", "speaker_b"), ("spk1", "spk2"), ("Known speaker", "Questioned speaker")],
 )
 def test_columns_that_plainly_name_the_speakers_set_the_bounds(titles, tmp_path, cli):
     speakers = np.tile(np.divmod(np.arange(25), 5), 100)  # 10 pairs of speakers, in 2,500 trials

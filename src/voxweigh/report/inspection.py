@@ -26,7 +26,7 @@ _PATTERN = "per quartertone, the {}th to {}th percentile of intensity in epochs 
     *PERCENTILES, EPOCH_S
 )
 _VOWEL_ORIGINS = {
-    "labelled": "from the examiner's labels",
+    "labelled": "from the phone labels that were given",
     "aligned": "found by aligning the text",
     "recognised": "found by an English recogniser, which mislabels many",
 }

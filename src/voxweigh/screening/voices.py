@@ -25,7 +25,6 @@ from voxweigh.screening.turns import (
 )
 
 
-
 def check_voices(item: Item, embedder: Embedder) -> tuple[list[Finding], list[Turn]]:
     """Return what there is to say about whose speech this is and, with a refusal, the turns."""
     findings, turns = _check_count(item, embedder)
