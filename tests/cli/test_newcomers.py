@@ -127,7 +127,8 @@ def test_a_mistake_points_to_its_own_commands_help(cli):
 
 
 def test_known_recordings_may_come_in_any_collection():
-    parts = [voxweigh.Source(KNOWN, times=times) for times in ("0-4", "4-")]
+    overrule = "synthetic, two_known_voices"  # the examples are synthesised, and these cuts short
+    parts = [voxweigh.Source(KNOWN, times=times, overrule=overrule) for times in ("0-4", "4-")]
     for known in (tuple(parts), iter(parts)):
         assert len(voxweigh.compare(QUESTIONED, known, profile="classic").known) == 2
     result = voxweigh.compare(QUESTIONED, (samples(KNOWN), 16_000), profile="classic")
@@ -138,7 +139,7 @@ def test_known_recordings_may_come_in_any_collection():
 
 def test_a_case_may_use_a_screen_of_the_users_own(cli, tmp_path):
     replace(load_screen(), threshold=-50.0, tested_on="It flags all.").save("lab.screen")
-    found = cli(*COMPARE, "--screen", "lab.screen", "--report", "r.html", "--json").data
+    found = cli(*COMPARE, "--screen", "lab.screen", "--report", "r.html", "--json", status=3).data
     assert found["questioned"]["spoof"]["flagged"] and found["known"][0]["spoof"]["flagged"]
     assert "lab.screen, SHA-256" in (tmp_path / "r.html").read_text()
 
