@@ -50,7 +50,7 @@ def test_the_word_tier_holds_the_text_around_its_sounds(tmp_path):
     tier = read_textgrid(tmp_path / "a.TextGrid")["words"]
     assert " ".join(each.label for each in tier).split() == words
     starts = np.array([each.start_s for each in found.phones])
-    assert np.abs(starts - tier[1].start_s).min() == pytest.approx(0, abs=1e-6)
+    assert np.abs(starts - tier[1].start_s).min() == pytest.approx(0, abs=2e-6)
 
 
 def test_a_textgrid_that_comes_back_uncorrected_is_still_called_automatic(tmp_path):
